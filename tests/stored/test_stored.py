@@ -1,0 +1,71 @@
+"""What users stored with an earlier release opens whole. scripts/store_release.py wrote the archives."""
+
+import json
+import tarfile
+from pathlib import Path
+
+import pytest
+
+import spanwright
+from spanwright.formats.records import span_record
+from spanwright.training.project_file import load_project
+from spanwright.web.review.workspace import Workspace
+
+ARCHIVES = sorted(Path(__file__).parent.glob("*.tar.xz"))
+CLEAR = 0.1  # Less likely spans are too near the stored threshold to be held to.
+
+
+@pytest.fixture(params=ARCHIVES, ids=lambda path: path.name.removesuffix(".tar.xz"))
+def expected(request, tmp_path, monkeypatch):
+    """Unpack a release's files into the working folder, and give what that release made of them."""
+    with tarfile.open(request.param) as archive:
+        for member in filter(tarfile.TarInfo.isfile, archive):
+            (tmp_path / member.name).parent.mkdir(exist_ok=True)
+            (tmp_path / member.name).write_bytes(archive.extractfile(member).read())
+    monkeypatch.chdir(tmp_path)
+    return json.loads(Path("expected.json").read_bytes())
+
+
+def assert_same_spans(model, text, spans):
+    now = [span_record(span) for span in model(text, threshold=0.02).spans]
+    assert any(span["score"] > CLEAR for span in spans)
+    for these, others in ((spans, now), (now, spans)):
+        for span in (each for each in these if each["score"] > CLEAR):
+            assert span | {"score": pytest.approx(span["score"], abs=0.01)} in others
+
+
+def test_there_is_a_release_to_test():
+    assert ARCHIVES
+
+
+@pytest.mark.parametrize("name", ["crf", "lstm", "polish", "chinese"])
+def test_a_model_tags_as_it_did_and_can_be_saved_again(expected, name):
+    model = spanwright.load(name)
+    assert_same_spans(model, **expected["models"][name])
+    model.save(name)
+    assert_same_spans(spanwright.load(name), **expected["models"][name])
+
+
+def test_a_project_file_means_what_it_did(expected):
+    settings = load_project("project").model_dump(mode="json", exclude_unset=True)
+    assert settings == expected["project"]["settings"]
+
+
+def test_reviewing_goes_on_where_it_stopped(expected):
+    stored, workspace = expected["project"], Workspace(Path("project"), {}, 0.3, pytest.fail)
+    reviewed = [
+        [*each[:4], list(each.labels), each.document.text, [span_record(s) for s in each.document.spans]]
+        for each in workspace.reviewed().values()
+    ]
+    assert reviewed == stored["reviewed"]
+    assert (workspace.labels(), workspace.waiting()) == (stored["labels"], stored["waiting"])
+    assert sorted(workspace.database.decided()) == stored["decided"]
+    assert workspace.database.note("gold count") == len(workspace.gold()) == stored["gold count"]
+    last = list(workspace.reviewed().values())[-1]
+    workspace.save(last.key, last.revision, (), workspace.labels(), skipped=False)
+    assert workspace.open(last.key).revision == last.revision + 1
+
+
+def test_a_project_trains_and_takes_an_old_model_as_a_feature(expected):
+    model = spanwright.train("project", set={"training.report": False, "names.model": "crf"})
+    assert [span.text for span in model("The tug Lapwing came.").spans] == ["Lapwing"]
