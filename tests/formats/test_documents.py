@@ -178,6 +178,43 @@ def test_html_reads_as_a_browser_shows_it(read_saved):
         assert read_saved(name, page).texts == ["Anna Lis\u00a0& a < b\nJan\nx\ny\n1\n 2\nafter"]
 
 
+@pytest.mark.parametrize(
+    ("before", "raised", "after", "text"),
+    [
+        ("Anna Lis", "1", " said", "Anna Lis 1 said"),
+        ("Anna Lis", "a,b", ".", "Anna Lis a,b."),
+        ("Anna Lis", "a", "", "Anna Lis a"),
+        ("", "2", "Lis", "2 Lis"),
+        ("In 1999", "3", "", "In 1999 3"),
+        ("Lis.", "1", "", "Lis.1"),
+        ("王小明", "1", "称", "王小明1称"),
+        ("1", "st", " May", "1st May"),
+        ("Jo M", "c", "Kay", "Jo McKay"),
+        ("XIX", "e", "", "XIXe"),
+    ],
+)
+def test_a_raised_mark_joins_no_word(read_saved, before, raised, after, text):
+    for markup in ("<sup><a href=#n>{}</a></sup>", "<span style='Vertical-align: super'>{}</span>"):
+        assert read_saved("a.html", f"<html><p>{before}{markup.format(raised)}{after}").texts == [text]
+    document = docx.Document()
+    paragraph = document.add_paragraph(before)
+    for character in raised:
+        paragraph.add_run(character).font.superscript = True
+    paragraph.add_run(after)
+    document.save(output := io.BytesIO())
+    assert read_saved("a.docx", output.getvalue()).texts == [text]
+
+
+def test_a_raised_number_in_a_pdf_joins_no_word(read_saved):
+    line = "Anna Lis)Tj/F 7 Tf 3 Ts(12)Tj/F 10 Tf 0 Ts( took bus A4"
+    assert read_saved("a.pdf", pdf([(30, line)])).texts == ["Anna Lis 12 took bus A4"]
+
+
+def test_lowered_text_and_phonetic_guides_cut_no_word(read_saved):
+    page = "<html>H<sub>2</sub>O <ruby>林<rp>(<rt>lín<rp>)</rp>舟<rt>zhōu</ruby>称"
+    assert read_saved("a.html", page).texts == ["H2O 林舟称"]
+
+
 def test_html_with_many_unclosed_tags_reads_as_text(read_saved):
     assert read_saved("a.html", "<p>" + "a <c " * 20_000).texts == [("a <c " * 20_000).strip()]
 

@@ -9,13 +9,22 @@ from spanwright.document import Document
 from spanwright.errors import InputError
 from spanwright.formats.docx_package import Package
 from spanwright.formats.files import Source
-from spanwright.formats.passages import EscapedPassage, Output, Passage, Piece, Record, Records
+from spanwright.formats.passages import (
+    EscapedPassage,
+    Output,
+    Passage,
+    Piece,
+    Record,
+    Records,
+    with_note_gaps,
+)
 from spanwright.formats.reading import ReadOptions, Results, Tally
 from spanwright.formats.xml import Element, local_name
 
 _STORIES = ("footnotes", "endnotes", "header", "footer")  # What follows the body in the text.
 _MARKS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n"}
 _NO_TEXT = ("pPr", "rPr", "txbxContent", "rt")  # Text boxes and phonetic guides are read apart.
+_RAISED = ("superscript", "FootnoteReference", "EndnoteReference")
 _PRESERVE = "{http://www.w3.org/XML/1998/namespace}space"
 # Attributes that hold a person's words. So does any whose value is not ASCII, fonts apart.
 _WORDED_ATTRIBUTES = {
@@ -57,7 +66,8 @@ class _Text:
             element = waiting.pop()
             name = local_name(element.tag)
             if name == "t" or (name == "delText" and before_changes):
-                line.append(self.pieces.setdefault(element, Piece(element.text or "")))
+                piece = Piece(element.text or "", raised=_is_raised(element))
+                line.append(self.pieces.setdefault(element, piece))
             elif name == "noBreakHyphen":
                 line.append(self.pieces.setdefault(element, Piece("-")))
             elif name in _MARKS:
@@ -66,7 +76,7 @@ class _Text:
                 waiting += reversed(element.findall("{*}del"))
             elif name not in skipped and name != "Fallback":
                 waiting += reversed(element)
-        return line
+        return with_note_gaps(line)
 
     def passage(self, kind: str, lines: list[list[Piece]]) -> Passage:
         return Passage(kind, [piece for line in lines for piece in (Piece("\n", fixed=True), *line)][1:])
@@ -78,6 +88,12 @@ class _Text:
                 element.text = piece.edited()
                 if "wordprocessingml" in element.tag:
                     element.set(_PRESERVE, "preserve")
+
+
+def _is_raised(text: Element) -> bool:
+    """By its run's own formatting, or by the style that Word gives a note's mark."""
+    properties = next(text.itersiblings("{*}rPr", preceding=True), ())
+    return any(value in _RAISED for setting in properties for value in setting.values())
 
 
 def _is_shown(paragraph: Element) -> bool:

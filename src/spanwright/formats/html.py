@@ -19,6 +19,7 @@ from spanwright.formats.passages import (
     Record,
     Records,
     apply_edits,
+    with_note_gaps,
 )
 from spanwright.formats.reading import ReadOptions, Results, Tally
 
@@ -33,7 +34,8 @@ _BLOCKS = _names(
     "table td textarea th tr ul"
 )
 _VOID = _names("area base br col embed hr img input link meta param source track wbr")
-_NOT_SHOWN = _names("script style title xml")  # Word keeps a page's author and company in <xml>.
+# Word keeps a page's author and company in <xml>. A phonetic guide, in <rt>, would cut a name in pieces.
+_NOT_SHOWN = _names("rp rt script style title xml")
 _TEXT_ONLY = _names("option textarea svg math")
 _IMAGES = _names("img image picture source")
 _EMBEDDED = _names("object embed iframe frame video audio track applet param")
@@ -47,7 +49,10 @@ _ENDED_BY = {
     "th": {"td", "th", "tr"},
     "tr": {"tr"},
     "option": {"option", "optgroup"},
+    "rp": {"rb", "rp", "rt"},
+    "rt": {"rb", "rp", "rt"},
 }
+_RAISED_STYLE = re.compile(r"vertical-align\s*:\s*super", re.IGNORECASE)
 _SPACE = " \t\r\n\f"
 # A character reference, white space that a browser folds, or words with single spaces between them.
 _RUNS = re.compile(rf"(&#?\w{{1,32}};?)|([{_SPACE}]+)|(?:&|[^&{_SPACE}]+(?: [^&{_SPACE}]+)*)", re.ASCII)
@@ -108,6 +113,14 @@ class _Place(NamedTuple):
     end: int
     literal: bool  # The source is the text itself, and not a reference or folded white space.
     can_wrap: bool
+
+
+class _Open(NamedTuple):
+    """An element that has not ended yet, and what holds for the text in it."""
+
+    tag: str
+    translated: bool
+    raised: bool
 
 
 class _VisibleText(Passage):
@@ -172,7 +185,7 @@ class Page:
         self._pieces: list[Piece] = []
         self._places: dict[Piece, _Place] = {}
         self._untranslatable: set[Piece] = set()
-        self._open: list[tuple[str, bool]] = []  # Each open element, and whether it is to be translated.
+        self._open: list[_Open] = []
         self._depth: Counter[str] = Counter()
         for token, end in zip(tokens, ends, strict=False):
             if token.kind == "comment":
@@ -183,7 +196,7 @@ class Page:
                 self.tags.append((token, end))
                 self._tag(token)
         self._break_line()
-        self.visible = _VisibleText(self._pieces[:-1], self._places, self._untranslatable)
+        self.visible = _VisibleText(with_note_gaps(self._pieces[:-1]), self._places, self._untranslatable)
 
     def _tag(self, token: _Token) -> None:
         if token.tag in _BLOCKS or token.tag == "br":
@@ -192,23 +205,28 @@ class Page:
             while self._depth[token.tag] and self._close() != token.tag:
                 pass
             return
-        while self._open and token.tag in _ENDED_BY.get(self._open[-1][0], ()):
+        while self._open and token.tag in _ENDED_BY.get(self._open[-1].tag, ()):
             self._close()
         if token.kind == "start" and token.tag not in _VOID:
             attributes = dict(token.attributes)
             stated = (attributes.get("translate", "inherit") or "yes").lower()
             if "notranslate" in (attributes.get("class") or "").split():
                 stated = "no"
-            self._open.append((token.tag, {"yes": True, "no": False}.get(stated, self._translated())))
+            translated = {"yes": True, "no": False}.get(stated, self._translated())
+            raised = token.tag == "sup" or bool(_RAISED_STYLE.search(attributes.get("style") or ""))
+            self._open.append(_Open(token.tag, translated, raised or self._raised()))
             self._depth[token.tag] += 1
 
     def _close(self) -> str:
-        tag, _ = self._open.pop()
+        tag = self._open.pop().tag
         self._depth[tag] -= 1
         return tag
 
     def _translated(self) -> bool:
-        return not self._open or self._open[-1][1]
+        return not self._open or self._open[-1].translated
+
+    def _raised(self) -> bool:
+        return bool(self._open) and self._open[-1].raised
 
     def _break_line(self, always: bool = False) -> None:
         if self._pieces and self._pieces[-1].text == " ":
@@ -228,7 +246,7 @@ class Page:
                 if not self._pieces or self._pieces[-1].fixed or self._pieces[-1].text == " ":
                     continue
                 text = " "
-            piece = Piece(text)
+            piece = Piece(text, raised=self._raised())
             self._pieces.append(piece)
             self._places[piece] = _Place(run.start(), run.end(), text == run[0], can_wrap)
             if not self._translated():

@@ -12,6 +12,7 @@ from urllib.parse import quote, unquote_to_bytes
 
 from spanwright.document import Document, Span
 from spanwright.errors import InputError
+from spanwright.formats.spacing import note_gaps
 
 Edit = tuple[int, int, str]
 
@@ -32,12 +33,30 @@ class Piece:
 
     text: str
     fixed: bool = False
+    raised: bool = False
     edits: list[Edit] = field(default_factory=list)
 
     def edited(self, escape: Callable[[str], str] = str) -> str:
         if not self.edits:
             return self.text
         return apply_edits(self.text, [(start, end, escape(new)) for start, end, new in self.edits])
+
+
+def with_note_gaps(pieces: Sequence[Piece]) -> list[Piece]:
+    """The pieces, with a space wherever a raised one would otherwise join a word."""
+    starts = list(accumulate((len(piece.text) for piece in pieces), initial=0))
+    raised: list[tuple[int, int]] = []
+    for piece, start in zip(pieces, starts, strict=False):
+        if piece.raised and piece.text:
+            joins = raised and raised[-1][1] == start
+            raised.append((raised.pop()[0] if joins else start, start + len(piece.text)))
+    gaps = set(note_gaps("".join(piece.text for piece in pieces), raised)) if raised else set()
+    spaced = []
+    for piece, start in zip(pieces, starts, strict=False):
+        if piece.text and start in gaps:
+            spaced.append(Piece(" ", fixed=True))
+        spaced.append(piece)
+    return spaced
 
 
 class Passage:

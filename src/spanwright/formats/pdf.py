@@ -14,7 +14,7 @@ from spanwright.formats.files import Source
 from spanwright.formats.offsets import to_utf16
 from spanwright.formats.passages import Output, Records
 from spanwright.formats.reading import ReadOptions, Results, Tally
-from spanwright.formats.spacing import is_wide
+from spanwright.formats.spacing import is_wide, would_join
 from spanwright.formats.text import edit_as_text
 
 _PAGE_NUMBER = re.compile(
@@ -22,6 +22,8 @@ _PAGE_NUMBER = re.compile(
 )
 _RADICALS = re.compile("[\u2f00-\u2fd5]")  # Some fonts map 人 to the radical ⼈, which looks the same.
 _LINE_END_HYPHEN = re.compile("[\x02\ufffe](?=(.?))")
+_BEFORE_NUMBER = re.compile(r"(?<=[^\W\d_])(?=\d)")
+_RAISED = 0.15  # of a letter's height
 
 
 class _Line(NamedTuple):
@@ -43,6 +45,14 @@ def _page_lines(page: Any, number: int) -> list[_Line]:
         index = pdfium.raw.FPDFText_GetCharIndexFromTextIndex(characters, in_utf16(offset))
         return tuple(characters.get_charbox(index, loose=True)) if index >= 0 else (0, 0, 0, 0)
 
+    def with_note_gaps(line: re.Match[str]) -> str:
+        def gap(place: re.Match[str]) -> str:
+            letter, digit = box(line.start() + place.start() - 1), box(line.start() + place.start())
+            is_raised = digit[1] - letter[1] > _RAISED * (letter[3] - letter[1])
+            return " " * (is_raised and would_join(*line[0][place.start() - 1 : place.start() + 1]))
+
+        return _BEFORE_NUMBER.sub(gap, line[0])
+
     edges = [(box(line.start()), box(line.end() - 1)) for line in found]  # left, bottom, right, top
     left = min((first[0] for first, _ in edges), default=0)
     # A page of short lines has no line that shows the margin, so it is taken to mirror the left one.
@@ -52,7 +62,7 @@ def _page_lines(page: Any, number: int) -> list[_Line]:
         indent, height = first[0] - left, last[3] - last[1]
         # A signature also ends at the right margin, but it starts far from the left one.
         is_full = right - last[2] < 1.5 * height and indent < (right - left) / 4
-        lines.append(_Line(line[0], indent < height / 2, is_full))
+        lines.append(_Line(with_note_gaps(line), indent < height / 2, is_full))
     return lines
 
 

@@ -13,12 +13,14 @@ from xml.parsers import expat
 
 from spanwright.errors import InputError
 from spanwright.formats.files import Source
+from spanwright.formats.spacing import would_join
 from spanwright.formats.xml import local_name, parse_xml
 
 SUFFIXES = (".xlf", ".xliff", ".xlif", ".sdlxliff", ".mqxliff", ".mxliff", ".txlf")
 _ROOT = re.compile(r"\s*(<\?.*?\?>\s*|<!--.*?-->\s*|<!DOCTYPE[^>]*>\s*)*+<(\w+:)?xliff[\s>]", re.DOTALL)
 _NATIVE_CODE = ("bpt", "ept", "ph", "it")  # What stands in these is the original format's markup.
 _PLACEHOLDERS = ("x", "ph")
+_SHORTEST_WORD = 3  # H2O and CO2 stay whole.
 _SPACE = " \t\r\n"
 _MARKS_OF_BYTE_ORDER = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
@@ -257,4 +259,9 @@ class _Reader:
                 return
             text = " "
         stated_at, translate = max([element.translate, *self._markers.values()])
+        # An inline code seldom says what it stands for. Between a word and a number it is a note's mark.
+        if text.isdigit() and characters and b"<" in self._data[characters[-1].end : start]:
+            word = "".join(each.text for each in characters[-_SHORTEST_WORD:])
+            if len(word) == _SHORTEST_WORD and word.isalpha() and would_join(word[-1], text):
+                characters.append(_Character(" ", start, start, element, section, translate, stated_at))
         characters.append(_Character(text, start, end, element, section, translate, stated_at))
