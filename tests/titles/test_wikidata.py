@@ -176,6 +176,39 @@ def test_a_service_that_will_not_answer_is_named(service, reply, message):
     assert message in result.err
 
 
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda row: row.pop("item"),
+        lambda row: row.pop("name", None),
+        lambda row: row.pop("field", None),
+        lambda row: row["item"].update(value=7),
+        lambda row: row.get("name", {}).update({"xml:lang": None}),
+    ],
+)
+def test_an_answer_that_lacks_a_value_is_named_and_not_kept(service, spoil):
+    def fault(query, answer):
+        results = json.loads(answer)
+        for row in results["results"]["bindings"]:
+            spoil(row)
+        return 200, {}, json.dumps(results).encode()
+
+    service.fault = fault
+    result = service.run()
+    assert (result.status, service.output.exists()) == (1, False)
+    assert "lacks what the query selects" in result.err
+    service.fault = lambda query, answer: None
+    assert (service.run().status, service.names()) == (0, EXPECTED)
+
+
+def test_a_dump_with_a_name_that_is_no_text_is_named(cli, tmp_path):
+    (tmp_path / "dump").write_bytes(dump().replace(b'"Dzwon"', b"7"))
+    result = cli(
+        "gazetteer", "--class", FILM, "--language", "pl", "--dump", tmp_path / "dump", "-o", tmp_path / "a"
+    )
+    assert result.status == 1 and "line 2: not a Wikidata entity" in result.err
+
+
 def test_an_unreachable_service_is_named(service):
     service.shutdown()
     service.server_close()

@@ -95,10 +95,10 @@ def read_dump(path: Path, wanted: Wanted, tell: Listener) -> set[str]:
         for where, entity in _entities(path, wanted, tell):
             try:
                 for parent in _values(entity, SUBCLASS_OF):
-                    children[_item(parent)].append(entity["id"])
+                    children[_item(parent)].append(_item(entity))
                 classes = [_item(value) for value in _values(entity, INSTANCE_OF)]
                 if classes and WIKINEWS_ARTICLE not in classes and (names := wanted.choose(_names(entity))):
-                    waiting.write(json.dumps([classes, names]) + "\n")
+                    waiting.write(json.dumps([classes, [name.strip() for name in names]]) + "\n")
             except (KeyError, TypeError, AttributeError):
                 raise InputError(f"{where}: not a Wikidata entity. Give a JSON dump.") from None
         accepted, pending = set(wanted.classes), list(wanted.classes) if wanted.subclasses else []
@@ -144,7 +144,7 @@ def _entities(path: Path, wanted: Wanted, tell: Listener) -> Iterator[tuple[str,
             elif not (line.startswith(b"{") and line.endswith(b"}")) or any(sign in line for sign in signs):
                 try:
                     yield where, json.loads(line)
-                except ValueError:
+                except (ValueError, RecursionError):
                     raise InputError(
                         f"{where}: not a whole entity. The dump is cut short, or is not Wikidata's JSON."
                     ) from None

@@ -7,6 +7,7 @@ a journal, so a run that was stopped asks only for what it lacks.
 import gzip
 import hashlib
 import json
+import re
 import time
 import zlib
 from collections import defaultdict
@@ -122,7 +123,7 @@ class Service:
     def _ask(self, query: str) -> Rows | None:
         """None if the query is too much for the service."""
         key = hashlib.sha256(f"{self._endpoint} {query}".encode()).hexdigest()
-        if key in self._answers:
+        if key in self._answers and _answers(query, self._answers[key] or []):
             return self._answers[key]
         try:
             answer = self._request(query)
@@ -144,7 +145,10 @@ class Service:
         while True:
             try:
                 with urlopen(request, timeout=_PATIENCE) as response:
-                    return self._rows(_unpacked(response.read(), response.headers["Content-Encoding"]))
+                    rows = self._rows(_unpacked(response.read(), response.headers["Content-Encoding"]))
+                if not _answers(query, rows):
+                    raise self._failed("its answer lacks what the query selects. Check --endpoint")
+                return rows
             except HTTPError as error:
                 said = b""
                 with error, suppress(OSError, HTTPException):  # the status says enough
@@ -185,7 +189,7 @@ class Service:
                 {name: [term["value"], term.get("xml:lang", "")] for name, term in binding.items()}
                 for binding in json.loads(body)["results"]["bindings"]
             ]
-        except (ValueError, KeyError, TypeError, AttributeError) as error:
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
             if isinstance(error, ValueError) and body.lstrip()[:1] in (b"{", b""):
                 raise _TooMuch from None
             raise self._failed("its answer is not SPARQL results in JSON. Check --endpoint") from None
@@ -200,6 +204,12 @@ def _unpacked(body: bytes, encoding: str | None) -> bytes:
         return gzip.decompress(body) if encoding == "gzip" else body
     except (EOFError, zlib.error, gzip.BadGzipFile):
         raise _TooMuch from None
+
+
+def _answers(query: str, rows: Rows) -> bool:
+    """Whether each row has text for each selected variable. These queries leave none unbound."""
+    variables = re.findall(r"\?(\w+)", query.partition("WHERE")[0])
+    return all(isinstance(part, str) for row in rows for name in variables for part in row.get(name, [None]))
 
 
 def _ids(items: Sequence[str]) -> str:
