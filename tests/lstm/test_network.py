@@ -6,12 +6,14 @@ import math
 import numpy as np
 import pytest
 import torch
+from gensim.models import Word2Vec
 
 from spanwright import Document
 from spanwright.api import assemble_project
 from spanwright.knowledge.source import Attribute
+from spanwright.learners.lstm import vectors
 from spanwright.learners.lstm.batches import Sentence, endless_batches, pad, sentences_of
-from spanwright.learners.lstm.inputs import ABSENT, UNSEEN, fit_encoder
+from spanwright.learners.lstm.inputs import ABSENT, FIRST_KNOWN, UNSEEN, fit_encoder
 from spanwright.learners.lstm.learner import LstmLearner, Step, seeded
 from spanwright.learners.lstm.losses import crf_loss, softmax_loss
 from spanwright.learners.lstm.network import softmax_classes
@@ -190,6 +192,15 @@ def test_sparse_adadelta_takes_the_steps_of_adadelta():
             optimiser.step()
     torch.testing.assert_close(sparse.weight, dense.weight)
     assert not torch.allclose(sparse.weight, start, atol=1e-3)
+
+
+def test_word2vec_draws_its_negative_samples_by_frequency(monkeypatch):
+    models = []
+    monkeypatch.setattr(vectors, "Word2Vec", lambda *a, **k: models.append(Word2Vec(*a, **k)) or models[-1])
+    counts = np.arange(1, 30)
+    rows, _ = vectors.pretrain([np.repeat(FIRST_KNOWN + np.arange(len(counts)), counts)], 4, 0)
+    chances, expected = np.diff(models[0].cum_table, prepend=0), counts[np.array(rows) - FIRST_KNOWN] ** 0.75
+    np.testing.assert_allclose(chances / chances.sum(), expected / expected.sum(), rtol=1e-3)
 
 
 def test_each_pass_gives_every_sentence_once():

@@ -199,6 +199,13 @@ def test_aux_lstm_refuses_raw_text_in_which_nothing_matches(files):
         spanwright.train(recipe="zh-judgments-paper", gold=files["gold"], raw=[Document("今天天气很好。")])
 
 
+def test_no_sentence_to_learn_from_is_an_error_and_no_endless_wait(tiny):
+    rules = [{"label": label, "pattern": "Lis"} for label in ("PERSON", "ANIMAL")]
+    settings = tiny | {"rules": rules, "training.named_sentences_only": True}
+    with pytest.raises(UsageError, match="disagree on every match"):
+        spanwright.train(raw=[Document("Lis came.")], learner="lstm", set=settings)
+
+
 def test_one_project_holds_keys_for_each_learner(tmp_path):
     (tmp_path / "spanwright.toml").write_text(
         'recipe = "zh-judgments-paper"\n[learner]\ndropout = 0.2\n[learner.lstm]\nhidden_size = 7\n'

@@ -11,6 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from spanwright.errors import UsageError
 from spanwright.kernels import Ints, Tensors
 from spanwright.knowledge.source import Attribute
 from spanwright.learners.lstm.batches import Sentence, endless_batches, pad
@@ -83,6 +84,11 @@ class LstmLearner:
         self, main: Sequence[Sentence], auxiliary: Sequence[Sentence], random: np.random.Generator
     ) -> list[Step]:
         """The task with fewer batches starts again until the other is through."""
+        if not main:
+            raise UsageError(
+                "No sentence is left to learn from: the sources disagree on every match. "
+                "Give --gold, or see what each finds with `spanwright annotate`."
+            )
         settings = self._settings
         main_size = settings.gold_batch_size if auxiliary else settings.batch_size
         one_pass = math.ceil(max(len(main) / main_size, len(auxiliary) / settings.batch_size))

@@ -25,16 +25,20 @@ def pretrain(texts: Sequence[Ints], size: int, seed: int) -> tuple[list[int], Fl
     model = Word2Vec(_Pieces(known), vector_size=size, min_count=1, epochs=epochs, seed=seed, workers=1)
     # Vectors of a small corpus all point one way, and their length tells only how frequent a word is.
     vectors = model.wv.vectors - model.wv.vectors.mean(axis=0)
-    return model.wv.index_to_key, _SPREAD * vectors / (vectors.std(axis=1, keepdims=True) + 1e-8)
+    rows = [int(word) for word in model.wv.index_to_key]
+    return rows, _SPREAD * vectors / (vectors.std(axis=1, keepdims=True) + 1e-8)
 
 
 class _Pieces:
-    """The texts as often as asked for, in pieces that word2vec does not cut short."""
+    """The texts as often as asked for, in pieces that word2vec does not cut short.
+
+    Words are strings, because gensim takes an integer now for a word and now for a place in its vocabulary.
+    """
 
     def __init__(self, texts: Sequence[Ints]) -> None:
         self._texts = texts
 
-    def __iter__(self) -> Iterator[list[int]]:
+    def __iter__(self) -> Iterator[list[str]]:
         for rows in self._texts:
             for start in range(0, len(rows), MAX_WORDS_IN_BATCH):
-                yield rows[start : start + MAX_WORDS_IN_BATCH].tolist()
+                yield list(map(str, rows[start : start + MAX_WORDS_IN_BATCH].tolist()))
