@@ -176,18 +176,20 @@ def read_triggers(path: Path, labels: Sequence[str]) -> list[Trigger]:
         is_word = row["kind"].lower() == "word"
         if not is_word and row["kind"].lower() not in ("rule", ""):
             raise InputError(f"{where}: the kind is {row['kind']!r}; write rule or word.")
-        tokens = tokenize(plain_text(row["trigger"]).text)
-        most = 1 if is_word else LONGEST_TRIGGER
-        if not 1 <= len(tokens) - len(quotation_marks(tokens)) <= most:
-            size = "one token" if is_word else f"1 to {most} tokens"
-            raise InputError(
-                f"{where}: a {'word' if is_word else 'rule'} has {size}, not {row['trigger']!r}."
-            )
-        support, confidence = _figures(row, where)
-        triggers.append(Trigger(row["trigger"], label, "word" if is_word else "rule", support, confidence))
+        trigger = Trigger(row["trigger"], label, "word" if is_word else "rule", *_figures(row, where))
+        check_length(trigger, where)
+        triggers.append(trigger)
     if not triggers:
         raise InputError(f"{path}: it lists no trigger. Write one on each row below the header.")
     return triggers
+
+
+def check_length(trigger: Trigger, where: str) -> None:
+    tokens = tokenize(plain_text(trigger.text).text)
+    most = 1 if trigger.kind == "word" else LONGEST_TRIGGER
+    if not 1 <= len(tokens) - len(quotation_marks(tokens)) <= most:
+        size = "one token" if most == 1 else f"1 to {most} tokens"
+        raise InputError(f"{where}: a {trigger.kind} has {size}, not {trigger.text!r}.")
 
 
 def _figures(row: dict[str, str], where: str) -> tuple[int | None, float]:

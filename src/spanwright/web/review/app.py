@@ -6,9 +6,10 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
+import regex
 from fastapi import APIRouter, BackgroundTasks, FastAPI, HTTPException
 from fastapi.responses import FileResponse
-from pydantic import BaseModel, Field, NonNegativeInt
+from pydantic import AfterValidator, BaseModel, Field
 
 from spanwright.document import Span
 from spanwright.errors import InputError
@@ -28,6 +29,17 @@ _MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg
 _PREVIEW = 120
 
 
+def _checked_line(text: str) -> str:
+    if regex.search(r"[\p{Cc}\p{Cs}]", line := " ".join(text.split())) or not line:
+        raise ValueError("it is empty, or holds a character that is not text")
+    return line
+
+
+# What goes into the project's files or its database must be read back the same.
+Line = Annotated[str, AfterValidator(_checked_line)]
+Count = Annotated[int, Field(ge=0, lt=2**31)]
+
+
 class SavedSpan(BaseModel):
     start: int
     end: int
@@ -39,25 +51,25 @@ class SavedSpan(BaseModel):
 
 
 class Saving(BaseModel):
-    revision: NonNegativeInt
+    revision: Count
     spans: list[SavedSpan]
     labels: list[str]
     skipped: bool = False
 
 
 class Label(BaseModel):
-    name: Annotated[str, Field(max_length=60)]
+    name: Annotated[Line, Field(max_length=60)]
 
 
 class Decision(BaseModel):
     label: str
-    text: Annotated[str, Field(min_length=1)]
+    text: Line
     accept: bool
 
 
 class TriggerDecision(Decision):
     kind: Literal["rule", "word"]
-    support: NonNegativeInt
+    support: Count
     confidence: Annotated[float, Field(ge=0, le=1)]
 
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+import regex
 from pydantic import ValidationError
 
 from spanwright.document import Document, keep_longest
@@ -15,7 +16,7 @@ from spanwright.errors import InputError
 from spanwright.kernels import Ints
 from spanwright.knowledge.collection import Knowledge
 from spanwright.knowledge.declared import build_rule
-from spanwright.knowledge.rules import Rule, RuleSettings
+from spanwright.knowledge.rules import RuleSettings
 from spanwright.settings import describe_faults
 from spanwright.training.annotation import as_set
 from spanwright.training.corpus import Reading, only_labels, read
@@ -102,18 +103,19 @@ def report(workspace: Workspace, knowledge: Knowledge) -> dict[str, Any]:
 
 
 def try_rule(workspace: Workspace, table: Mapping[str, Any]) -> dict[str, Any]:
-    return report(workspace, workspace.knowledge([_checked_rule(workspace, table)]))
+    rule = build_rule(_checked_settings(workspace, table), workspace.project.fragments)
+    return report(workspace, workspace.knowledge([rule]))
 
 
 def add_rule(workspace: Workspace, table: Mapping[str, Any]) -> None:
     with workspace.lock:
         workspace.reload()
-        _checked_rule(workspace, table)
-        if table.get("name") and table["name"] in (rule.name for rule in workspace.project.rules):
-            raise InputError(f"There is a rule named {table['name']!r} already. Choose another name.")
-        project_edits.add_rule(workspace.file, table)
+        settings = _checked_settings(workspace, table)
+        if settings.name and settings.name in (rule.name for rule in workspace.project.rules):
+            raise InputError(f"There is a rule named {settings.name!r} already. Choose another name.")
+        project_edits.add_rule(workspace.file, settings.model_dump(exclude_unset=True))
         workspace.reload()
-        workspace.train_for([table["label"]])
+        workspace.train_for([settings.label])
 
 
 def check_label(workspace: Workspace, label: str) -> None:
@@ -121,11 +123,16 @@ def check_label(workspace: Workspace, label: str) -> None:
         raise InputError(f"The project has no label {label}. Add it first.")
 
 
-def _checked_rule(workspace: Workspace, table: Mapping[str, Any]) -> Rule:
+def _checked_settings(workspace: Workspace, table: Mapping[str, Any]) -> RuleSettings:
+    """A key that is null is left out, since TOML has no null."""
+    for key, value in table.items():
+        if (isinstance(value, int) and value >= 2**63) or regex.search(r"\p{Cs}", str(value)):
+            raise InputError(f"{key}: a project file cannot hold this value.")
     try:
-        settings = RuleSettings.model_validate(table)
+        settings = RuleSettings.model_validate({key: each for key, each in table.items() if each is not None})
         check_label(workspace, settings.label)
-        return build_rule(settings, workspace.project.fragments)
+        build_rule(settings, workspace.project.fragments)
+        return settings
     except ValidationError as error:
         faults = (": ".join([*map(str, place), fault]) for place, fault in describe_faults(error))
         raise InputError("; ".join(faults)) from None

@@ -7,7 +7,7 @@ from typing import Any
 from spanwright.document import Document
 from spanwright.errors import InputError
 from spanwright.knowledge.collection import Knowledge
-from spanwright.knowledge.triggers import Trigger, read_triggers, write_triggers
+from spanwright.knowledge.triggers import Trigger, check_length, read_triggers, write_triggers
 from spanwright.model.recogniser import Model
 from spanwright.training.corpus import Corpus, read
 from spanwright.training.fitting import marked_texts
@@ -72,6 +72,7 @@ def triggers(workspace: Workspace) -> list[Trigger]:
 def decide_trigger(workspace: Workspace, trigger: Trigger, accept: bool) -> None:
     """A rejected trigger is kept as one that predicts nothing, so that mining cannot bring it back."""
     check_label(workspace, str(trigger.label))
+    check_length(trigger, "The trigger")
     with workspace.lock:
         workspace.reload()
         named = workspace.project.triggers.reviewed

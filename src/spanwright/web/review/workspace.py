@@ -18,6 +18,7 @@ from spanwright.knowledge.declared import KnowledgeSettings, build_gazetteer, bu
 from spanwright.knowledge.gazetteer import GazetteerSettings
 from spanwright.knowledge.source import Source
 from spanwright.plain import plain_text
+from spanwright.settings import clean_label
 from spanwright.tokens import tokenize
 from spanwright.training.corpus import renamed
 from spanwright.training.project import Project
@@ -100,9 +101,7 @@ class Workspace:
         return self._given_examples.union(self._renamed([*accepted, *proposed]))
 
     def add_label(self, name: str) -> None:
-        name = " ".join(name.split())
-        if not name:
-            raise InputError("A label needs a name.")
+        name = clean_label(name)
         if self._renamed([name])[0].casefold() in (label.casefold() for label in self.labels()):
             raise InputError(f"There is a label {name} already.")
         self.database.add_label(self._renamed([name])[0])
