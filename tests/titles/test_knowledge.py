@@ -98,22 +98,6 @@ def test_noun_groups_show_where_a_title_can_end():
     ]
 
 
-@pytest.mark.parametrize(
-    ("title", "base"),
-    [
-        ("Nocą listopadową", "Noc listopadowa"),
-        ("Gazety Porannej", "Gazeta Poranna"),
-        ("Dalekich Wyspach", "Dalekie Wyspy"),
-        ("Panem Tadeuszem", "Pan Tadeusz"),
-        ("Końca świata", "Koniec świata"),
-        ("Na wyspie", "Na wyspie"),
-        ("Green Bell", "Green Bell"),
-    ],
-)
-def test_base_forms(title, base):
-    assert morfeusz().base_form(title.split()) == base.split()
-
-
 def test_a_gazetteer_inflects():
     find = gazetteer(("Noc listopadowa", "Wesele", "Władca pierścieni", "Lalka"), inflect=True)
     text = "Między Nocą listopadową a Weselem, o Władcy Pierścieni."

@@ -183,6 +183,13 @@ def test_html_is_marked_in_place():
     )
 
 
+def test_a_title_is_found_before_a_footnote_number():
+    page, word = "<html><p>{}<sup>1</sup> gra", rf"\b{TITLE}\b"
+    assert marked(page.format(TITLE), word, "a.html") == page.format(f'<span translate="no">{TITLE}</span>')
+    for note in ('<g id="1">1</g>', '<bpt id="1">&lt;sup></bpt>1<ept id="1">&lt;/sup></ept>'):
+        assert marked(unit_1(TITLE + note), word) == unit_1(MARK.format(TITLE) + note)
+
+
 def rows_of(path):
     return list(csv.DictReader(path.read_text("utf-8-sig").splitlines()))
 
@@ -261,11 +268,24 @@ def test_a_glossary_from_a_polish_excel_loses_no_title(cli, tmp_path, content, e
     (tmp_path / "a.xlf").write_text(unit_1("Kim jesteś? oraz Mój ślub"), "utf-8")
     result = cli("protect", tmp_path / "titles.csv", tmp_path / "a.xlf", "-o", tmp_path / "b.xlf")
     assert "Marked 2 " in result.err
-    (tmp_path / "titles.csv").write_bytes(content.encode("cp1250"))
-    assert (
-        "CSV UTF-8"
-        in cli("protect", tmp_path / "titles.csv", tmp_path / "a.xlf", "-o", tmp_path / "c.xlf").err
-    )
+
+
+@pytest.mark.parametrize(
+    ("title", "encoding"),
+    [
+        *(("Ślad węża", each) for each in ("cp1250", "iso8859-2", "cp852", "mac-latin2", "utf-16", "utf-8")),
+        ("Forêt bleue", "cp1252"),
+        ("Тихий звон", "cp1251"),
+        ("青钟", "gbk"),
+    ],
+)
+@pytest.mark.parametrize("other_rows", [0, 30])
+def test_a_glossary_may_be_in_any_code_page(cli, tmp_path, title, encoding, other_rows):
+    rows = ["title;base form", f"{title};", *(f"Part {number};" for number in range(other_rows))]
+    (tmp_path / "titles.csv").write_bytes("\r\n".join(rows).encode(encoding))
+    (tmp_path / "a.xlf").write_text(unit_1(f"{title}, lad węża"), "utf-8", newline="")
+    assert cli("protect", tmp_path / "titles.csv", tmp_path / "a.xlf", "-o", tmp_path / "b.xlf").status == 0
+    assert (tmp_path / "b.xlf").read_bytes().decode() == unit_1(f"{MARK.format(title)}, lad węża")
 
 
 def test_a_segment_ends_a_word():

@@ -46,6 +46,10 @@ class Interpretation(NamedTuple):
     tag: Tag
     name_classes: Sequence[str]
 
+    @property
+    def is_rare(self) -> bool:
+        return self.rank >= _RARE
+
 
 class Morfeusz:
     """Get it from ``morfeusz()``, so that all sources share what has been analysed."""
@@ -92,44 +96,20 @@ class Morfeusz:
         readings.sort(key=_BY_RANK)
         return readings or [Interpretation(0, "", form.lower(), _tag(UNKNOWN), ())]
 
-    def base_form(self, words: Sequence[str]) -> list[str]:
-        """A title's words, with the agreeing group at its start put into the nominative."""
-        group: list[list[Interpretation]] = []
-        shared = -1
-        for word in words:
-            readings = self.interpret(word)
-            usual = [each for each in readings if each.rank < _RARE] or readings
-            fitting = [each for each in usual if each.tag.agreement & shared]
-            if readings[0].tag.role not in (NOUN, ADJECTIVE) or not fitting:
-                break
-            # A second noun that is not a name, as in "Końca kryzysu", depends on the first and stays.
-            if any(each[0].tag.role == NOUN for each in group) and _is_common_noun(fitting[0]):
-                break
-            group.append(fitting)
-            shared &= tag_columns(tuple(each.tag for each in fitting))[grammar.AGREEMENT - grammar.TAG]
-        if not group or shared <= 0 or shared & NOMINATIVE:
-            return list(words)
-        # Each case has a block of bits, and the nominative's is the first.
-        bit = 1 << ((shared & -shared).bit_length() - 1) % NOMINATIVE.bit_length()
-        changed = [
-            self._inflect(word, next(each for each in readings if each.tag.agreement & shared), bit)
-            for word, readings in zip(words, group, strict=False)
-        ]
-        return [*changed, *words[len(changed) :]]
-
-    @cached_property
-    def _generator(self) -> Any:
-        return self._module.Morfeusz(analyse=False)
-
-    def _inflect(self, word: str, reading: Interpretation, bit: int) -> str:
+    def inflect(self, reading: Interpretation, agreement: int) -> str:
+        """The usual form of the same word that has one of these agreement bits, or "" if there is none."""
         with self._lock:
             forms: list[tuple[str, str, str, Any, Any]] = self._generator.generate(reading.lexeme)
         for form, _, text, _, labels in forms:
             tag = _tag(text)
             same_kind = tag.word_class == reading.tag.word_class and _rest(tag) == _rest(reading.tag)
-            if same_kind and tag.agreement & bit and _RARE_LABELS.isdisjoint(labels):
-                return form.upper() if word.isupper() else form.capitalize() if word.istitle() else form
-        return word
+            if same_kind and tag.agreement & agreement and _RARE_LABELS.isdisjoint(labels):
+                return form
+        return ""
+
+    @cached_property
+    def _generator(self) -> Any:
+        return self._module.Morfeusz(analyse=False)
 
     def _reading(self, interpretation: Any) -> tuple[int, Tag, tuple[str, ...]]:
         """Its rank, tag and name classes. They are kept, as spelling them out is slow."""
@@ -197,10 +177,6 @@ def _rank(text: str) -> int:
     if tag.word_class in _UNLIKELY or tag.cases == ("voc",):
         return 50
     return _LIKELIEST.index(tag.word_class) if tag.word_class in _LIKELIEST else len(_LIKELIEST)
-
-
-def _is_common_noun(reading: Interpretation) -> bool:
-    return reading.tag.role == NOUN and "nazwa_pospolita" in reading.name_classes
 
 
 def _rest(tag: Tag) -> list[str]:

@@ -7,21 +7,18 @@ from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
+from spanwright.apps.protection.base_forms import BaseForms
 from spanwright.document import Document, Span
 from spanwright.errors import InputError
-from spanwright.formats.files import Source as File
-from spanwright.formats.sheets import read_sheet, write_sheet
+from spanwright.formats.sheets import read_sheet_every_way, write_sheet
 from spanwright.knowledge.analyser import Analyser
 from spanwright.knowledge.inflected import InflectedList
-from spanwright.knowledge.source import Source
-from spanwright.knowledge.weighed import WeighedGazetteer
 from spanwright.phrases import longest_rows
 from spanwright.plain import plain_text
 from spanwright.tokens import Tokens, tokenize
 
 _COLUMNS = ("title", "base form", "count", "score", "example")
 _MARGIN = 40
-_ENOUGH_FOR_A_CODE_PAGE = 10
 
 
 class Row(NamedTuple):
@@ -32,42 +29,17 @@ class Row(NamedTuple):
     example: str
 
 
-class BaseForms:
-    """Guesses the nominative of a Polish title. Without a dictionary there is no base form."""
-
-    def __init__(self, analyser: Analyser, sources: Sequence[Source] = ()) -> None:
-        self._dictionary = analyser.dictionary
-        self._lists = [
-            each
-            for each in sources
-            if isinstance(each, WeighedGazetteer) and each.declaration.use != "feature"
-        ]
-
-    def __call__(self, title: str) -> str:
-        if self._dictionary is None:
-            return ""
-        tokens = tokenize(title)
-        # Some titles are not in the nominative to begin with, as "Ogniem i mieczem" is not.
-        if len(tokens) > 1 and any(each.lists(tokens) for each in self._lists):
-            return title
-        words = self._dictionary.base_form(tokens.strings())
-        edges = zip([0, *tokens.ends.tolist()], tokens.starts.tolist(), words, strict=False)
-        return "".join(title[end:start] + word for end, start, word in edges)
-
-
 class Glossary:
     """Finds the titles of a glossary file, as a model would. Only the first letter's case must match."""
 
     def __init__(self, path: Path, *, inflect: bool | None = None) -> None:
-        rows = [
+        # A title that is read in a wrong code page occurs in no text, so the right one need not be known.
+        rows = {
             (row["title"] or row["base form"], row["base form"])
-            for _, row in read_sheet(path, _COLUMNS)
+            for row in read_sheet_every_way(path, _COLUMNS)
             # A row with no count was added by hand, and its title may stand in either column.
             if row["title"] or (row["base form"] and not row["count"])
-        ]
-        is_unicode = (File.of_file(path).encoding or "utf").lower().startswith("utf")
-        if not is_unicode and len(rows) < _ENOUGH_FOR_A_CODE_PAGE:
-            raise InputError(f"{path}: too few titles to tell which encoding it has. Save it as CSV UTF-8.")
+        }
         if not rows:
             raise InputError(f"{path}: it lists no title. Write one on each row below the header.")
         if inflect is None:

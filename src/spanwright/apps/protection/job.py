@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from spanwright.apps.protection.glossary import BaseForms, Glossary, glossary_rows, write_glossary
+from spanwright.apps.protection.base_forms import BaseForms
+from spanwright.apps.protection.glossary import Glossary, glossary_rows, write_glossary
 from spanwright.apps.protection.marking import Finder, Marked, mark_titles, source_text
 from spanwright.document import Document
 from spanwright.errors import InputError, UsageError

@@ -1,0 +1,37 @@
+import pytest
+
+from spanwright.apps.protection.base_forms import BaseForms
+from spanwright.knowledge.analyser import Analyser
+
+
+@pytest.mark.parametrize(
+    ("title", "base"),
+    [
+        ("Nocą listopadową", "Noc listopadowa"),
+        ("Gazety Porannej", "Gazeta Poranna"),
+        ("Dalekich Wyspach", "Dalekie Wyspy"),
+        ("Cichymi Wojnami", "Ciche Wojny"),
+        ("Panem Tadeuszem", "Pan Tadeusz"),
+        ("Końca świata", "Koniec świata"),
+        ("Powieści kryminalnej", "Powieść kryminalna"),
+        ("Przygodach Xenyxa", "Przygody Xenyxa"),
+        ("Człowieku, który spał", "Człowiek, który spał"),
+        ("Zimy i wiosny", "Zimy i wiosny"),
+        ("Ciszy i burzy", "Cisza i burza"),
+        ("Królem i starą wroną", "Król i stara wrona"),
+    ],
+)
+def test_the_first_group_is_put_into_the_nominative(title, base):
+    assert BaseForms(Analyser("morfeusz"))(title) == base
+
+
+@pytest.mark.parametrize(
+    "title",
+    [
+        *("Kim jesteś?", "Czego szukasz", "Ciszy nie będzie", "Być wiatrem", "Mów ciszej", "Masz klucz"),
+        *("Green Bell", "Big Harbour", "Red Point", "Der Zauberhut", "Annie and the Kite"),
+        *("Na wyspie", "Dzień starych wron", "Archiwum Zimowego Światła", "", "7"),
+    ],
+)
+def test_sentences_foreign_titles_and_nominatives_stay(title):
+    assert BaseForms(Analyser("morfeusz"))(title) == title
