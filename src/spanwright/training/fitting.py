@@ -43,7 +43,7 @@ class OutOfFoldTriggers:
 def fit_knowledge(project: Project, corpus: Corpus, progress: Progress) -> Corpus:
     """Mine triggers, and read the raw text in full if that was put off and is now needed."""
     if not reads_raw_in_part(project):
-        corpus = replace(corpus, raw=[_read_in_full(each, corpus.knowledge) for each in corpus.raw])
+        corpus = replace(corpus, raw=[read_in_full(each, corpus.knowledge) for each in corpus.raw])
     old = corpus.knowledge
     if not (mines_triggers(project) and old.sources and isinstance(old.sources[-1], Triggers)):
         return corpus
@@ -104,7 +104,7 @@ def marked_texts(corpus: Corpus) -> list[Marked]:
     return texts
 
 
-def _read_in_full(reading: Reading, knowledge: Knowledge) -> Reading:
+def read_in_full(reading: Reading, knowledge: Knowledge) -> Reading:
     if reading.attributes.shape[1] == len(knowledge.attributes):
         return reading
     return replace(reading, attributes=knowledge.read(reading.tokens).attributes)

@@ -18,7 +18,7 @@ def mines_triggers(project: Project) -> bool:
 
 def reads_raw_in_part(project: Project) -> bool:
     """Bootstrapping works out the attributes of only those raw sentences that it may learn from."""
-    return project.training.strategy == "bootstrap" and project.learner.name == "crf"
+    return project.training.strategy == "bootstrap" and project.learner.name in ("crf", "transformer")
 
 
 def listed_triggers(project: Project, labels: Sequence[str]) -> list[Trigger]:

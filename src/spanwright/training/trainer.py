@@ -1,12 +1,13 @@
 """The steps that strategies are made of."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice, pairwise
 
 import numpy as np
 
 from spanwright.document import Document
+from spanwright.kernels import Floats
 from spanwright.knowledge.collection import Knowledge
 from spanwright.learners.protocol import Example, Learner, Tagger
 from spanwright.learners.table import new_learner
@@ -74,17 +75,10 @@ class Trainer:
     def completed_examples(self, trained: Trained, step: str) -> list[Example]:
         """The raw and weak text as the model labels it, with every source and the document pass."""
         document_pass = self.document_pass(trained, self.knowledge)
-        costs = np.full(len(self.knowledge.labels), _MODEL_MISS_COST)
-        examples = []
-        for reading in self.progress.track(self.unlabelled, step):
-            candidates = consider(
-                trained.tagger, self.knowledge, reading.tokens, reading.matches, reading.attributes
-            )
-            probabilities = document_pass.probabilities(candidates)
-            sure = candidates.spans[choose(candidates.spans, probabilities, _SURE, len(reading.tokens))]
-            doubtful = np.concatenate([candidates.spans[probabilities > _DOUBTFUL], reading.spans])
-            examples.append(example(reading, sure, doubtful, costs, weak=True))
-        return examples
+        return [
+            completed_example(reading, trained.tagger, self.knowledge, document_pass)
+            for reading in self.progress.track(self.unlabelled, step)
+        ]
 
     def pretrain(self, weak: Sequence[Example], step: str, *, swap: bool) -> Learner:
         learner = self.blank.branch()
@@ -130,6 +124,23 @@ class Trainer:
             drawn = order[: np.cumsum(sizes[order]).searchsorted(gold_size) + 1]
             learner.learn(swapper.varied(self.random) + [replay[index] for index in drawn], self.random)
         return learner.tagger()
+
+
+Strategy = Callable[[Trainer], Trained]
+
+
+def completed_example(
+    reading: Reading, tagger: Tagger, knowledge: Knowledge, document_pass: DocumentPass
+) -> Example:
+    candidates = consider(tagger, knowledge, reading.tokens, reading.matches, reading.attributes)
+    probabilities = document_pass.probabilities(candidates)
+    sure = candidates.spans[choose(candidates.spans, probabilities, _SURE, len(reading.tokens))]
+    doubtful = np.concatenate([candidates.spans[probabilities > _DOUBTFUL], reading.spans])
+    return example(reading, sure, doubtful, completed_costs(knowledge), weak=True)
+
+
+def completed_costs(knowledge: Knowledge) -> Floats:
+    return np.full(len(knowledge.labels), _MODEL_MISS_COST, np.float32)
 
 
 def _excerpts(reading: Reading, knowledge: Knowledge) -> Iterator[Reading]:
