@@ -15,3 +15,8 @@ class InputError(SpanwrightError):
 
 class SpanwrightWarning(UserWarning):
     """Something was adjusted so that work could go on. Given once, with a count."""
+
+
+def missing_extra(what: str, extra: str) -> str:
+    """The message for an optional library that is not installed."""
+    return f'{what} needs the extra [{extra}]. In a clone of Spanwright, run: pip install ".[{extra}]"'

@@ -126,7 +126,7 @@ def test_examples(page, run_command, stand_ins, tmp_path, monkeypatch, capfd):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
     blocks = blocks_of(page)
-    code = "\n".join(block.text for block in blocks if block.language in ("sh", "python"))
+    code = "\n".join(each.text for each in blocks if each.language in ("sh", "python") and not each.mark)
     is_brief = stand_ins(code, is_polish="Polish" in page.read_text("utf-8") and "zh-" not in code)
     printed, names = "", {}
     for block in blocks:

@@ -314,3 +314,14 @@ def test_real_judgments_are_edited_in_their_own_form(data, read):
         expected = [text.replace("人民法院", "某院") for text in read(path).texts]
         assert [record.main.text for record in records] == expected, path.name
         assert not any("人民法院" in passage.text for record in records for passage in record.others)
+
+
+def test_a_workbook_that_shows_only_a_chart(tmp_path):
+    workbook = openpyxl.Workbook()
+    for text in ("text", NAME):
+        workbook.active.append([text])
+    workbook.create_chartsheet().add_chart(openpyxl.chart.BarChart())
+    workbook.worksheets[0].sheet_state, workbook.active = "hidden", 1
+    workbook.save(tmp_path / "a.xlsx")
+    data, _ = rewritten(tmp_path / "a.xlsx")
+    assert openpyxl.load_workbook(io.BytesIO(data)).active["A2"].value == MASK

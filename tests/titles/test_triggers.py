@@ -11,13 +11,15 @@ from spanwright.document import Document, Span
 from spanwright.errors import InputError
 from spanwright.formats import write_documents
 from spanwright.knowledge.analyser import Analyser
-from spanwright.knowledge.triggers import Trigger, Triggers, TriggerSettings, read_triggers, write_triggers
+from spanwright.knowledge.trigger_file import read_triggers, write_triggers
+from spanwright.knowledge.triggers import Trigger, Triggers, TriggerSettings
 from spanwright.tokens import tokenize
 from spanwright.training.associative import DEFAULT, Cases, build_classifier
 from spanwright.training.corpus import load_corpus
 from spanwright.training.fitting import fit_knowledge, settled
 from spanwright.training.mining import Marked, TriggerMiner
 from spanwright.training.progress import Progress
+from spanwright.training.trainer import Trainer
 
 
 def labelled(marked, label="TITLE"):
@@ -205,6 +207,19 @@ def test_bootstrapping_adds_what_trigger_and_model_agree_on_and_stops(sentences,
     assert steps[-1].endswith("dropped")
     assert "Round 5: labelling raw sentences" not in steps
     assert [span.text for span in model(sentences[-3].text).spans] == [sentences[-3].spans[1].text]
+
+
+def test_bootstrapping_keeps_copies_of_a_text_in_one_fold(sentences, monkeypatch):
+    seen = []
+    fit = Trainer.document_pass
+    monkeypatch.setattr(
+        Trainer,
+        "document_pass",
+        lambda self, trained, *more: seen.append(trained) or fit(self, trained, *more),
+    )
+    gold = [each for each in sentences[:8] for _ in range(2)]
+    spanwright.train(gold=gold, set={"training.strategy": "bootstrap", "training.report": False})
+    assert [len({each.document.text for each in fold}) for _, fold in seen[-1].held_out] == [2] * 4
 
 
 def test_bootstrapping_starts_from_a_gazetteer_when_there_is_no_gold(sentences, tmp_path):

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from spanwright.cli.project_options import ModelArgument
-from spanwright.errors import UsageError
+from spanwright.errors import UsageError, missing_extra
 
 HostOption = Annotated[
     str, typer.Option(metavar="ADDRESS", help="Where to listen. Anything but loopback needs a token.")
@@ -27,7 +27,7 @@ AllowHostOption = Annotated[
 
 def require_web_extra() -> None:
     if not all(map(find_spec, ("fastapi", "uvicorn", "tomlkit"))):
-        raise UsageError('This command needs the web extra. In a clone, run: pip install ".[web]"')
+        raise UsageError(missing_extra("This command", "web"))
 
 
 def serve(

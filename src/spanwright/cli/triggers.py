@@ -40,7 +40,7 @@ def triggers(
     """Mine the phrases that announce an entity, as a ranked list to edit and train with."""
     from spanwright.api import assemble_project
     from spanwright.formats.files import refuse_overwrite
-    from spanwright.knowledge.triggers import write_triggers
+    from spanwright.knowledge.trigger_file import write_triggers
     from spanwright.training.fitting import mine_project
     from spanwright.training.progress import Progress
     from spanwright.training.project_file import parse_override
@@ -56,7 +56,7 @@ def triggers(
     )
     if output:
         inputs = [path for path in settings.input_paths() if path != settings.triggers.path]
-        refuse_overwrite(output, inputs + ([project] if project and project.is_file() else []))
+        refuse_overwrite(output, inputs)
     with progress_bars() as progress:
         found = mine_project(settings, Progress(progress))
     write_triggers(output, found, replace=force)

@@ -148,10 +148,10 @@ def edit(source: Source, options: ReadOptions, output: Output) -> Records:
         if isinstance(row, Row) and isinstance(row_edit, RowEdit) and not row_edit.record.dropped:
             values = row_edit.values()
             cells = ((row.values.get(name), grid.to_cell(values.get(name))) for name in table.header.names)
-            write_row(new if new == old else _guarded(new, "") for old, new in cells)
+            write_row(new if new == old else guarded(new, "") for old, new in cells)
 
 
-def _guarded(value: Any, also: str = "'") -> Any:
+def guarded(value: Any, also: str = "'") -> Any:
     """A leading apostrophe keeps a spreadsheet from running text as a formula."""
     return f"'{value}" if isinstance(value, str) and value.startswith((*_FORMULA_STARTS, *also)) else value
 
@@ -172,7 +172,7 @@ def write_rows(rows: Iterable[Iterable[Any]], stream: IO[bytes], delimiter: str 
     # Without a byte order mark, Excel takes UTF-8 for the local code page.
     writer = csv.writer(codecs.getwriter("utf-8-sig")(stream, "replace"), delimiter=delimiter)
     for cells in rows:
-        writer.writerow(map(_guarded, cells))
+        writer.writerow(map(guarded, cells))
 
 
 def write_tabs(documents: Iterable[Document], stream: IO[bytes], tally: Tally) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import IO, Any
 
 from spanwright.document import Document, Span
-from spanwright.errors import InputError, SpanwrightError, UsageError
+from spanwright.errors import InputError, SpanwrightError, UsageError, missing_extra
 from spanwright.formats.files import Source
 from spanwright.formats.limits import MAX_FILE_BYTES, too_large
 from spanwright.formats.offsets import checked_spans
@@ -18,7 +18,7 @@ def _spacy(error: type[SpanwrightError], where: str) -> Any:
     try:
         import spacy
     except ImportError:
-        raise error(f"{where}: a spaCy DocBin needs spaCy. Install it: pip install spacy") from None
+        raise error(missing_extra(f"{where}: a spaCy DocBin", "spacy")) from None
     return spacy
 
 

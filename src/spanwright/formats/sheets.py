@@ -10,14 +10,12 @@ from typing import Any
 
 from spanwright.errors import InputError, UsageError
 from spanwright.formats import grid
-from spanwright.formats.csv import cell_rows, find_layout
+from spanwright.formats.csv import cell_rows, find_layout, guarded
 from spanwright.formats.files import Source, atomic_write
 from spanwright.formats.recognise import zip_kind
 from spanwright.formats.records import find_field
 
 SUFFIXES = (".csv", ".tsv")
-# A spreadsheet would run text that starts with one of these as a formula, unless an apostrophe leads.
-_GUARDED_STARTS = ("=", "+", "-", "@", "'")
 # Those in which spreadsheets on Windows, DOS, macOS and Linux save a plain "CSV".
 _CODE_PAGES = (
     *(f"cp{number}" for number in (*range(1250, 1259), 874, 932, 949, 950, 850, 852)),
@@ -32,7 +30,7 @@ def write_sheet(
     """CSV, or TSV by the name. A file that says something else may hold edits, and needs ``replace``."""
     text = io.StringIO()
     writer = csv.writer(text, delimiter="\t" if path and path.suffix.lower() == ".tsv" else ",")
-    writer.writerows([_guarded(cell) for cell in cells] for cells in (header, *rows))
+    writer.writerows(map(guarded, cells) for cells in (header, *rows))
     if path is None:
         sys.stdout.buffer.write(text.getvalue().encode("utf-8", "replace"))
         sys.stdout.flush()
@@ -128,9 +126,6 @@ def _unpacked(cells: list[str], columns: int) -> list[str]:
     return cells
 
 
-def _guarded(cell: Any) -> Any:
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_GUARDED_STARTS) else cell
-
-
 def _unguarded(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and cell[1:].startswith(_GUARDED_STARTS) else cell
+    """A title may itself start with an apostrophe."""
+    return cell[1:] if guarded(cell[1:]) == cell else cell

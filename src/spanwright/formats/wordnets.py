@@ -11,7 +11,7 @@ from types import ModuleType
 from typing import Any, NamedTuple
 from xml.parsers.expat import ExpatError
 
-from spanwright.errors import InputError, UsageError
+from spanwright.errors import InputError, UsageError, missing_extra
 from spanwright.formats.files import Source, walk
 from spanwright.formats.reading import excerpt, numbered_lines
 from spanwright.plain import plain_text
@@ -86,9 +86,7 @@ def _library() -> ModuleType:
     try:
         import wn
     except ImportError:
-        raise UsageError(
-            'This WordNet needs the wn library. Install it with: pip install ".[polish]" in a clone.'
-        ) from None
+        raise UsageError(missing_extra("This WordNet", "polish")) from None
     return wn
 
 

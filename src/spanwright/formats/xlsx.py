@@ -190,7 +190,10 @@ def _remove_opaque(workbook: Any, parts: list[str], removed: Counter[str]) -> No
     )
     for chart_sheet in workbook.chartsheets:
         workbook.remove(chart_sheet)
-    workbook.active = next(sheet for sheet in workbook.worksheets if sheet.sheet_state == "visible")
+    # A workbook needs a sheet to show, and the only one may have been a chart.
+    shown = max(workbook.worksheets, key=lambda sheet: sheet.sheet_state == "visible")
+    shown.sheet_state = "visible"
+    workbook.active = shown
     workbook.custom_doc_props.props.clear()
     workbook.defined_names.clear()
     for sheet in workbook.worksheets:

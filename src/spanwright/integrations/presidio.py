@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from spanwright.errors import UsageError
+from spanwright.errors import UsageError, missing_extra
 from spanwright.model.folder import load
 from spanwright.model.recogniser import Model
 
@@ -11,7 +11,7 @@ try:
     from presidio_analyzer import AnalysisExplanation, EntityRecognizer, RecognizerResult
     from presidio_analyzer.nlp_engine import NlpArtifacts
 except ModuleNotFoundError:
-    raise UsageError('The recogniser needs Presidio. In a clone, run: pip install ".[presidio]"') from None
+    raise UsageError(missing_extra("The recogniser", "presidio")) from None
 
 # Presidio's own names for the common labels. Any other label keeps its name.
 ENTITY_TYPES = {"PER": "PERSON", "ORG": "ORGANIZATION", "LOC": "LOCATION", "GPE": "LOCATION"}

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from spanwright.errors import UsageError
+from spanwright.errors import UsageError, missing_extra
 from spanwright.kernels import Bytes, Flags, Ints, Keys, kernel
 from spanwright.knowledge.analyser import Analyser
 from spanwright.knowledge.punctuation import quotations, sentence_openers
@@ -86,9 +86,7 @@ def _cluster(words: Ints, capitals: Flags, size: int) -> Ints:
         from sklearn.utils.extmath import randomized_svd
         from threadpoolctl import threadpool_limits
     except ImportError:
-        raise UsageError(
-            'features.word_clusters needs scikit-learn. Install it with: pip install ".[polish]" in a clone.'
-        ) from None
+        raise UsageError(missing_extra("features.word_clusters", "polish")) from None
 
     def associations(neighbours: Ints, offsets: Sequence[int]) -> Any:
         counts = sparse.csr_array((size, size + 1), dtype=np.float32)

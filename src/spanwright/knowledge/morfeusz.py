@@ -6,7 +6,7 @@ from functools import cache, cached_property, lru_cache
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from spanwright.errors import UsageError
+from spanwright.errors import UsageError, missing_extra
 from spanwright.kernels import Keys, text_key
 from spanwright.knowledge import grammar
 from spanwright.knowledge.caches import FormTable, once_per_text
@@ -58,9 +58,7 @@ class Morfeusz:
         try:
             import morfeusz2
         except ImportError:
-            raise UsageError(
-                'Polish morphology needs Morfeusz 2. Install it with: pip install ".[polish]" in a clone.'
-            ) from None
+            raise UsageError(missing_extra("Polish morphology with Morfeusz", "polish")) from None
         self._module = morfeusz2
         wrapper = morfeusz2.Morfeusz(generate=False)
         self._analyser = wrapper._morfeusz_obj  # the library's own object, which gives tags as numbers

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from spanwright.errors import SpanwrightWarning, UsageError
+from spanwright.errors import SpanwrightWarning, UsageError, missing_extra
 from spanwright.tokens import JOINED, Tokens
 
 if TYPE_CHECKING:
@@ -48,9 +48,7 @@ def _load(name: str) -> "Language":
     try:
         import spacy
     except ImportError:
-        raise UsageError(
-            f'The pipeline {name} needs spaCy. Install it with: pip install ".[polish]" in a clone.'
-        ) from None
+        raise UsageError(missing_extra(f"The pipeline {name}", "spacy")) from None
     try:
         return spacy.load(name)
     except (OSError, ValueError, AttributeError) as error:

@@ -40,12 +40,9 @@ def bootstrap(trainer: Trainer) -> Trained:
     """
     corpus, rounds = trainer.corpus, trainer.settings.rounds
     is_judged = trainer.settings.document_pass or (rounds and not corpus.dev)
-    folds = min(_FOLDS, len(corpus.gold)) if is_judged and len(corpus.gold) > 1 else 0
-    held_out = [corpus.gold[fold::folds] for fold in range(folds)]
-    students = [
-        _without_folds(trainer, [each for index, each in enumerate(corpus.gold) if index % _FOLDS != fold])
-        for fold in (None, *range(folds))
-    ]
+    folds = corpus.gold_folds(_FOLDS if is_judged else 0)
+    held_out = [[corpus.gold[index] for index in fold] for fold in folds]
+    students = [_student(trainer, corpus.gold_without(fold)) for fold in ([], *folds)]
     contexts = _contexts(trainer) if rounds or not corpus.gold else []
     # With no gold to start from, the knowledge labels the first sentences. Beside gold they do harm.
     seeds = [each.reading for each in contexts if len(each.reading.matches) and not corpus.gold]
@@ -79,7 +76,7 @@ def bootstrap(trainer: Trainer) -> Trained:
     return best
 
 
-def _without_folds(trainer: Trainer, gold: list[Reading]) -> Trainer:
+def _student(trainer: Trainer, gold: list[Reading]) -> Trainer:
     student = copy.copy(trainer)
     student.corpus = replace(trainer.corpus, gold=gold)
     student.settings = trainer.settings.model_copy(update={"document_pass": False})
@@ -134,9 +131,8 @@ def _spans(
     """The spans above a threshold, and all that are not out of the question."""
     candidates = consider(tagger, trainer.knowledge, reading.tokens, reading.matches, reading.attributes)
     spans, probabilities = candidates.spans, document_pass.probabilities(candidates)
-    return spans[choose(spans, probabilities, threshold, len(reading.tokens))], spans[
-        probabilities > _DOUBTFUL
-    ]
+    chosen = choose(spans, probabilities, threshold, len(reading.tokens))
+    return spans[chosen], spans[probabilities > _DOUBTFUL]
 
 
 def _f1(trainer: Trainer, trained: Trained) -> float | None:

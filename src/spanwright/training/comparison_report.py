@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from spanwright.errors import SpanwrightWarning
+from spanwright.errors import SpanwrightWarning, missing_extra
 from spanwright.formats.files import atomic_write
 from spanwright.training.comparing import Comparison, Point
 
@@ -22,9 +22,7 @@ def write_report(comparison: Comparison, folder: Path) -> None:
     if find_spec("matplotlib"):
         draw(comparison, folder / PLOT)
     else:
-        message = (
-            'The plot needs matplotlib. Run `pip install ".[plot]"` in a clone, then this command again.'
-        )
+        message = missing_extra("The plot", "plot") + ", then this command again."
         warnings.warn(message, SpanwrightWarning, stacklevel=2)
 
 

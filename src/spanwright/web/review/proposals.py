@@ -7,7 +7,8 @@ from typing import Any
 from spanwright.document import Document
 from spanwright.errors import InputError
 from spanwright.knowledge.collection import Knowledge
-from spanwright.knowledge.triggers import Trigger, check_length, read_triggers, write_triggers
+from spanwright.knowledge.trigger_file import check_length, read_triggers, write_triggers
+from spanwright.knowledge.triggers import Trigger
 from spanwright.model.recogniser import Model
 from spanwright.training.corpus import Corpus, read
 from spanwright.training.fitting import marked_texts
