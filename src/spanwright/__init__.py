@@ -8,6 +8,7 @@ from spanwright.errors import InputError, SpanwrightError, SpanwrightWarning, Us
 
 if TYPE_CHECKING:
     from spanwright.api import evaluate, train
+    from spanwright.batch.tagger import BatchTagger
     from spanwright.formats import ReadOptions, read_documents, write_documents
     from spanwright.knowledge.functions import labelling_function
     from spanwright.model.folder import load
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 # Imported on first use, so that `spanwright --help` and `convert` do not wait for the compiler.
 _HOMES = {
+    "BatchTagger": "batch.tagger",
     "Model": "model.recogniser",
     "ReadOptions": "formats",
     "evaluate": "api",
@@ -25,6 +27,7 @@ _HOMES = {
     "write_documents": "formats",
 }
 __all__ = [
+    "BatchTagger",
     "Document",
     "InputError",
     "Model",

@@ -1,14 +1,18 @@
+from functools import partial
+
 from spanwright.cli.display import print_table, progress_bars
 from spanwright.cli.inputs import (
     EncodingOption,
-    Failures,
     FromOption,
     IdFieldOption,
+    JobsOption,
     OutputOption,
     TextFieldOption,
     ToOption,
     read_options,
+    start_jobs,
 )
+from spanwright.cli.meter import metered
 from spanwright.cli.project_options import (
     GazetteerOption,
     GoldOption,
@@ -19,13 +23,14 @@ from spanwright.cli.project_options import (
     SetOption,
 )
 from spanwright.errors import UsageError
-from spanwright.formats import write_documents
+from spanwright.formats.writer import check_target
 
 
 def annotate(
     project: ProjectArgument = None,
     output: OutputOption = None,
     to: ToOption = None,
+    jobs: JobsOption = None,
     recipe: RecipeOption = None,
     raw: RawOption = None,
     gold: GoldOption = None,
@@ -38,7 +43,10 @@ def annotate(
     id_field: IdFieldOption = None,
 ) -> None:
     """Label raw text with the project's knowledge alone, and show what each source is worth."""
+    processes = start_jobs(jobs)
     from spanwright.api import assemble_project
+    from spanwright.batch.pool import PerProcess
+    from spanwright.batch.tagging import annotate_files
     from spanwright.training.annotator import Annotator
     from spanwright.training.progress import Progress
     from spanwright.training.project_file import parse_override
@@ -54,14 +62,15 @@ def annotate(
     )
     with progress_bars() as progress:
         annotator = Annotator(settings, Progress(progress))
-    failures = Failures()
     if output and not settings.data.raw:
         raise UsageError("There is no raw text to annotate and write. Give --raw, or leave out -o.")
+    meter = None
     if settings.data.raw:
-        inputs = settings.input_paths()
-        write_documents(
-            failures.unless_all_failed(annotator.annotate_raw(failures)), output, to, inputs=inputs
-        )
+        target = check_target(output, to, settings.input_paths())
+        shared = PerProcess(partial(Annotator, settings, Progress()), annotator)
+        raw_paths = [file.path for file in settings.data.raw]
+        with metered("Annotated", raw_paths, to_stdout=target.path is None) as meter:
+            annotate_files(shared, target, processes, meter)
     header = ["source", "labels", "coverage %", "matches", "conflicts", "precision", "recall"]
     rows = (
         [
@@ -76,4 +85,5 @@ def annotate(
         for each in annotator.reports()
     )
     print_table(annotator.caption(), header, rows, stderr=True)
-    failures.exit()
+    if meter:
+        meter.exit()

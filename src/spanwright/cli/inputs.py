@@ -58,6 +58,24 @@ ToOption = Annotated[
         help=f"Format of the output, if not its extension's or JSON Lines: {', '.join(WRITABLE)}.",
     ),
 ]
+JobsOption = Annotated[
+    int | None,
+    typer.Option(
+        "--jobs",
+        "-j",
+        metavar="N",
+        min=0,
+        help="Processes to work in: 1 if left out, 0 for one a core. The output is the same.",
+    ),
+]
+
+
+def start_jobs(jobs: int | None) -> int:
+    """How many to run. Call it before a model loads."""
+    from spanwright.batch.pool import cores, use_one_thread
+
+    use_one_thread()
+    return 1 if jobs is None else jobs or cores()
 
 
 def read_options(

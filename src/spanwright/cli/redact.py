@@ -3,7 +3,16 @@ from typing import Annotated
 
 import typer
 
-from spanwright.cli.inputs import EncodingOption, FromOption, IdFieldOption, TextFieldOption, read_options
+from spanwright.cli.inputs import (
+    EncodingOption,
+    FromOption,
+    IdFieldOption,
+    JobsOption,
+    TextFieldOption,
+    read_options,
+    start_jobs,
+)
+from spanwright.cli.meter import metered
 from spanwright.cli.project_options import ModelArgument
 
 
@@ -43,6 +52,7 @@ def redact(
         Path | None,
         typer.Option(metavar="FILE", help="Write a private CSV table of each mask and what it hides."),
     ] = None,
+    jobs: JobsOption = None,
     from_: FromOption = None,
     encoding: EncodingOption = None,
     text_field: TextFieldOption = None,
@@ -59,24 +69,13 @@ def redact(
     ] = None,
 ) -> None:
     """Mask people and their identifiers in documents, for publication."""
-    from spanwright.apps.redaction import FileResult, Redactor, redact_files
-    from spanwright.model.folder import load
+    processes = start_jobs(jobs)
+    from spanwright.batch.redaction import RedactionRun
 
-    def tell(result: FileResult) -> None:
-        for error in result.errors:
-            typer.echo(f"Error: {error}", err=True)
-        for where, reason in result.withheld:
-            typer.echo(f"Withheld: {where}: {reason}", err=True)
-
-    summary = redact_files(
-        Redactor(load(model), policy, style=style, corrections=corrections),
-        inputs,
-        output,
-        read_options(from_, encoding, text_field, id_field),
-        report=report,
-        table=table,
-        on_file=tell,
-    )
+    options = read_options(from_, encoding, text_field, id_field)
+    run = RedactionRun(model, policy, style, corrections)
+    with metered("Redacted", inputs) as meter:
+        summary = run.publish(inputs, options, output, report, table, processes, meter)
     typer.echo(summary.describe(), err=True)
     if summary.failed:
         raise typer.Exit(1)

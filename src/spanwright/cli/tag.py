@@ -5,16 +5,18 @@ import typer
 
 from spanwright.cli.inputs import (
     EncodingOption,
-    Failures,
     FromOption,
     IdFieldOption,
+    JobsOption,
     OutputOption,
     TextFieldOption,
     ToOption,
     read_options,
+    start_jobs,
 )
+from spanwright.cli.meter import metered
 from spanwright.cli.project_options import ModelArgument
-from spanwright.formats import read_documents, write_documents
+from spanwright.formats.writer import check_target
 
 
 def tag(
@@ -24,16 +26,33 @@ def tag(
     ],
     output: OutputOption = None,
     to: ToOption = None,
+    jobs: JobsOption = None,
+    ray: Annotated[
+        str | None,
+        typer.Option(
+            metavar="ADDRESS",
+            help="Work on a Ray cluster: HOST:PORT, auto, or local to start one. -o is a folder of shards.",
+        ),
+    ] = None,
     from_: FromOption = None,
     encoding: EncodingOption = None,
     text_field: TextFieldOption = None,
     id_field: IdFieldOption = None,
 ) -> None:
     """Find the entities in documents."""
-    from spanwright.model.folder import load, locate
+    processes = start_jobs(jobs)
+    from spanwright.batch.tagger import BatchTagger
+    from spanwright.batch.tagging import tag_files
+    from spanwright.model.folder import locate
 
-    failures = Failures()
-    documents = read_documents(inputs, read_options(from_, encoding, text_field, id_field), failures)
-    tagged = load(model).pipe(documents, on_error=failures)
-    write_documents(failures.unless_all_failed(tagged), output, to, inputs=[*inputs, locate(model)])
-    failures.exit()
+    options = read_options(from_, encoding, text_field, id_field)
+    tagger = BatchTagger(model)
+    target = check_target(output, to, [*inputs, locate(model)])
+    with metered("Tagged", inputs, to_stdout=target.path is None) as meter:
+        if ray is None:
+            tag_files(tagger, inputs, options, target, processes, meter)
+        else:
+            from spanwright.batch.cluster import tag_on_ray
+
+            tag_on_ray(ray, tagger, inputs, options, target, jobs or None, meter)
+    meter.exit()

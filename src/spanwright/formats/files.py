@@ -1,7 +1,9 @@
 """Files as bytes: finding them, opening them, decoding them, and writing them safely."""
 
 import codecs
+import errno
 import gzip
+import hashlib
 import io
 import os
 import secrets
@@ -21,6 +23,7 @@ from spanwright.formats.limits import MAX_FILE_BYTES, too_large
 STDIN = "-"
 HEAD_BYTES = 200_000  # What the format, and the encoding of a file that streams, are recognised from.
 _LEAST_CONFIDENCE = 0.01
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 Inputs = str | Path | Iterable[str | Path]
 
@@ -41,13 +44,16 @@ class Source:
         self.sibling = sibling  # The file beside it that differs only in this suffix, if there is one.
         self.stated_encoding = encoding
         self.suffix = Path(id.lower().removesuffix(".gz")).suffix
+        self.path: Path | None = None  # If it is an ordinary file, which another process can open too.
+        self.is_portion = False  # Whole records that were cut out of a longer file.
+        self.lines_before = 0  # What makes a portion's line numbers those of its file.
         self._opener = opener
 
     @classmethod
     def of_file(cls, path: str | Path, encoding: str | None = None, id: str | None = None) -> "Source":
         """A file by its path, or standard input for ``-``."""
         if str(path) == STDIN:
-            return cls("standard input", "stdin", _replayable(lambda: sys.stdin.buffer), encoding)
+            return cls("standard input", "stdin", _replayable(_standard_input), encoding)
         file = Path(path)
         own_id = id or file.name
 
@@ -61,12 +67,14 @@ class Source:
 
         # A pipe, such as the shell's <(...), can be opened only once.
         is_pipe = not os.path.isfile(file)  # noqa: PTH113 (Path.is_file raises on a forbidden folder)
-        return cls(str(path), own_id, _replayable(opener) if is_pipe else opener, encoding, sibling)
+        source = cls(str(path), own_id, _replayable(opener) if is_pipe else opener, encoding, sibling)
+        source.path = None if is_pipe else file
+        return source
 
     @classmethod
     def of_bytes(cls, data: bytes, name: str, encoding: str | None = None) -> "Source":
         """Bytes in memory, such as an upload. The name gives the extension."""
-        return cls(name, name, _in_memory(data), encoding)
+        return cls(name, name, in_memory(data), encoding)
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
@@ -81,6 +89,8 @@ class Source:
         except BrokenPipeError:
             raise
         except OSError as error:
+            if error.errno in _NO_ROOM:  # It comes from what is written meanwhile, and the input is sound.
+                raise
             raise InputError(f"{self.name}: cannot be read: {error.strerror or error}.") from None
 
     @contextmanager
@@ -88,7 +98,7 @@ class Source:
         """For the formats that keep their index at the end."""
         with self.open() as stream:
             if not (isinstance(stream, io.BufferedReader) and stream.seekable()):
-                self._opener = _in_memory(self._read_all(stream))
+                self._opener = in_memory(self._read_all(stream))
         with self.open() as stream:
             yield stream
 
@@ -145,7 +155,13 @@ class Source:
         return bytes(data)
 
 
-def _in_memory(data: bytes) -> Callable[[], IO[bytes]]:
+def _standard_input() -> IO[bytes]:
+    if sys.stdin is None:
+        raise InputError("standard input: it is closed. Name a file in place of -.")
+    return sys.stdin.buffer
+
+
+def in_memory(data: bytes) -> Callable[[], IO[bytes]]:
     return lambda: io.BufferedReader(io.BytesIO(data))
 
 
@@ -217,6 +233,11 @@ def as_paths(inputs: Inputs) -> list[Path]:
     return [Path(inputs)] if isinstance(inputs, str | Path) else [Path(each) for each in inputs]
 
 
+def digest_of(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
 def is_clutter(name: str) -> bool:
     """Hidden files, Office's lock files and what file managers leave behind."""
     return name.startswith((".", "~$")) or name.lower() in ("thumbs.db", "desktop.ini", "__macosx")
@@ -272,22 +293,29 @@ def _holds(target: Path, file: Path) -> bool:
 
 def refuse_reading_stdout(inputs: Inputs) -> None:
     """After ``> folder/out.jsonl`` a command would read its own output, until the disk is full."""
+    if sys.stdout is None:
+        raise UsageError("Standard output is closed. Name a file to write with -o.")
     for path in as_paths(inputs) if sys.stdout.seekable() else ():
         for file in walk(path) if os.path.isdir(path) else [path]:  # noqa: PTH112
             if _is_file_of(sys.stdout, file):
                 raise UsageError(f"Standard output goes to the input {file}. Send it somewhere else.")
 
 
-def _is_file_of(stream: IO[str], file: Path) -> bool:
+def _is_file_of(stream: IO[str] | None, file: Path) -> bool:
     try:
-        return file.is_file() and os.path.samestat(os.fstat(stream.fileno()), file.stat())
+        return (
+            stream is not None and file.is_file() and os.path.samestat(os.fstat(stream.fileno()), file.stat())
+        )
     except (OSError, ValueError):
         return False
 
 
 @contextmanager
-def atomic_write(path: Path, mode: int = 0o666) -> Iterator[IO[bytes]]:
-    """Write aside and rename, so that the file is whole or as it was. Mode 0o600 keeps it private."""
+def atomic_write(path: Path, mode: int = 0o666, *, alone: bool = False) -> Iterator[IO[bytes]]:
+    """Write aside and rename, so that the file is whole or as it was. Mode 0o600 keeps it private.
+
+    A caller that knows it is ``alone`` in writing this file also clears what a killed run left aside.
+    """
     try:
         if path.is_dir():
             raise UsageError(f"{path} is a folder. Give the name of a file to write.")
@@ -297,7 +325,8 @@ def atomic_write(path: Path, mode: int = 0o666) -> Iterator[IO[bytes]]:
             return
         target = path.resolve()
         target.parent.mkdir(parents=True, exist_ok=True)
-        aside = _aside(target)
+        aside = _aside(target, alone)
+        aside.unlink(missing_ok=True)
         if target.exists():
             mode &= target.stat().st_mode
         try:
@@ -309,17 +338,18 @@ def atomic_write(path: Path, mode: int = 0o666) -> Iterator[IO[bytes]]:
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise _not_writable(path, error) from None
+        raise not_writable(path, error) from None
 
 
 @contextmanager
-def atomic_folder(path: Path) -> Iterator[Path]:
+def atomic_folder(path: Path, *, alone: bool = False) -> Iterator[Path]:
     """Fill a folder aside and rename it. It must be new or empty, so that nobody's files are lost."""
     try:
         if path.exists() and (not path.is_dir() or any(path.iterdir())):
             raise UsageError(f"{path} exists and is not an empty folder. Choose a new folder.")
         target = path.resolve()
-        aside = _aside(target)
+        aside = _aside(target, alone)
+        shutil.rmtree(aside, ignore_errors=True)
         aside.mkdir(parents=True)
         try:
             yield aside
@@ -329,7 +359,7 @@ def atomic_folder(path: Path) -> Iterator[Path]:
         finally:
             shutil.rmtree(aside, ignore_errors=True)
     except OSError as error:
-        raise _not_writable(path, error) from None
+        raise not_writable(path, error) from None
 
 
 @contextmanager
@@ -343,9 +373,19 @@ def compressed(stream: IO[bytes], name: str) -> Iterator[IO[bytes]]:
         yield packed  # type: ignore[misc]
 
 
-def _aside(target: Path) -> Path:
+def hidden_beside(target: Path, suffix: str) -> Path:
+    """The same place in every run, which is never taken for an input."""
+    return target.with_name(
+        f".spanwright-{hashlib.sha256(os.fsencode(target.name)).hexdigest()[:12]}{suffix}"
+    )
+
+
+def _aside(target: Path, alone: bool) -> Path:
+    if alone:
+        return hidden_beside(target, ".part")
     return target.with_name(f".spanwright-{secrets.token_hex(6)}.part")
 
 
-def _not_writable(path: Path, error: OSError) -> UsageError:
-    return UsageError(f"{path} cannot be written: {error.strerror or error}. Choose another output.")
+def not_writable(path: Path, error: OSError) -> UsageError:
+    fix = "Make room, and run the command again" if error.errno in _NO_ROOM else "Choose another output"
+    return UsageError(f"{path} cannot be written: {error.strerror or error}. {fix}.")

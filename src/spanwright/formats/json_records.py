@@ -2,7 +2,10 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from itertools import starmap
 from typing import IO, Any
+
+import msgspec
 
 from spanwright.document import Document
 from spanwright.errors import InputError
@@ -14,12 +17,27 @@ from spanwright.formats.reading import ReadOptions, Results, Tally, numbered_lin
 from spanwright.formats.records import Row, span_record, to_json, with_fields, write_json_array
 from spanwright.formats.row_edit import RowEdit
 
+_SCALARS = (str, int, float, bool, type(None))
+_decode, _encode = msgspec.json.Decoder().decode, msgspec.json.Encoder().encode
+
+
+class _SpanRecord(msgspec.Struct, omit_defaults=True, gc=False):
+    """What ``span_record`` gives, made and encoded without a dictionary."""
+
+    start: int
+    end: int
+    label: str
+    text: str
+    score: float | None
+    source: str | None
+    role: str | None = None
+
 
 def parse(text: str, name: str, line: int | None = None) -> Any:
     """The value of a whole file, or of one of its lines."""
     where = f"{name}, line {line}" if line else name
     try:
-        value = json.loads(text, strict=False)
+        value = _loads(text)
     except json.JSONDecodeError as error:
         fix = "Each line must be one whole JSON object." if line else "Repair the file or export it again."
         raise InputError(
@@ -35,6 +53,14 @@ def parse(text: str, name: str, line: int | None = None) -> Any:
     return value
 
 
+def _loads(text: str) -> Any:
+    try:
+        return _decode(text)
+    except (msgspec.DecodeError, UnicodeEncodeError):
+        # Scripts also write NaN, bare control characters and halves of surrogate pairs, which this reads.
+        return json.loads(text, strict=False)
+
+
 def _is_too_deep(value: Any) -> bool:
     level = [value] if isinstance(value, dict | list) else []
     for _ in range(MAX_NESTING):
@@ -44,8 +70,10 @@ def _is_too_deep(value: Any) -> bool:
     return True
 
 
-def _is_one_value(source: Source) -> bool:
+def is_one_value(source: Source) -> bool:
     """Whether the file is one array or object, and not one object a line. The extension often lies."""
+    if source.is_portion:
+        return False
     first, _, rest = source.head_text.lstrip().replace("\r", "\n").partition("\n")
     first = first.rstrip()
     if first.startswith("["):
@@ -54,13 +82,13 @@ def _is_one_value(source: Source) -> bool:
 
 
 def rows(source: Source) -> Iterator[Row | InputError]:
-    if _is_one_value(source):
+    if is_one_value(source):
         value = parse(source.read_text(), source.name)
         for number, item in enumerate(value if isinstance(value, list) else [value], 1):
             yield Row(f"{source.name}, record {number}", f"{source.id}:{number}", item)
         return
     with source.open_text(errors="surrogateescape") as stream:
-        for number, line in numbered_lines(stream, source.name):
+        for number, line in numbered_lines(stream, source.name, source.lines_before + 1):
             # Files joined with cat have a byte order mark where each began.
             if not (line := line.removeprefix("\ufeff").rstrip()):
                 continue
@@ -80,7 +108,7 @@ def read(source: Source, options: ReadOptions, tally: Tally) -> Results:
 
 
 def edit(source: Source, options: ReadOptions, output: Output) -> Records:
-    is_array = _is_one_value(source) and source.head_text.lstrip().startswith("[")
+    is_array = is_one_value(source) and source.head_text.lstrip().startswith("[")
     kept = []
     for row in rows(source):
         row_edit = RowEdit.attempt(row, options)
@@ -101,9 +129,23 @@ def to_record(document: Document) -> dict[str, Any]:
     return with_fields({"id": document.id, "text": document.text, "spans": spans}, document.fields)
 
 
+def to_line(document: Document) -> bytes:
+    """``to_record`` as a line of JSON, several times as fast as the standard library writes it."""
+    record = {"id": document.id, "text": document.text, "spans": list(starmap(_SpanRecord, document.spans))}
+    # Dates and the like are left to ``to_json``, so that they read the same in every format.
+    fields = {
+        name: value if type(value) in _SCALARS else msgspec.Raw(to_json(value))
+        for name, value in document.fields.items()
+    }
+    try:
+        return msgspec.json.format(_encode(with_fields(record, fields)), indent=0) + b"\n"
+    except (ValueError, TypeError):  # Half of a surrogate pair, or a NumPy number in a caller's span.
+        return to_json(to_record(document)) + b"\n"
+
+
 def write_lines(documents: Iterable[Document], stream: IO[bytes], tally: Tally) -> None:
     for document in documents:
-        stream.write(to_json(to_record(document)) + b"\n")
+        stream.write(to_line(document))
 
 
 def write_array(documents: Iterable[Document], stream: IO[bytes], tally: Tally) -> None:

@@ -32,11 +32,9 @@ def read_documents(
 
 
 def read_source(source: Source, options: ReadOptions, on_error: OnError, tally: Tally) -> Iterator[Document]:
-    for result in _results(source, options, tally):
+    for result in results(source, options, tally):
         if isinstance(result, InputError):
             report(result, on_error)
-        elif error := check_length(result, source):
-            report(error, on_error)
         else:
             yield result
 
@@ -45,6 +43,12 @@ def find_sources(
     inputs: Inputs, options: ReadOptions = DEFAULTS, on_error: OnError = None
 ) -> Iterator[Source]:
     """Every file that the inputs stand for, with folders and zips opened. Use each before taking the next."""
+    for file in find_files(inputs, options, on_error):
+        yield from unpack(file, on_error)
+
+
+def find_files(inputs: Inputs, options: ReadOptions = DEFAULTS, on_error: OnError = None) -> Iterator[Source]:
+    """The same without opening any file, so a zip is one."""
     paths = as_paths(inputs)
     named = set(paths)
     for path in paths:
@@ -53,26 +57,34 @@ def find_sources(
                 Source.of_file(file, options.encoding, file.relative_to(path).as_posix())
                 for file in walk(path)
             )
-            found = _contents(files, str(path), 0)
+            yield from _sound(_contents(files, str(path)), on_error)
         elif path.suffix == ".ann" and path.with_suffix(".txt") in named:
             continue  # The shell's * names both halves of a brat document.
         elif len(paths) > 1 and path.suffix != ".ann" and is_companion(Source.of_file(path)):
             continue  # And it names the side files.
         else:
-            found = _unpacked(Source.of_file(path, options.encoding), 0)
-        for result in found:
-            if isinstance(result, InputError):
-                report(result, on_error)
-            else:
-                yield result
+            yield Source.of_file(path, options.encoding)
 
 
-def _contents(files: Iterable[Source], name: str, depth: int) -> Iterator[Source | InputError]:
+def unpack(file: Source, on_error: OnError) -> Iterator[Source]:
+    """The members of a zip, or else the file itself."""
+    return _sound(_unpacked(file, 0), on_error)
+
+
+def _sound(found: Iterable[Source | InputError], on_error: OnError) -> Iterator[Source]:
+    for result in found:
+        if isinstance(result, InputError):
+            report(result, on_error)
+        else:
+            yield result
+
+
+def _contents(files: Iterable[Source], name: str) -> Iterator[Source | InputError]:
     empty = True
     for source in files:
         if not is_companion(source):
             empty = False
-            yield from _unpacked(source, depth)
+            yield source
     if empty:
         yield InputError(f"{name}: it holds no files. Check the path.")
 
@@ -84,7 +96,8 @@ def _unpacked(source: Source, depth: int) -> Iterator[Source | InputError]:
         elif depth == MAX_ARCHIVE_DEPTH:
             yield too_large(source.name, MAX_ARCHIVE_DEPTH, "zips inside one another")
         else:
-            yield from _contents(members(source), source.name, depth + 1)
+            for member in _contents(members(source), source.name):
+                yield from [member] if isinstance(member, InputError) else _unpacked(member, depth + 1)
     except InputError as error:
         yield error
 
@@ -93,9 +106,11 @@ def format_of(source: Source, options: ReadOptions) -> str:
     return known_format(options.format, READABLE, "read") if options.format else recognise(source)
 
 
-def _results(source: Source, options: ReadOptions, tally: Tally) -> Results:
+def results(source: Source, options: ReadOptions, tally: Tally) -> Results:
+    """A file's documents, and in their places the errors of its records and of the file itself."""
     try:
-        yield from load(FORMATS[format_of(source, options)].read)(source, options, tally)
+        for result in load(FORMATS[format_of(source, options)].read)(source, options, tally):
+            yield result if isinstance(result, InputError) else check_length(result, source) or result
     except InputError as error:
         yield error
 

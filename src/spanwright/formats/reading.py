@@ -44,9 +44,9 @@ class Tally(Counter[str]):
             warnings.warn("; ".join(counts) + ".", SpanwrightWarning, stacklevel=2)
 
 
-def numbered_lines(stream: TextIO, name: str) -> Iterator[tuple[int, str]]:
-    """Lines with their ends, counted from 1, refusing an endless one before it fills the memory."""
-    for number, line in enumerate(iter(lambda: stream.readline(MAX_LINE_CHARACTERS), ""), 1):
+def numbered_lines(stream: TextIO, name: str, first: int = 1) -> Iterator[tuple[int, str]]:
+    """Lines with their ends and numbers, refusing an endless one before it fills the memory."""
+    for number, line in enumerate(iter(lambda: stream.readline(MAX_LINE_CHARACTERS), ""), first):
         if len(line) == MAX_LINE_CHARACTERS:
             raise too_large(f"{name}, line {number}", MAX_LINE_CHARACTERS, "characters")
         yield number, line

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 from spanwright.document import Document
 from spanwright.errors import UsageError
@@ -23,6 +23,40 @@ from spanwright.formats.table import BY_SUFFIX, FORMATS, WRITABLE, known_format,
 _OFFICE_SUFFIXES = (".xls", ".ods", ".odt", ".rtf")
 
 
+class Target(NamedTuple):
+    path: Path | None  # None is standard output.
+    format: str
+    alone: bool = False  # As for ``atomic_write``.
+
+    def write(self, documents: Iterable[Document], tally: Tally) -> None:
+        write = load(FORMATS[self.format].write)
+        if self.format != "brat":
+            with self.open() as file, compressed(file, self.path.name if self.path else "") as stream:
+                write(documents, stream, tally)
+        elif self.path is None or self.path.suffix == ".ann":
+            raise UsageError("brat is two files a document. Name a folder for them: --to brat -o FOLDER.")
+        else:
+            with atomic_folder(self.path, alone=self.alone) as folder:
+                write(documents, folder, tally)
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        if self.path is not None:
+            with atomic_write(self.path, alone=self.alone) as file:
+                yield file
+        elif FORMATS[self.format].binary and sys.stdout.isatty():
+            raise UsageError(f"The {self.format} format is not text. Name a file for it with -o.")
+        else:
+            sys.stdout.flush()
+            try:
+                yield sys.stdout.buffer
+                sys.stdout.buffer.flush()
+            except BrokenPipeError:
+                raise
+            except OSError as error:
+                raise UsageError(f"Standard output cannot be written: {error.strerror or error}.") from None
+
+
 def write_documents(
     documents: Iterable[Document],
     output: str | Path | None,
@@ -36,12 +70,7 @@ def write_documents(
     The format is the one named, else the extension's, else JSON Lines. A file appears whole or not at all,
     and never in the place of one of ``inputs``.
     """
-    path = None if output is None or str(output) == "-" else Path(output)
-    name = output_format(path, format)
-    if path is not None:
-        refuse_overwrite(path, inputs)
-    else:
-        refuse_reading_stdout(inputs)
+    target = check_target(output, format, inputs)
     counts = Tally() if tally is None else tally
     written = 0
 
@@ -51,37 +80,23 @@ def write_documents(
             written += 1
             yield document
 
-    with _destination(path, name) as destination:
-        load(FORMATS[name].write)(counted(), destination, counts)
+    target.write(counted(), counts)
     if tally is None:
         counts.warn()
     return written
+
+
+def check_target(output: str | Path | None, format: str | None, inputs: Inputs) -> Target:
+    path = None if output is None or str(output) == "-" else Path(output)
+    name = output_format(path, format)
+    if path is not None:
+        refuse_overwrite(path, inputs)
+    else:
+        refuse_reading_stdout(inputs)
+    return Target(path, name)
 
 
 def output_format(path: Path | None, format: str | None) -> str:
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix if path else ""
     named = suffix if suffix in _OFFICE_SUFFIXES else BY_SUFFIX.get(suffix, "jsonl")
     return known_format(format or named, WRITABLE, "write")
-
-
-@contextmanager
-def _destination(path: Path | None, format: str) -> Iterator[IO[bytes] | Path]:
-    if format == "brat":
-        if path is None or path.suffix == ".ann":
-            raise UsageError("brat is two files a document. Name a folder for them: --to brat -o FOLDER.")
-        with atomic_folder(path) as folder:
-            yield folder
-    elif path is not None:
-        with atomic_write(path) as file, compressed(file, path.name) as stream:
-            yield stream
-    elif FORMATS[format].binary and sys.stdout.isatty():
-        raise UsageError(f"The {format} format is not text. Name a file for it with -o.")
-    else:
-        sys.stdout.flush()
-        try:
-            yield sys.stdout.buffer
-            sys.stdout.buffer.flush()
-        except BrokenPipeError:
-            raise
-        except OSError as error:
-            raise UsageError(f"Standard output cannot be written: {error.strerror or error}.") from None

@@ -1,13 +1,14 @@
 """Auto-annotating a project's raw text as a stream, and counting what each source is worth."""
 
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
 from spanwright.document import Document
 from spanwright.errors import InputError, UsageError
-from spanwright.formats import read_documents
 from spanwright.kernels import Ints
 from spanwright.training.annotation import annotated_document, as_set, with_repeats
 from spanwright.training.corpus import Reading, load_corpus, read
@@ -49,10 +50,10 @@ class Annotator:
     def __init__(self, project: Project, progress: Progress) -> None:
         if not project.data.raw and not project.data.gold:
             raise UsageError("There is nothing to annotate. Give --raw, or --gold to score the sources.")
-        self._project = project
+        self.raw = project.data.raw
         gold_only = project.model_copy(update={"data": DataSettings(gold=project.data.gold)})
         corpus = load_corpus(gold_only, progress, background=project.data.raw)
-        self._knowledge = knowledge = corpus.knowledge
+        self.knowledge = knowledge = corpus.knowledge
         self._gold_count = len(corpus.gold)
         self._reports = {
             source: SourceReport(declared.name, tuple(knowledge.labels[label] for label in labels))
@@ -66,18 +67,28 @@ class Annotator:
         for reading in corpus.gold:
             self._judge(reading)
             if not project.data.raw:
-                self._count(reading)
+                self.add(self._count(reading))
 
-    def annotate_raw(self, on_error: Callable[[InputError], None]) -> Iterator[Document]:
-        for file in self._project.data.raw:
-            for document in read_documents(file.path, file.read_options(), on_error):
-                try:
-                    reading = read(replace(document, spans=()), self._knowledge)
-                except InputError as error:
-                    on_error(error)
-                else:
-                    self._count(reading)
-                    yield annotated_document(reading, self._knowledge)
+    def annotate(
+        self, documents: Iterable[Document], counts: Counter[str]
+    ) -> Iterator[Document | InputError]:
+        """Each document with its spans, or why it failed. ``counts`` grows by what ``add`` takes."""
+        for document in documents:
+            try:
+                reading = read(replace(document, spans=()), self.knowledge, in_full=False)
+            except InputError as error:
+                yield error
+            else:
+                counts.update(self._count(reading))
+                yield annotated_document(reading, self.knowledge)
+
+    def add(self, counts: Counter[str]) -> None:
+        """Add to the reports what was counted, perhaps in other processes."""
+        for source, report in self._reports.items():
+            report.documents += counts["documents"]
+            report.documents_matched += counts[f"{source} documents"]
+            report.matches += counts[f"{source} matches"]
+            report.conflicts += counts[f"{source} conflicts"]
 
     def reports(self) -> list[SourceReport]:
         return list(self._reports.values())
@@ -88,14 +99,13 @@ class Annotator:
             f"{counted}; precision and recall on {self._gold_count} of gold" if self._gold_count else counted
         )
 
-    def _count(self, reading: Reading) -> None:
-        conflicts = np.array(_conflicts(reading.matches), np.bool_)
-        for source, report in self._reports.items():
-            own = reading.matches[:, 3] == source
-            report.documents += 1
-            report.documents_matched += bool(own.any())
-            report.matches += int(own.sum())
-            report.conflicts += int(conflicts[own].sum())
+    def _count(self, reading: Reading) -> Counter[str]:
+        sources = reading.matches[:, 3].tolist()
+        counts = Counter(documents=1)
+        counts.update(f"{source} documents" for source in set(sources))
+        counts.update(f"{source} matches" for source in sources)
+        counts.update(f"{source} conflicts" for source in compress(sources, _conflicts(reading.matches)))
+        return counts
 
     def _judge(self, reading: Reading) -> None:
         truth = as_set(reading.spans)
@@ -103,8 +113,8 @@ class Annotator:
             own = reading.matches[(reading.matches[:, 3] == source) & reading.covers[reading.matches[:, 2]]]
             report.gold_matches += len(as_set(own))
             report.right += len(as_set(own) & truth)
-            report.gold_spans += int(np.isin(reading.spans[:, 2], self._knowledge.labels_of(source)).sum())
-            report.found += len(as_set(with_repeats(reading, own, self._knowledge)) & truth)
+            report.gold_spans += int(np.isin(reading.spans[:, 2], self.knowledge.labels_of(source)).sum())
+            report.found += len(as_set(with_repeats(reading, own, self.knowledge)) & truth)
 
 
 def _conflicts(matches: Ints) -> list[bool]:

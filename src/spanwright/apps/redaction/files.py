@@ -1,16 +1,19 @@
 """Redact one file into a private folder, and search the result again."""
 
 import hashlib
+import json
+import tempfile
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple
+from typing import IO, NamedTuple
 from uuid import uuid4
 
 import regex
 
-from spanwright.apps.redaction.corrections import document_key
+from spanwright.apps.redaction.corrections import corrections_for, document_key
+from spanwright.apps.redaction.finder import Finder
 from spanwright.apps.redaction.people import Text
 from spanwright.apps.redaction.plan import Plan
 from spanwright.apps.redaction.redactor import Redactor, edits_for, refuse_leaks, timeouts_fail
@@ -30,6 +33,7 @@ _SUFFIX = regex.compile(r"(?i)(?:\.[a-z][a-z0-9]{0,7})?(?:\.gz)?$")
 _NOT_IN_NAMES = regex.compile(r"[/\ud800-\udfff]")
 _CASE_NUMBER = regex.compile(r"[(\[〔]\d{4}[)\]〕]\p{Han}[\p{Han}\d()]{1,20}?\d(?=[号號之-])")
 _LONGEST_COLUMN_NAME = 30
+_SEARCH_BYTES = 1_000_000  # Past this, the rows' secrets wait for the second search in a file without a name.
 _TITLES_COME_FIRST = ("csv", "tsv")
 _SHARED_HEADER = (*_TITLES_COME_FIRST, "parquet")
 
@@ -50,22 +54,51 @@ class Review(NamedTuple):
 
 @dataclass
 class FileResult:
-    """It holds real names. The staged file is ready to publish, under a name cleaned from ``path``."""
+    """What came of a file, or of a portion of its rows. It holds real names.
+
+    What is staged is ready to publish, under a name cleaned from ``path``.
+    """
 
     name: str
     case_numbers: set[str] = field(default_factory=set)  # The first of each document, or "".
     fingerprint: str = ""  # Of its name and all its text.
-    staged: Path | None = None
+    staged: list[str] = field(default_factory=list)  # The path of a file for each portion.
+    has_header: bool = False  # Then each portion begins with it.
+    is_broken: bool = False  # By a fault that is no single row's, so nothing of the file is published.
     path: str = ""
     own_name: str = ""  # The last part of the path, with the masks of the file's first document.
     documents: int = 0
+    characters: int = 0
     masks: int = 0
-    removed: Counter[str] = field(default_factory=Counter)
+    removed: dict[str, int] = field(default_factory=dict)
     withheld: list[tuple[str, str]] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
     secrets: dict[str, Secret] = field(default_factory=dict)
     corrected: set[str] = field(default_factory=set)  # The documents of the corrections that were met.
     reviews: list[Review] = field(default_factory=list)
+
+    def extend(self, portion: "FileResult") -> None:
+        """Take in the next portion of the same file, without its secrets and reviews."""
+        joined = self.fingerprint + portion.fingerprint
+        self.fingerprint = hashlib.sha256(joined.encode()).hexdigest() if self.fingerprint else joined
+        self.path, self.own_name = self.path or portion.path, self.own_name or portion.own_name
+        self.case_numbers |= portion.case_numbers
+        self.corrected |= portion.corrected
+        self.staged += portion.staged
+        self.has_header |= portion.has_header
+        self.is_broken |= portion.is_broken
+        self.documents += portion.documents
+        self.characters += portion.characters
+        self.masks += portion.masks
+        self.removed = Counter(self.removed) + Counter(portion.removed)
+        self.withheld += portion.withheld
+        self.errors += portion.errors
+        if self.is_broken:
+            self.forget_output()
+
+    def forget_output(self) -> None:
+        self.staged, self.reviews, self.removed = [], [], {}
+        self.documents = self.characters = self.masks = 0
 
 
 def redact_file(
@@ -78,15 +111,17 @@ def redact_file(
         with timeouts_fail(source.name):
             file = open_editable(source, replace(options, needs_text=False))
             result.path = _legible(file.output_id)
-            _Rewriting(redactor, file, result, review).run(staged)
+            result.has_header = file.format in _TITLES_COME_FIRST
+            with tempfile.SpooledTemporaryFile(_SEARCH_BYTES, dir=str(staging)) as searches:
+                _Rewriting(redactor, file, result, review, searches).run(staged)
     except InputError as error:
         result.errors.append(str(error) if source.name in str(error) else f"{source.name}: {error}")
-        result.documents = 0
-    if result.documents:
-        result.staged = staged
+        result.is_broken = True
+    if result.documents and not result.is_broken:
+        result.staged = [str(staged)]
     else:
         staged.unlink(missing_ok=True)
-        result.masks, result.reviews, result.removed = 0, [], Counter()
+        result.forget_output()
     return result
 
 
@@ -102,13 +137,15 @@ def split_suffix(name: str) -> tuple[str, str]:
 
 
 class _Rewriting:
-    def __init__(self, redactor: Redactor, file: Editable, result: FileResult, review: bool) -> None:
+    def __init__(
+        self, redactor: Redactor, file: Editable, result: FileResult, review: bool, searches: IO[bytes]
+    ) -> None:
         self._redactor, self._file, self._result, self._review = redactor, file, result, review
         *folders, name = PurePosixPath(result.path).parts
         stem, self._suffix = split_suffix(name)
         self._path = [Text(part, is_path=True) for part in (*folders, stem)]
         self._digest = hashlib.sha256(ascii(file.source.id).encode())
-        self._searches: list[Search] = []
+        self._searches = searches
         self._frame_search: Search | None = None
         self._checked_columns: set[str] = set()
         self._header_fault: InputError | None = None
@@ -117,14 +154,20 @@ class _Rewriting:
     def run(self, staged: Path) -> None:
         result = self._result
         with atomic_write(staged, 0o600) as stream:
-            outcome = self._file.rewrite(self._edit, stream, lambda error: result.errors.append(str(error)))
+            outcome = self._file.rewrite(
+                self._edit_in_time, stream, lambda error: result.errors.append(str(error))
+            )
         if self._header_fault:
             raise self._header_fault
-        if not outcome.kept and not outcome.dropped:
+        if not outcome.kept and not outcome.dropped and not self._file.source.is_portion:
             raise InputError(f"{result.name}: it holds no documents.")
         if outcome.kept:
             self._search_again(staged)
         result.documents, result.removed = outcome.kept, outcome.removed
+
+    def _edit_in_time(self, record: Record) -> None:
+        with timeouts_fail(record.where):
+            self._edit(record)
 
     def _edit(self, record: Record) -> None:
         result = self._result
@@ -156,18 +199,32 @@ class _Rewriting:
         if record.is_frame:
             self._frame_search = plan.search
         else:
-            self._searches.append(plan.search)
             if not result.own_name:
                 stem = self._path[-1]
                 result.own_name = (
                     apply_edits(stem.value, edits_for(stem.value, plan.masks(stem))) + self._suffix
                 )
-        result.masks += sum(len(masks[text]) for text in texts.values())
         if self._review:
             kinds = {text: passage.kind for passage, text in texts.items()}
             shown = [Shown(kinds[text], text.value, masks[text], plan.left(text)) for text in masks]
             worth_showing = [each for each in shown if each.masks or each.left or each.kind == "text"]
             result.reviews.append(Review(self._names(record)[0], worth_showing))
+        result.masks += sum(len(masks[text]) for text in texts.values())
+        result.characters += len(record.main.text)
+        if not record.is_frame:
+            self._keep_search(record, plan.search)
+
+    def _keep_search(self, record: Record, search: Search) -> None:
+        corrections = corrections_for(self._redactor.corrections, self._names(record))
+        spared = [each.text for each in corrections if each.action == "keep"]
+        kept = [search.secrets, search.kept, list(search.kept_roles), spared]
+        self._searches.write(json.dumps(kept).encode() + b"\n")
+
+    def _kept_searches(self) -> Iterator[Search]:
+        self._searches.seek(0)
+        for found, kept, roles, spared in map(json.loads, self._searches):
+            secrets = {key: Secret(*values) for key, values in found.items()}
+            yield Search(self._redactor.policy, secrets, kept, frozenset(roles), Finder(spared))
 
     def _identify(self, record: Record, texts: Collection[Text]) -> None:
         result = self._result
@@ -232,10 +289,10 @@ class _Rewriting:
         """Read the saved bytes as a stranger would, so that a fault in writing them is caught too."""
         file, name = self._file, self._result.name
         options = file.output_options
-        output = open_editable(
-            Source(name, file.output_id, lambda: staged.open("rb"), options.encoding), options
-        )
-        searches = iter(self._searches)
+        saved = Source(name, file.output_id, lambda: staged.open("rb"), options.encoding)
+        saved.is_portion = file.source.is_portion
+        output = open_editable(saved, options)
+        searches = self._kept_searches()
         for record in output.records():
             search = self._frame_search if record.is_frame else next(searches, None)
             if search is None:

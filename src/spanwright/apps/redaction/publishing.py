@@ -5,34 +5,52 @@ import json
 import os
 import shutil
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 from pathlib import Path, PurePosixPath
+from typing import Any
 from unicodedata import normalize
 
 import regex
 
 from spanwright.apps.redaction.files import FileResult, split_suffix
-from spanwright.apps.redaction.finder import Finder
+from spanwright.apps.redaction.finder import Finder, key_of
 from spanwright.apps.redaction.search import Secret
 from spanwright.apps.redaction.views import closed_up
 from spanwright.errors import SpanwrightWarning, UsageError
-from spanwright.formats.files import atomic_write, walk
+from spanwright.formats.files import (
+    Source,
+    atomic_write,
+    compressed,
+    digest_of,
+    hidden_beside,
+    not_writable,
+    walk,
+)
 from spanwright.formats.passages import apply_edits
 
 _NOT_IN_NAMES = regex.compile(r'[\\/:*?"<>|\x00-\x1f\ud800-\udfff]')
+_ZIP = regex.compile(r"(?i)\.zip$")
 _LONGEST_STEM = 230  # In bytes: file systems allow 255, and masks can be longer than names.
 
 
 class Namer:
     """Cleans paths of the secrets of every file in a run, since a folder is often named after one of them."""
 
-    def __init__(self, results: Sequence[FileResult], output: Path) -> None:
+    def __init__(self, results: Sequence[FileResult], portions: Iterable[FileResult], output: Path) -> None:
+        # A run has too many secrets to hold. Only those whose every trigram is in some path can matter.
+        keys = {key_of(name) for result in results for name in _names_in_path(result)}
+        in_paths = {gram for key in keys for length in (2, 3) for gram in _grams(key, length)}
         self._secrets: dict[str, Secret] = {}
-        for result in results:
-            own_path = Finder(secret.value for secret in result.secrets.values())
-            in_path = {key for *_, key in own_path.find(closed_up(result.path).text, any_case=True)}
-            for key, secret in result.secrets.items():
+        for portion in portions:
+            secrets = {
+                key: secret
+                for key, secret in portion.secrets.items()
+                if in_paths.issuperset(_grams(key, 2 if len(key) < 3 else 3))
+            }
+            own_path = Finder(secret.value for secret in secrets.values())
+            in_path = {key for *_, key in own_path.find(closed_up(portion.path).text, any_case=True)}
+            for key, secret in secrets.items():
                 if secret.is_sure or key in in_path:
                     self._secrets.setdefault(key, secret)
         self._finder = Finder(secret.value for secret in self._secrets.values())
@@ -46,7 +64,7 @@ class Namer:
 
     def _folder(self, path: PurePosixPath) -> Path:
         if path not in self._folders:
-            name = self._cleaned(regex.sub(r"(?i)\.zip$", "", path.name))
+            name = self._cleaned(_ZIP.sub("", path.name))
             self._folders[path] = self._free(self._folder(path.parent), name, "", None)
         return self._folders[path]
 
@@ -69,6 +87,22 @@ class Namer:
         return path
 
 
+def _names_in_path(result: FileResult) -> list[str]:
+    """All that is cleaned or searched of a file's path."""
+    folders = (_ZIP.sub("", name) for name in PurePosixPath(result.path).parent.parts)
+    return [result.path, split_suffix(result.own_name)[0], *folders]
+
+
+def _grams(key: str, length: int) -> Iterator[str]:
+    return (key[start : start + length] for start in range(len(key) - length + 1))
+
+
+def state_path(output: Path, suffix: str) -> Path:
+    """Where something about an output is kept, apart from all that is published."""
+    home = Path(os.environ.get("XDG_STATE_HOME") or Path("~/.local/state").expanduser())
+    return home / "spanwright" / "redact" / f"{_hashed(os.path.realpath(output))}{suffix}"
+
+
 class Ledger:
     """Which output came from which input. A corrected run may name it differently, and the old one must go.
 
@@ -77,9 +111,7 @@ class Ledger:
     """
 
     def __init__(self, output: Path) -> None:
-        home = Path(os.environ.get("XDG_STATE_HOME") or Path("~/.local/state").expanduser())
-        self._output = output
-        self._path = home / "spanwright" / "redact" / f"{_hashed(os.path.realpath(output))}.json"
+        self._output, self._path = output, state_path(output, ".json")
         self.entries: dict[str, list[str]] = {}  # For each output its digest, and its input's marks.
         if os.path.isfile(self._path):  # noqa: PTH113 (Path.is_file raises on a forbidden folder)
             try:
@@ -97,6 +129,8 @@ class Ledger:
                 continue
             del self.entries[name]
             path = self._output / name
+            if (half_written := hidden_beside(path, ".part")).is_file():  # By a run that was killed.
+                half_written.unlink()
             # A file that was edited since is somebody's work.
             if path.is_file() and digest_of(path) == digest:
                 path.unlink()
@@ -120,22 +154,25 @@ class Ledger:
             )
 
 
-def publish(results: Sequence[FileResult], output: Path) -> dict[str, Path]:
+def publish(results: Sequence[FileResult], portions: Iterable[FileResult], output: Path) -> dict[str, Path]:
     """Returns the output of each input that has one."""
-    ledger, namer = Ledger(output), Namer(results, output)
+    ledger, namer = Ledger(output), Namer(results, portions, output)
     published = {}
     try:
         ledger.withdraw(results)
         for result in results:
             if result.staged:
-                digest = digest_of(result.staged)
-                path = published[result.name] = namer.path_for(result, digest)
-                copy(result.staged, path)
-                ledger.note(result, path, digest)
+                _write_staged(result, digest := _Digest())
+                published[result.name] = namer.path_for(result, digest.hexdigest())
+                ledger.note(result, published[result.name], digest.hexdigest())
     except OSError as error:
-        raise UsageError(f"{output} cannot be written: {error.strerror}. Choose another output.") from None
+        raise not_writable(output, error) from None
     finally:
+        # Before any file is copied, so that a later run can take back what a killed one has published.
         ledger.save()
+    for result in results:
+        if result.staged:
+            copy(result, published[result.name])
     ours = {output / name for name in ledger.entries}
     if output.is_dir() and (others := sum(path not in ours for path in walk(output))):
         warnings.warn(
@@ -146,14 +183,31 @@ def publish(results: Sequence[FileResult], output: Path) -> dict[str, Path]:
     return published
 
 
-def copy(staged: Path, path: Path) -> None:
-    with staged.open("rb") as stream, atomic_write(path) as target:
-        shutil.copyfileobj(stream, target)
+def copy(result: FileResult, path: Path) -> None:
+    with atomic_write(path, alone=True) as target:
+        _write_staged(result, target)
 
 
-def digest_of(path: Path) -> str:
-    with path.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
+def _write_staged(result: FileResult, target: Any) -> None:
+    """Portions become one file, with one header."""
+    if len(result.staged) == 1:
+        with Path(result.staged[0]).open("rb") as file:
+            shutil.copyfileobj(file, target)
+        return
+    with compressed(target, result.path) as joined:
+        for number, staged in enumerate(result.staged):
+            with Source.of_file(staged).open() as portion:
+                if number and result.has_header:
+                    portion.readline()
+                shutil.copyfileobj(portion, joined)
+
+
+class _Digest:
+    """A stream that keeps only the hash of what is written to it."""
+
+    def __init__(self) -> None:
+        digest = hashlib.sha256()
+        self.write, self.hexdigest = digest.update, digest.hexdigest
 
 
 def _marks(result: FileResult) -> list[str]:

@@ -1,9 +1,12 @@
 """The report and the table of masks. Both hold real names, so only their owner can read them."""
 
 import io
+import tempfile
+from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from html import escape
+from itertools import chain
 from pathlib import Path
 from string import Template
 
@@ -19,39 +22,53 @@ _SURE = 0.9
 _OPEN_DOCUMENTS = 3
 
 
-def write_table(path: Path, results: Sequence[FileResult], published: Mapping[str, Path]) -> None:
-    rows = [["document", "output", "original", "mask", "kind", "role", "times"]]
-    for result in results:
-        for review in result.reviews:
-            masks = (mask for shown in review.passages for mask in shown.masks)
-            for mask, times in _grouped(masks):
-                cells = (
-                    published[result.name],
-                    mask.text,
-                    mask.replacement,
-                    mask.kind,
-                    mask.role or "",
-                    times,
-                )
-                rows.append([review.document, *map(str, cells)])
-    with atomic_write(path, _PRIVATE) as stream:
-        write_rows(rows, stream)
+def write_table(path: Path, portions: Iterable[FileResult], published: Mapping[str, Path]) -> None:
+    header = ["document", "output", "original", "mask", "kind", "role", "times"]
+    rows = (
+        [review.document, str(output), mask.text, mask.replacement, mask.kind, mask.role or "", str(times)]
+        for review, output in _reviews(portions, published)
+        for mask, times in _grouped(mask for shown in review.passages for mask in shown.masks)
+    )
+    with atomic_write(path, _PRIVATE, alone=True) as stream:
+        write_rows(chain([header], rows), stream)
 
 
-def write_report(path: Path, results: Sequence[FileResult], published: Mapping[str, Path]) -> None:
-    documents = [(review, published[result.name]) for result in results for review in result.reviews]
-    documents.sort(key=lambda each: [*(_certainty(mask) for mask, _ in _decisions(each[0])), 1.0])
+def write_report(
+    path: Path, results: Sequence[FileResult], portions: Iterable[FileResult], published: Mapping[str, Path]
+) -> None:
     failed = [error for result in results for error in result.errors]
     withheld = [f"{where}: {reason}" for result in results for where, reason in result.withheld]
-    page = Template(Path(__file__).with_name("report.html").read_text("utf-8")).substitute(
-        counts=f"{len(documents):,} written, {len(withheld):,} withheld, {len(failed):,} failed",
-        problems=_listing("Failed", failed) + _listing("Withheld", withheld),
-        documents="".join(
-            _document(*each, is_open=rank < _OPEN_DOCUMENTS) for rank, each in enumerate(documents)
-        ),
-    )
-    with atomic_write(path, _PRIVATE) as stream:
-        stream.write(page.encode("utf-8", "replace"))
+    before, after = Path(__file__).with_name("report.html").read_text("utf-8").split("$documents")
+    # The documents wait to be sorted in a file that has no name.
+    with (
+        atomic_write(path, _PRIVATE, alone=True) as stream,
+        tempfile.TemporaryFile() as waiting,
+    ):
+        places = []
+        for review, output in _reviews(portions, published):
+            certainties = array("d", [*(_certainty(mask) for mask, _ in _decisions(review)), 1.0])
+            start = waiting.tell()
+            places.append((certainties, start, waiting.write(_encoded(_document(review, output)))))
+        opening = Template(before).substitute(
+            counts=f"{len(places):,} written, {len(withheld):,} withheld, {len(failed):,} failed",
+            problems=_listing("Failed", failed) + _listing("Withheld", withheld),
+        )
+        stream.write(_encoded(opening))
+        for rank, (_, start, length) in enumerate(sorted(places)):
+            waiting.seek(start)
+            stream.write(b"<details open>" if rank < _OPEN_DOCUMENTS else b"<details>")
+            stream.write(waiting.read(length) + b"</details>\n")
+        stream.write(_encoded(after))
+
+
+def _reviews(portions: Iterable[FileResult], published: Mapping[str, Path]) -> Iterator[tuple[Review, Path]]:
+    for portion in portions:
+        if portion.name in published:
+            yield from ((review, published[portion.name]) for review in portion.reviews)
+
+
+def _encoded(page: str) -> bytes:
+    return page.encode("utf-8", "replace")
 
 
 def _certainty(mask: Mask) -> float:
@@ -99,7 +116,7 @@ def _class(mask: Mask) -> str:
     return "masked" if _certainty(mask) >= _SURE else "unsure"
 
 
-def _document(review: Review, output: Path, is_open: bool) -> str:
+def _document(review: Review, output: Path) -> str:
     decisions = _decisions(review)
     doubts = sum(_class(mask) in ("unsure", UNLIKELY) for mask, _ in decisions)
     rows = "".join(_decision(mask, times) for mask, times in decisions)
@@ -108,10 +125,7 @@ def _document(review: Review, output: Path, is_open: bool) -> str:
     verdict = f"{doubts} to check" if doubts else "no doubts"
     summary = f"<b>{escape(review.document)}</b> → {escape(str(output))}<span>{verdict}</span>"
     sides = "".join(map(_passage, review.passages))
-    return (
-        f"<details{' open' if is_open else ''}><summary>{summary}</summary>{table}"
-        f'<div class="sides"><h3>Before</h3><h3>After</h3>{sides}</div></details>\n'
-    )
+    return f'<summary>{summary}</summary>{table}<div class="sides"><h3>Before</h3><h3>After</h3>{sides}</div>'
 
 
 def _decision(mask: Mask, times: int) -> str:

@@ -4,7 +4,7 @@ import os
 import tempfile
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,10 +14,10 @@ from spanwright.apps.redaction.finder import key_of
 from spanwright.apps.redaction.publishing import copy, publish
 from spanwright.apps.redaction.redactor import Redactor
 from spanwright.apps.redaction.report import write_report, write_table
-from spanwright.errors import InputError, SpanwrightWarning, UsageError
+from spanwright.errors import SpanwrightWarning, UsageError
 from spanwright.formats import ReadOptions
 from spanwright.formats.editable import find_sources
-from spanwright.formats.files import Inputs, as_paths, refuse_overwrite
+from spanwright.formats.files import Inputs, Source, as_paths, refuse_overwrite
 from spanwright.formats.reader import DEFAULTS
 from spanwright.formats.table import BY_SUFFIX
 
@@ -38,7 +38,7 @@ class Summary:
         files = _counted(len(self.published), "file")
         sentences = [f"Wrote {_counted(documents, 'document')} in {files} to {self.output}"]
         sentences[0] += f", with {_counted(masks, 'mask')}."
-        if removed := sum((each.removed for each in results), Counter[str]()):
+        if removed := sum((Counter(each.removed) for each in results), Counter[str]()):
             counts = (_counted(number, kind.removesuffix("s")) for kind, number in sorted(removed.items()))
             sentences.append(f"Removed {', '.join(counts)}.")
         if withheld := sum(len(each.withheld) for each in results):
@@ -52,6 +52,66 @@ def _counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+class WrongOutput(UsageError):
+    """The inputs do not fit the file that was named for them."""
+
+
+class Publication:
+    """Where a run's files go, checked before it begins."""
+
+    def __init__(
+        self, redactor: Redactor, inputs: Inputs, output: str | Path, report: Path | None, table: Path | None
+    ) -> None:
+        self.output = output = Path(output)
+        self.needs_reviews = bool(report or table)
+        self._redactor, self._report, self._table = redactor, report, table
+        self._to_one_file = (
+            not output.is_dir() and split_suffix(output.name)[1].lower().removesuffix(".gz") in BY_SUFFIX
+        )
+        private = [path for path in (report, table) if path]
+        _check_places(as_paths(inputs), output, self._to_one_file, redactor.files, private)
+        # The corrections may lie among the inputs, and are full of real names.
+        self._seen = {os.path.realpath(path) for path in redactor.files}
+        self._results: list[FileResult] = []
+
+    def wants(self, source: Source) -> bool:
+        """True once for each input."""
+        place = os.path.realpath(source.name)
+        is_new = place not in self._seen
+        self._seen.add(place)
+        return is_new
+
+    def add(self, portion: FileResult) -> None:
+        """The result of the next file, or of the next portion of the same one."""
+        if not (portion.name and self._results and self._results[-1].name == portion.name):
+            self._results.append(FileResult(portion.name))
+        self._results[-1].extend(portion)
+        if self._to_one_file and len(self._results) > 1:
+            raise WrongOutput(f"{self.output} names one file, and there are several inputs. Name a folder.")
+        suffix = split_suffix(portion.path)[1] if self._to_one_file and portion.staged else ""
+        if suffix and suffix.lower() != split_suffix(self.output.name)[1].lower():
+            raise WrongOutput(
+                f"{portion.name} comes out as {suffix}. Give {self.output} that ending, or name a folder."
+            )
+
+    def finish(self, portions: Callable[[], Iterable[FileResult]]) -> Summary:
+        """Nothing reaches the output before it has been searched again, and the names of all files are known.
+
+        ``portions`` gives again all that was added, whose secrets and reviews are too many to hold.
+        """
+        results, output = self._results, self.output
+        published = (
+            _publish_one(results, output) if self._to_one_file else publish(results, portions(), output)
+        )
+        if self._report:
+            write_report(self._report, results, portions(), published)
+        if self._table:
+            write_table(self._table, portions(), published)
+        if self._redactor.corrections:
+            _warn_of_unmet_corrections(self._redactor, results, portions())
+        return Summary(output, results, published)
+
+
 def redact_files(
     redactor: Redactor,
     inputs: Inputs,
@@ -62,27 +122,21 @@ def redact_files(
     table: Path | None = None,
     on_file: Callable[[FileResult], None] = lambda result: None,
 ) -> Summary:
-    """What ``spanwright redact`` does. A file that fails is left out, and named in the summary."""
-    paths, output = as_paths(inputs), Path(output)
-    to_one_file = (
-        not output.is_dir() and split_suffix(output.name)[1].lower().removesuffix(".gz") in BY_SUFFIX
-    )
-    _check_places(paths, output, to_one_file, redactor.files, [path for path in (report, table) if path])
-    # Nothing reaches the output before it has been searched again, and the names of all files are known.
+    """``spanwright redact`` in this process and in one go. A file that fails is named in the summary."""
+    paths = as_paths(inputs)
+    publication = Publication(redactor, paths, output, report, table)
+    results = []
+
+    def take(result: FileResult) -> None:
+        publication.add(result)
+        results.append(result)
+        on_file(result)
+
     with tempfile.TemporaryDirectory(prefix="spanwright-") as staging:
-        results = []
-        for result in _redact_each(redactor, paths, options, Path(staging), review=bool(report or table)):
-            results.append(result)
-            if to_one_file and len(results) > 1:
-                raise UsageError(f"{output} names one file, and there are several inputs. Name a folder.")
-            on_file(result)
-        published = _publish_one(results, output) if to_one_file else publish(results, output)
-    if report:
-        write_report(report, results, published)
-    if table:
-        write_table(table, results, published)
-    _warn_of_unmet_corrections(redactor, results)
-    return Summary(output, results, published)
+        sources = find_sources(paths, options, lambda error: take(FileResult("", errors=[str(error)])))
+        for source in filter(publication.wants, sources):
+            take(redact_file(redactor, source, options, Path(staging), review=publication.needs_reviews))
+        return publication.finish(lambda: results)
 
 
 def _check_places(
@@ -105,36 +159,19 @@ def _check_places(
         refuse_overwrite(path, [*inputs, *settings])
 
 
-def _redact_each(
-    redactor: Redactor, paths: Sequence[Path], options: ReadOptions, staging: Path, review: bool
-) -> Iterator[FileResult]:
-    # The corrections may lie among the inputs, and are full of real names.
-    seen = {os.path.realpath(path) for path in redactor.files}
-    unopened: list[InputError] = []
-    for source in find_sources(paths, options, unopened.append):
-        if (place := os.path.realpath(source.name)) not in seen:
-            seen.add(place)
-            yield redact_file(redactor, source, options, staging, review=review)
-    for error in unopened:
-        yield FileResult("", errors=[str(error)])
-
-
 def _publish_one(results: Sequence[FileResult], output: Path) -> dict[str, Path]:
     for result in results:
         if result.staged:
-            suffix = split_suffix(result.path)[1]
-            if suffix and suffix.lower() != split_suffix(output.name)[1].lower():
-                raise UsageError(
-                    f"{result.name} comes out as {suffix}. Give {output} that ending, or name a folder."
-                )
-            copy(result.staged, output)
+            copy(result, output)
             return {result.name: output}
     if output.exists():
         warnings.warn(f"{output} is left from before, and was not checked.", SpanwrightWarning, stacklevel=3)
     return {}
 
 
-def _warn_of_unmet_corrections(redactor: Redactor, results: Sequence[FileResult]) -> None:
+def _warn_of_unmet_corrections(
+    redactor: Redactor, results: Sequence[FileResult], portions: Iterable[FileResult]
+) -> None:
     named = {document_key(each.document) for each in redactor.corrections if each.document}
     if unmet := sorted(named.difference(*(result.corrected for result in results))):
         warnings.warn(
@@ -143,7 +180,8 @@ def _warn_of_unmet_corrections(redactor: Redactor, results: Sequence[FileResult]
             SpanwrightWarning,
             stacklevel=3,
         )
-    masked = {key for result in results for key in result.secrets}
+    wanted = {key_of(each.text) for each in redactor.corrections}
+    masked = {key for portion in portions for key in portion.secrets if key in wanted}
     for each in redactor.corrections:
         is_met = each.document and document_key(each.document) not in unmet
         if is_met and each.action == "mask" and key_of(each.text) not in masked:

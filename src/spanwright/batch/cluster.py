@@ -1,0 +1,245 @@
+"""``tag --ray``. Ray Data hands out the shards and retries them. The driver sees no document."""
+
+import json
+import logging
+import os
+import shutil
+import socket
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+from itertools import chain
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+from urllib.parse import urlsplit
+from uuid import uuid4
+
+import msgspec
+
+from spanwright.batch.journal import locked, warn
+from spanwright.batch.keys import key_of
+from spanwright.batch.outcome import NothingDone, Observer, Outcome, Step
+from spanwright.batch.pool import cores
+from spanwright.batch.shards import RECEIPTS, Shard, ShardFolder, plan, settle, survey
+from spanwright.batch.tagger import BatchTagger
+from spanwright.batch.tagging import Encoding, Tagging, deliver
+from spanwright.errors import InputError, SpanwrightError, UsageError, missing_extra
+from spanwright.formats.files import STDIN, Inputs, Source, as_paths, hidden_beside, not_writable
+from spanwright.formats.reader import find_files
+from spanwright.formats.reading import ReadOptions, Tally
+from spanwright.formats.table import BY_SUFFIX, FORMATS
+from spanwright.formats.writer import Target
+
+LOCAL = "local"
+_OBJECT_STORE_BYTES = 100_000_000  # No document passes through it.
+_QUIET = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_DATA_LOG_LEVEL": "CRITICAL", "RAY_BACKEND_LOG_LEVEL": "fatal"}
+Row = dict[str, Any]
+
+
+def tag_on_ray(
+    address: str,
+    tagger: BatchTagger,
+    inputs: Inputs,
+    options: ReadOptions,
+    target: Target,
+    workers: int | None,
+    observe: Observer,
+) -> None:
+    """The output is a folder of shards. If it is named as a file, they are joined at the end."""
+    if not (find_spec("ray") and find_spec("pandas")):
+        raise UsageError(missing_extra("--ray", "ray"))
+    if target.path is None:
+        raise UsageError("With --ray the workers write the output. Name a folder for it with -o.")
+    output, folder = target.path, _shard_folder(target.path, target.format)
+    encoding = Encoding.of(target._replace(path=None) if folder.format else target)
+    try:
+        shards = plan(_files(inputs, options, observe), options)
+        with _connected(address, workers) as ray:
+            folder.receipts.mkdir(parents=True, exist_ok=True)
+            with locked(folder.receipts, output):
+                surveys = dict(_mapped(ray, shards, _survey))
+                shards = list(settle(shards, surveys, key_of(tagger.key, encoding, folder.format)))
+                total = Outcome()
+                for step in _steps(ray, shards, folder, Tagging(tagger, encoding), workers):
+                    observe(step)
+                    total.add(step.outcome)
+                _finish(folder, len(shards), total, target)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise not_writable(output, error) from None
+
+
+def _shard_folder(output: Path, format: str) -> ShardFolder:
+    has_suffix = Path(output.name.lower().removesuffix(".gz")).suffix in BY_SUFFIX
+    if format == "brat" or output.is_file() or (has_suffix and not output.is_dir()):
+        return ShardFolder(hidden_beside(output.resolve(), ".shards"), "", None, uuid4().hex)
+    if output.exists() and not (
+        output.is_dir() and ((output / RECEIPTS).is_dir() or not any(output.iterdir()))
+    ):
+        raise UsageError(f"{output} exists and holds no shards. Choose a new or empty folder.")
+    suffix = FORMATS[format].suffixes or [".json" if format == "label-studio" else ".jsonl"]
+    return ShardFolder(output.resolve(), suffix[0], format, uuid4().hex)
+
+
+def _files(inputs: Inputs, options: ReadOptions, observe: Observer) -> list[Source]:
+    """The files that exist. The others are named at once, so that a slip costs no earlier output."""
+
+    def failed(error: Exception) -> None:
+        observe(Step(Outcome(errors=[str(error)]), 0, is_reused=False))
+
+    if any(str(path) == STDIN or path.is_fifo() for path in as_paths(inputs)):
+        raise UsageError("With --ray the workers read the input, so it cannot be a pipe. Name files.")
+    files = []
+    for file in find_files(inputs, options, failed):
+        if file.path:
+            files.append(file)
+        else:
+            failed(InputError(f"{file.name}: no such file or folder, or it cannot be read. Check the path."))
+    if not files:
+        raise NothingDone
+    return files
+
+
+def _steps(
+    ray: Any, shards: list[Shard], folder: ShardFolder, work: Tagging, workers: int | None
+) -> Iterator[Step]:
+    (folder.receipts / "finished").unlink(missing_ok=True)
+    done, removed = folder.keep_only(shards)
+    if removed:
+        warn(f"The model, the options or the input have changed. Earlier shards removed: {removed:,}.")
+    for number, outcome in sorted(done.items()):
+        yield Step(outcome, shards[number].size, is_reused=True)
+    folder.clear_scratch()
+    if not (missing := [shard for shard in shards if shard.number not in done]):
+        return
+    folder.scratch.mkdir()
+    # Without a number, the pool starts on the cores that are free and grows with the cluster.
+    most = min(workers or len(missing), len(missing))
+    free = int(ray.available_resources().get("CPU", 0))
+    pool = ray.data.ActorPoolStrategy(min_size=1, initial_size=min(workers or free or 1, most), max_size=most)
+    abandoned = []
+    for number, result in _mapped(ray, missing, _Worker, compute=pool, fn_constructor_args=(folder, work)):
+        if isinstance(result, str):
+            raise UsageError(result)
+        if result is None:
+            abandoned.append(shards[number].describe())
+        else:
+            yield Step(Outcome(**result), shards[number].size, is_reused=False)
+    if abandoned:
+        raise SpanwrightError(
+            f"Worker after worker died on {'; '.join(abandoned)}. The other shards are done. "
+            "Give the workers more memory, and run the command again."
+        )
+
+
+def _finish(folder: ShardFolder, count: int, total: Outcome, target: Target) -> None:
+    tally = Tally(total.adjusted)
+    folder.clear_scratch()
+    if folder.format:
+        (folder.receipts / "finished").touch()
+    elif total.documents or not total.errors:
+        files = filter(Path.exists, map(folder.file_of, range(count)))
+        deliver(chain.from_iterable(map(_whole_lines, files)), target._replace(alone=True), tally)
+    if not folder.format:
+        shutil.rmtree(folder.path, ignore_errors=True)
+    tally.warn()
+
+
+def _whole_lines(path: Path) -> Iterator[bytes]:
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            yield block + file.readline()
+
+
+def _mapped(
+    ray: Any, shards: list[Shard], function: Callable[..., Any], **options: Any
+) -> Iterator[tuple[int, Any]]:
+    """Each shard's number and what a worker makes of it, as they finish. Both ways they travel as JSON."""
+    rows = [{"shard": json.dumps(msgspec.to_builtins(shard))} for shard in shards]
+    dataset = ray.data.from_items(rows, override_num_blocks=len(rows)).map(function, num_cpus=1, **options)
+    try:
+        for batch in dataset.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0):
+            yield from ((row["number"], json.loads(row["result"])) for row in batch.to_pylist())
+    except ray.exceptions.RayError as error:
+        raise SpanwrightError(
+            f"Ray gave up: {str(error).strip().splitlines()[-1]} "
+            "The finished shards are kept, and the same command goes on from them."
+        ) from None
+
+
+def _shard_in(row: Row) -> Shard:
+    return msgspec.convert(json.loads(row["shard"]), Shard)
+
+
+def _survey(row: Row) -> Row:
+    shard = _shard_in(row)
+    return {"number": shard.number, "result": json.dumps(survey(shard))}
+
+
+class _Worker:
+    """A Ray actor, which keeps its model from shard to shard."""
+
+    def __init__(self, folder: ShardFolder, work: Tagging) -> None:
+        self._folder, self._work = folder, work
+
+    def __call__(self, row: Row) -> Row:
+        shard = _shard_in(row)
+        try:
+            outcome = self._folder.write(shard, self._work)
+            result: object = outcome.notes() if outcome else None
+        except UsageError as error:  # Raised here, it would reach the user inside a traceback.
+            result = str(error)
+        return {"number": shard.number, "result": json.dumps(result)}
+
+
+@contextmanager
+def on_this_machine_alone() -> Iterator[None]:
+    """For starting a Ray that listens on loopback, and calls nobody. Ray must not have been imported yet."""
+    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+    # Despite its name this holds on Linux too. Without it Ray finds its address by the route to 8.8.8.8.
+    os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
+    # Even with reporting and the dashboard off, this process asks the clouds' metadata addresses where it
+    # runs. Ray has no setting for that, and nothing here needs the process.
+    with patch("ray._private.node.Node.start_api_server"):
+        yield
+
+
+@contextmanager
+def _connected(address: str, workers: int | None) -> Iterator[Any]:
+    for name, value in _QUIET.items():
+        os.environ.setdefault(name, value)
+    quiet = {"logging_level": logging.ERROR, "log_to_driver": False}
+    with on_this_machine_alone() if address == LOCAL else _reachable(address):
+        import ray
+        import ray.data
+
+        # With no accelerator counted, none is looked up: a TPU would be, at Google's metadata address.
+        own = {"num_cpus": workers or cores(), "num_gpus": 0, "resources": {"TPU": 0}}
+        own |= {"include_dashboard": False, "object_store_memory": _OBJECT_STORE_BYTES}
+        try:
+            ray.init(address, **quiet, **(own if address == LOCAL else {}))
+        except (ConnectionError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
+            raise UsageError(f"--ray {address}: {error}") from None
+    context = ray.data.DataContext.get_current()
+    context.enable_progress_bars = context.print_on_execution_start = False
+    try:
+        yield ray
+    finally:
+        ray.shutdown()
+
+
+@contextmanager
+def _reachable(address: str) -> Iterator[None]:
+    """Ray would try a mistyped address for many minutes."""
+    if address != "auto":
+        advice = "Give local, auto, or the HOST:PORT that `ray start --head` printed."
+        try:
+            place = urlsplit(f"//{address}")
+            if "/" in address or not (place.hostname and place.port):
+                raise ValueError("it is not an address")
+            socket.create_connection((place.hostname, place.port), timeout=10).close()
+        except (OSError, ValueError) as error:
+            raise UsageError(f"--ray {address}: no Ray is there ({error}). {advice}") from None
+    yield

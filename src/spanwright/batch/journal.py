@@ -1,0 +1,157 @@
+"""The work that a run has done so far, kept in a private folder until its output is whole.
+
+``data`` has the outcomes' bytes one after another. ``log`` has the key of the settings, and then a line for
+each piece with its key, checksum and notes. Both only grow, and whatever a crash tore is found and cut off.
+"""
+
+import json
+import os
+import shutil
+import warnings
+import zlib
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from itertools import chain
+from pathlib import Path
+from typing import IO
+
+from filelock import FileLock, Timeout
+
+from spanwright.batch.outcome import Observer, Outcome, Step
+from spanwright.batch.pieces import Piece
+from spanwright.batch.pool import Work, in_order
+from spanwright.errors import SpanwrightWarning, UsageError
+from spanwright.formats.files import digest_of, not_writable
+
+_LOCK_SECONDS = 2  # The workers of a killed run hold it a moment longer.
+
+
+class Journal:
+    def __init__(self, folder: Path, log: IO[bytes], data: IO[bytes], settings: str) -> None:
+        self.folder, self.data_path = folder, folder / "data"
+        self.is_worth_keeping = False
+        self._log, self._data = log, data
+        heading = f"{settings}\n".encode()
+        if log.readline() == heading:
+            self.is_worth_keeping = bool(log.peek(1))  # type: ignore[attr-defined]
+            return
+        if log.read(1):
+            warn("The model or the options have changed since the unfinished run, so its work is done again.")
+        log.seek(0)
+        log.write(heading)
+        self.cut()
+
+    def recall(self, key: str) -> Outcome | None:
+        """The next outcome, if it is that of this piece and is whole."""
+        places = self._log.tell(), self._data.tell()
+        if (line := self._log.readline()).endswith(b"\n") and line.startswith(b'["'):
+            if line.startswith(f'["{key}"'.encode()):
+                if outcome := self._verified(line):
+                    return outcome
+            else:
+                warn("The input has changed since the unfinished run, and is done again from the change on.")
+        self._log.seek(places[0])
+        self._data.seek(places[1])
+        return None
+
+    def _verified(self, line: bytes) -> Outcome | None:
+        try:
+            _, length, checksum, notes = json.loads(line)
+            outcome = Outcome(self._data.read(length), **notes)
+            has_files = all(digest_of(self.folder / name) == each for name, each in outcome.files.items())
+        except (ValueError, FileNotFoundError):
+            return None
+        return outcome if has_files and zlib.crc32(outcome.data) == checksum else None
+
+    def cut(self) -> None:
+        """Forget what has not been recalled."""
+        self._log.truncate(self._log.tell())
+        self._data.truncate(self._data.tell())
+
+    def record(self, key: str, outcome: Outcome) -> None:
+        entry = [key, len(outcome.data), zlib.crc32(outcome.data), outcome.notes()]
+        try:
+            self._data.write(outcome.data)
+            self._data.flush()
+            self._log.write(json.dumps(entry).encode() + b"\n")
+            self._log.flush()
+        except OSError as error:
+            raise not_writable(self.folder, error) from None
+        self.is_worth_keeping |= bool(outcome.documents)
+
+    def lines(self) -> Iterator[bytes]:
+        """The data again, a line at a time."""
+        with self.data_path.open("rb") as data:
+            yield from data
+
+    def move_data(self, path: Path) -> None:
+        """Make the data the output, so that it is written only once."""
+        os.fsync(self._data.fileno())
+        self._data.close()
+        if path.exists():
+            self.data_path.chmod(self.data_path.stat().st_mode & path.stat().st_mode)
+        self.data_path.replace(path)
+
+
+@contextmanager
+def open_journal(folder: Path, settings: str, output: Path) -> Iterator[Journal]:
+    """The folder goes when the block ends well, and stays if it fails with work to keep."""
+    journal, is_finished = None, False
+    try:
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+        with locked(folder, output):
+            try:
+                with ExitStack() as files:
+                    log, data = (files.enter_context(_open(folder / name)) for name in ("log", "data"))
+                    journal = Journal(folder, log, data, settings)
+                    yield journal
+                is_finished = True
+            finally:
+                if journal and (is_finished or not journal.is_worth_keeping):
+                    shutil.rmtree(folder, ignore_errors=True)
+                elif journal:
+                    warn(f"{output} is unfinished. The same command goes on from the work kept in {folder}.")
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise not_writable(output, error) from None
+
+
+@contextmanager
+def locked(folder: Path, output: Path) -> Iterator[None]:
+    try:
+        lock = FileLock(folder / "lock").acquire(_LOCK_SECONDS)
+    except Timeout:
+        raise UsageError(f"Another run is writing {output}. Wait for it, or choose another output.") from None
+    with lock:
+        yield
+
+
+def _open(path: Path) -> IO[bytes]:
+    path.touch()
+    return path.open("r+b")
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, SpanwrightWarning, stacklevel=2)
+
+
+def outcomes(
+    work: Work, pieces: Iterable[Piece], jobs: int, journal: Journal | None, observe: Observer
+) -> Generator[Outcome, None, None]:
+    """The outcome of every piece: from the journal as far as it fits the pieces, and then from the work."""
+    pieces = iter(pieces)
+    if journal:
+        for piece in pieces:
+            if (outcome := journal.recall(piece.key)) is None:
+                pieces = chain([piece], pieces)
+                break
+            observe(Step(outcome, piece.size, is_reused=True))
+            yield outcome
+        journal.cut()
+    with closing(in_order(work, pieces, jobs)) as done:
+        for piece, outcome in done:
+            if journal:
+                journal.record(piece.key, outcome)
+            observe(Step(outcome, piece.size, is_reused=False))
+            yield outcome

@@ -1,0 +1,39 @@
+"""Digests by which a run knows whether earlier work still holds."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel
+
+from spanwright.errors import UsageError
+from spanwright.formats.files import digest_of, walk
+from spanwright.model.folder import CARD, locate
+
+
+def key_of(*settings: Any) -> str:
+    """Equal in every process for equal settings and the same Spanwright."""
+    written = json.dumps([version("spanwright"), *settings], default=_plain)
+    return hashlib.sha256(written.encode()).hexdigest()
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        return hashlib.sha256(value.tobytes()).hexdigest()
+    if isinstance(value, set | frozenset):
+        return sorted(value)
+    if isinstance(value, Mapping | BaseModel):
+        return dict(value)
+    return getattr(value, "__dict__", None) or repr(value)
+
+
+def model_key(model: str | Path) -> str:
+    folder = locate(model)
+    try:
+        return key_of([digest_of(file) for file in walk(folder) if file.name != CARD])
+    except OSError as error:
+        raise UsageError(f"{error.filename} cannot be read: {error.strerror}.") from None

@@ -1,0 +1,44 @@
+"""What comes of a piece of work, and how a run tells its caller."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from spanwright.errors import InputError
+
+
+@dataclass
+class Outcome:
+    data: bytes = b""
+    documents: int = 0
+    characters: int = 0
+    errors: list[str] = field(default_factory=list)
+    withheld: list[str] = field(default_factory=list)
+    adjusted: dict[str, int] = field(default_factory=dict)  # For the closing warning, as in a Tally.
+    counts: dict[str, int] = field(default_factory=dict)  # Whatever else the work adds up.
+    files: dict[str, str] = field(default_factory=dict)  # Those it left in the work folder, with digests.
+
+    def notes(self) -> dict[str, Any]:
+        """All but the data, as JSON holds it."""
+        return {name: value for name, value in vars(self).items() if value and name != "data"}
+
+    def add(self, other: "Outcome") -> None:
+        """Take over another's figures and errors."""
+        self.documents += other.documents
+        self.characters += other.characters
+        self.errors += other.errors
+        self.adjusted = dict(Counter(self.adjusted) + Counter(other.adjusted))
+
+
+class NothingDone(InputError):
+    """Every input failed, and each has been named. No empty output takes the place of a file."""
+
+
+class Step(NamedTuple):
+    outcome: Outcome
+    size: int  # The bytes of input that it stands for.
+    is_reused: bool  # An earlier run did it.
+
+
+Observer = Callable[[Step], None]

@@ -1,0 +1,109 @@
+"""Pieces go through a pool of processes, and their outcomes come back in order."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import Future, ProcessPoolExecutor, wait
+from concurrent.futures.process import BrokenProcessPool
+from typing import Any, Generic, TypeVar
+
+from spanwright.batch.outcome import Outcome
+from spanwright.batch.pieces import Part, Piece
+from spanwright.errors import SpanwrightError
+
+Work = Callable[[list[Part]], Outcome]
+Value = TypeVar("Value")
+
+# Enough that no worker waits while the oldest piece is awaited, and few enough to bound the memory.
+_PIECES_A_JOB = 4
+# A fork starts at once and shares the model's memory. On macOS it is unsafe, and Windows has none.
+_START = "fork" if sys.platform == "linux" else "spawn"
+_ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS"), "1"
+)
+
+_work: Work  # In a worker.
+
+
+class PerProcess(Generic[Value]):
+    """A value that a forked worker inherits, and any other worker builds for itself."""
+
+    def __init__(self, build: Callable[[], Value], built: Value | None = None) -> None:
+        self._build = build
+        self.value = build() if built is None else built
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return PerProcess, (self._build,)
+
+
+def use_one_thread() -> None:
+    """Call it before NumPy loads. With any number of jobs, each has one thread and sums in the same order."""
+    for name, value in _ONE_THREAD.items():
+        os.environ.setdefault(name, value)
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def in_order(work: Work, pieces: Iterable[Piece], jobs: int) -> Generator[tuple[Piece, Outcome], None, None]:
+    """One job is this process itself. Closing the iterator ends the workers."""
+    if jobs == 1:
+        yield from ((piece, work(piece.parts)) for piece in pieces)
+        return
+    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context(_START), _start_worker, (work,))
+    pending: deque[tuple[Piece, Future[Outcome]]] = deque()
+
+    def oldest() -> tuple[Piece, Outcome]:
+        piece, future = pending[0]
+        # The pool never notices a worker that dies halfway through sending its outcome.
+        while not wait([future], timeout=1).done:
+            if not all(worker.is_alive() for worker in pool._processes.values()):
+                raise BrokenProcessPool
+        outcome = future.result()
+        pending.popleft()
+        return piece, outcome
+
+    try:
+        for piece in pieces:
+            pending.append((piece, pool.submit(_do, piece.parts)))
+            while pending and (len(pending) >= _PIECES_A_JOB * jobs or pending[0][1].done()):
+                yield oldest()
+        while pending:
+            yield oldest()
+    except BrokenProcessPool:
+        place = f" The work stopped at {pending[0][0].describe()}." if pending and pending[0][0].parts else ""
+        raise SpanwrightError(
+            f"A worker process died.{place} If it ran out of memory, run the command again with fewer --jobs."
+        ) from None
+    finally:
+        _stop(pool)
+
+
+def _stop(pool: ProcessPoolExecutor) -> None:
+    """Without waiting for pieces in progress, for which the pool has no public call before Python 3.14."""
+    for worker in list(pool._processes.values()):
+        worker.kill()
+    pool._result_queue._writer.close()  # type: ignore[attr-defined]  # Ends the wait for half an outcome.
+    pool.shutdown()
+
+
+def _start_worker(work: Work) -> None:
+    global _work
+    _work = work
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches all, and the parent deals with it.
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _do(parts: list[Part]) -> Outcome:
+    return _work(parts)

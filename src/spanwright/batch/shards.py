@@ -1,0 +1,218 @@
+"""Shards: stretches of the input files that a worker on any machine reads, tags and writes by itself."""
+
+import hashlib
+import json
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain, pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+from spanwright.batch.keys import key_of
+from spanwright.batch.outcome import Outcome
+from spanwright.batch.pieces import Failure, Part, pack, parts_to_read, unpacked
+from spanwright.batch.tagging import Tagging, deliver
+from spanwright.errors import InputError, UsageError
+from spanwright.formats.files import Source, digest_of, not_writable
+from spanwright.formats.portions import Portion, blocks_of, count_lines, has_lines, lines_of
+from spanwright.formats.reader import format_of
+from spanwright.formats.reading import ReadOptions, Tally
+from spanwright.formats.writer import Target
+
+RECEIPTS = ".spanwright"
+# Enough shards to keep a cluster's workers level, each short enough to be redone without regret.
+_WANTED_SHARDS, _LEAST_BYTES, _MOST_BYTES = 128, 1 << 18, 1 << 26
+_MOST_DEATHS = 4
+
+
+class Stretch(NamedTuple):
+    """A file, or the lines between two of its bytes."""
+
+    path: str
+    name: str
+    id: str
+    options: ReadOptions
+    start: int
+    end: int
+    is_cut: bool = False
+    lines_before: int = 0
+
+    def source(self) -> Source:
+        source = Source.of_file(self.path, self.options.encoding, self.id)
+        source.name = self.name
+        return source
+
+    def portions(self) -> Iterator[Portion]:
+        first = Portion(self.name, self.id, self.options, b"", lines_before=self.lines_before)
+        return lines_of(blocks_of(self.source(), self.start, self.end), first)
+
+    def parts(self, tally: Tally) -> Iterator[Part]:
+        try:
+            yield from (
+                self.portions()
+                if self.is_cut
+                else parts_to_read(unpacked(self.source()), self.options, tally)
+            )
+        except InputError as error:
+            yield Failure(str(error))
+
+
+class Shard(NamedTuple):
+    number: int
+    stretches: list[Stretch]
+    key: str = ""  # Changes with the model, the options and any byte of its input.
+
+    @property
+    def size(self) -> int:
+        return sum(stretch.end - stretch.start for stretch in self.stretches)
+
+    def describe(self) -> str:
+        first, more = self.stretches[0], len(self.stretches) - 1
+        place = f"{first.name} after line {first.lines_before}" if first.lines_before else first.name
+        return place + (f" or the {more:,} file(s) after it" if more else "")
+
+
+def plan(files: list[Source], options: ReadOptions) -> list[Shard]:
+    """It depends on the files alone, so a run can be taken up again on a cluster of another size."""
+    sizes = [file.path.stat().st_size if file.path else 0 for file in files]
+    wanted = min(max(1 << (sum(sizes) // _WANTED_SHARDS).bit_length(), _LEAST_BYTES), _MOST_BYTES)
+    shards: list[Shard] = []
+    filled = wanted
+    for file, size in zip(files, sizes, strict=True):
+        for stretch in _stretches(file, size, options, wanted):
+            if filled >= wanted:
+                shards.append(Shard(len(shards), []))
+                filled = 0
+            shards[-1].stretches.append(stretch)
+            filled += stretch.end - stretch.start
+    return shards
+
+
+def _stretches(file: Source, size: int, options: ReadOptions, wanted: int) -> list[Stretch]:
+    whole = Stretch(str(Path(file.name).absolute()), file.name, file.id, options, 0, size)
+    try:
+        if size <= wanted or not has_lines(file, format := format_of(file, options)):
+            return [whole]
+        with Path(whole.path).open("rb") as stream:
+            if stream.read(len(file.head)) != file.head:  # Gzip can only be read from its start.
+                return [whole]
+            cuts = [0]
+            while cuts[-1] < size:
+                cuts.append(min(stream.seek(cuts[-1] + wanted) + len(stream.readline()), size))
+    except InputError:  # A zip, or a file whose fault the worker will name.
+        return [whole]
+    settled = replace(options, format=format, encoding=file.encoding)
+    return [whole._replace(options=settled, start=a, end=b, is_cut=True) for a, b in pairwise(cuts)]
+
+
+def survey(shard: Shard) -> list[tuple[str, int]]:
+    """A worker's first look at a shard: for each stretch the digest of its bytes, and its lines."""
+    found = []
+    for stretch in shard.stretches:
+        digest, lines = hashlib.sha256(), 0
+        try:
+            if not stretch.is_cut:
+                digest.update(digest_of(Path(stretch.path)).encode())
+            for portion in stretch.portions() if stretch.is_cut else ():
+                assert isinstance(portion.content, bytes)
+                digest.update(portion.content)
+                lines += count_lines(portion.content)
+        except (InputError, OSError):  # It is named when the shard is tagged.
+            digest.update(b"unreadable")
+        found.append((digest.hexdigest(), lines))
+    return found
+
+
+def settle(shards: list[Shard], surveys: dict[int, list[tuple[str, int]]], settings: str) -> Iterator[Shard]:
+    """With their keys, and the line numbers that ids and messages need."""
+    lines_before = 0
+    for shard in shards:
+        stretches, seen = [], []
+        for stretch, (digest, lines) in zip(shard.stretches, surveys[shard.number], strict=True):
+            lines_before = lines_before if stretch.start else 0
+            stretches.append(stretch._replace(lines_before=lines_before))
+            seen.append([stretch.name, stretch.id, stretch.options, lines_before, digest])
+            lines_before += lines
+        yield Shard(shard.number, stretches, key_of(settings, seen))
+
+
+class ShardFolder(NamedTuple):
+    """Shards, and in a hidden folder a receipt for each: its key, its name and size, and what was found."""
+
+    path: Path
+    suffix: str
+    format: str | None  # None for shards that stay as the workers encode them, to be joined later.
+    run: str  # Names the folder in which this run's shards are written before they are whole.
+
+    @property
+    def receipts(self) -> Path:
+        return self.path / RECEIPTS
+
+    @property
+    def scratch(self) -> Path:
+        return self.receipts / f"run-{self.run}"
+
+    def file_of(self, number: int) -> Path:
+        return self.path / f"part-{number:05}{self.suffix}"
+
+    def keep_only(self, shards: list[Shard]) -> tuple[dict[int, Outcome], int]:
+        """The outcomes of those that are done, and how many others there were, which are removed."""
+        done, removed = {}, 0
+        wanted = {f"{shard.number}.json": shard for shard in shards}
+        for path in list(self.receipts.glob("*.json")):
+            receipt, shard = json.loads(path.read_bytes()), wanted.get(path.name)
+            file = self.path / Path(receipt["file"]).name
+            size = file.stat().st_size if file.exists() else None
+            if shard and shard.key == receipt["key"] and size == receipt["size"]:
+                done[shard.number] = Outcome(**receipt["notes"])
+            else:
+                removed += not (shard and shard.key == receipt["key"])
+                file.unlink(missing_ok=True)
+                path.unlink()
+        return done, removed
+
+    def clear_scratch(self) -> None:
+        for folder in list(self.receipts.glob("run-*")):
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def write(self, shard: Shard, work: Tagging) -> Outcome | None:
+        """What a worker does, or None if it gives up. Doing it twice, even at once, does no harm."""
+        if not self.scratch.is_dir():
+            raise UsageError(
+                f"A worker cannot see {self.path}. The inputs, the model and the output must be on storage "
+                "that every node has at the same path."
+            )
+        # Ray retries for ever. Each worker that died on this shard has left its folder behind.
+        if len(list(self.scratch.glob(f"{shard.number}-*"))) >= _MOST_DEATHS:
+            return None
+        total, tally, file = Outcome(), Tally(), self.file_of(shard.number)
+
+        def chunks() -> Iterator[bytes]:
+            for piece in pack(chain.from_iterable(each.parts(tally) for each in shard.stretches)):
+                total.add(outcome := work(piece.parts))
+                yield outcome.data
+
+        try:
+            with tempfile.TemporaryDirectory(prefix=f"{shard.number}-", dir=self.scratch) as own:
+                aside = Path(own, "shard")
+                deliver(chunks(), Target(aside, self.format or "jsonl"), tally)
+                total.add(Outcome(adjusted=tally))
+                size = aside.stat().st_size if total.documents else None
+                receipt = {"key": shard.key, "file": file.name, "size": size, "notes": total.notes()}
+                Path(own, "receipt").write_text(json.dumps(receipt))
+                # The receipt comes first, so that there is never a shard which a later run does not know.
+                _move_for_good(Path(own, "receipt"), self.receipts / f"{shard.number}.json")
+                if total.documents:
+                    _move_for_good(aside, file)
+        except OSError as error:
+            raise not_writable(file, error) from None
+        return total
+
+
+def _move_for_good(source: Path, target: Path) -> None:
+    with source.open("r+b") as file:
+        os.fsync(file.fileno())
+    source.replace(target)
