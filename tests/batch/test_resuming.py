@@ -187,7 +187,7 @@ def test_redactions_work_is_private_and_apart_from_the_output(cli, forked, cases
 def test_a_run_killed_while_it_publishes_can_be_corrected(cli, forked, judgments):
     Path("in").mkdir()
     for number, text in enumerate(judgments(3)):
-        Path(f"in/合同{number}.txt").write_text(text, "utf-8")
+        Path(f"in/{number}-2020-0506.txt").write_text(text, "utf-8")
 
     def kill_in_the_second_copy():
         write = publishing._write_staged
@@ -195,9 +195,10 @@ def test_a_run_killed_while_it_publishes_can_be_corrected(cli, forked, judgments
 
     command = ("redact", "zh-judgments", "in", "-o", "out")
     assert forked(*command, before=kill_in_the_second_copy)[0] == -9
-    Path("fixes.csv").write_text("action,text,replacement\nmask,合同,某某\n", "utf-8")
+    assert "out/0-2020-0506.txt" in contents()
+    Path("fixes.csv").write_text("action,text,replacement\nmask,2020-0506,x\n", "utf-8")
     assert cli(*command, "--corrections", "fixes.csv").status == 0
-    assert sorted(contents()) == [f"out/某某{number}.txt" for number in range(3)]
+    assert sorted(contents()) == [f"out/{number}-x.txt" for number in range(3)]
 
 
 def test_a_finished_command_writes_the_same_again_and_failures_replace_nothing(cli, cases):
