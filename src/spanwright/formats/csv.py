@@ -74,13 +74,14 @@ def cell_rows(source: Source, layout: Layout) -> Iterator[tuple[int, list[str] |
         lines = (line for _, line in numbered_lines(stream, source.name))
         reader = csv.reader(lines, strict=True, **layout.dialect)
         while True:
-            line = reader.line_num + 1
+            line = source.lines_before + reader.line_num + 1
             try:
                 yield line, next(reader)
             except StopIteration:
                 return
             except csv.Error as error:
-                problem = f"{source.name}, line {line}: broken CSV ({error}, on line {reader.line_num})."
+                last = source.lines_before + reader.line_num
+                problem = f"{source.name}, line {line}: broken CSV ({error}, on line {last})."
                 cause = 'The file is cut short, or a quotation mark inside a cell is not doubled ("").'
                 yield line, InputError(f"{problem} {cause}")
 
