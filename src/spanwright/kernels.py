@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Ints = NDArray[np.int32]
+Shorts = NDArray[np.int16]
 Keys = NDArray[np.int64]
 Floats = NDArray[np.float32]
 Doubles = NDArray[np.float64]
@@ -24,11 +25,29 @@ def kernel(function: Function) -> Function:
     return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
 
 
+def inner_kernel(function: Function) -> Function:
+    """A step of a kernel's hot loop, which becomes part of its caller. It cannot make or return an array.
+
+    In return it counts no references to its arrays, which would cost more than a short step does.
+    """
+    return cast(Function, numba.njit(error_model="numpy", forceinline=True, _nrt=False)(function))
+
+
 @kernel
 def mix(key: int, value: int) -> int:
     """Extend a 64-bit hash by one value. Saved models depend on this exact function."""
     key = (key + value + 1) * 0x2545F4914F6CDD1D
     return key ^ ((key >> 32) & 0xFFFFFFFF)
+
+
+@kernel
+def indexes_of(flags: Flags) -> Ints:
+    """``np.flatnonzero`` without a branch, which the processor would often guess wrong."""
+    indexes, count = np.empty(len(flags) + 1, np.int32), np.uint64(0)
+    for index in range(len(flags)):
+        indexes[count] = index
+        count += np.uint64(flags[index])
+    return indexes[:count]
 
 
 def text_key(text: str) -> int:

@@ -4,7 +4,6 @@ Tokens, rules and learners work on this view, so CRLF, decomposed accents, no-br
 invisible characters change no result. Spans are mapped back; the user's text is never altered.
 """
 
-import re
 import unicodedata
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
@@ -19,7 +18,6 @@ _PLAIN_FORMS: dict[int, str] = {
     ord("\r"): "\n",
 }
 _ODD = "".join(map(chr, _PLAIN_FORMS))
-_HAS_ODD = re.compile(f"[{_ODD}]")
 _TO_REWRITE = regex.compile(rf"\r\n|[{_ODD}]|[^\s{_ODD}]?[\p{{NFC_QC=N}}\p{{NFC_QC=M}}\p{{M}}]{{1,32}}")
 
 
@@ -39,7 +37,7 @@ class PlainText:
 
 
 def plain_text(text: str) -> PlainText:
-    if unicodedata.is_normalized("NFC", text) and not _HAS_ODD.search(text):
+    if unicodedata.is_normalized("NFC", text) and not any(map(text.__contains__, _ODD)):
         return PlainText(text, [], [])
     pieces, original_pieces = [], []
     shift = 0

@@ -87,9 +87,9 @@ class Tokens:
 def tokenize(text: str, cuts: Iterable[int] = ()) -> Tokens:
     """Split a text. A token also ends at each offset in ``cuts``, so that no gold span is lost."""
     codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.int32)
-    new_codes = _not_looked_up(codes, _CHARACTERS)
-    for code in set(new_codes.tolist()):
-        _look_up(code)
+    if _any_new(codes, _CHARACTERS):
+        for code in np.unique(codes[_CHARACTERS[codes, 0] == 0]).tolist():
+            _look_up(code)
     sorted_cuts = np.array([*sorted(cuts), len(text) + 1], np.int32)
     return Tokens(text, *_split(codes, _CHARACTERS, sorted_cuts))
 
@@ -104,14 +104,11 @@ def _look_up(code: int) -> None:
 
 
 @kernel
-def _not_looked_up(codes: Ints, characters: Ints) -> Ints:
-    missing = np.empty(len(codes), np.int32)
-    count = 0
-    for code in codes:
-        if characters[code, 0] == 0:
-            missing[count] = code
-            count += 1
-    return missing[:count]
+def _any_new(codes: Ints, characters: Ints) -> bool:
+    for code in codes:  # noqa: SIM110
+        if characters[np.uint32(code), 0] == 0:
+            return True
+    return False
 
 
 @kernel
@@ -123,9 +120,11 @@ def _split(
     starts, ends, shapes = np.empty(size, np.int32), np.empty(size, np.int32), np.empty(size, np.int32)
     forms, words = np.empty(size, np.int64), np.empty(size, np.int64)
     kinds, gaps = np.empty(size, np.uint8), np.empty(size, np.uint8)
-    token, gap, next_cut, last_kind, repeats = -1, PARAGRAPH, 0, 0, 0
+    count, gap, next_cut, last_kind, repeats = 0, PARAGRAPH, 0, 0, 0
+    form, word, shape = 0, 0, 0
     for position in range(size):
-        kind, narrow, lower = characters[codes[position]]
+        code = np.uint32(codes[position])
+        kind, narrow, lower = characters[code, 0], characters[code, 1], characters[code, 2]
         letters[position] = lower
         if kind <= WIDE_BREAK:
             if kind == SPACE:
@@ -133,21 +132,20 @@ def _split(
             else:
                 gap = PARAGRAPH if kind == WIDE_BREAK or gap >= NEW_LINE else NEW_LINE
             continue
-        while cuts[next_cut] < position:
+        while cuts[np.uint32(next_cut)] < position:
             next_cut += 1
-        belongs = kind == MARK or (kind >= DIGIT and last_kind >= DIGIT)
-        if gap != JOINED or not belongs or cuts[next_cut] == position:
-            token += 1
+        belongs = (kind == MARK) | ((kind >= DIGIT) & (last_kind >= DIGIT))
+        if not belongs or gap != JOINED or cuts[np.uint32(next_cut)] == position:
+            token = np.uint32(count)
             starts[token], kinds[token], gaps[token] = position, kind, gap
-            forms[token], words[token], shapes[token] = 0, 0, 0
-            gap, last_kind = JOINED, 0
-        ends[token] = position + 1
-        forms[token] = mix(forms[token], narrow)
-        words[token] = mix(words[token], lower)
+            count, gap, last_kind, form, word, shape = count + 1, JOINED, 0, 0, 0, 0
+        form, word = mix(form, narrow), mix(word, lower)
         if kind != MARK:
             repeats = repeats + 1 if kind == last_kind else 0
             last_kind = kind
             if repeats < (1 if kind == LOWER else 4):
-                shapes[token] = mix(shapes[token], narrow if kind == SYMBOL else kind)
-    n = token + 1
+                shape = int(np.int32(mix(shape, narrow if kind == SYMBOL else kind)))
+        token = np.uint32(count - 1)
+        ends[token], forms[token], words[token], shapes[token] = position + 1, form, word, shape
+    n = count
     return letters, starts[:n], ends[:n], forms[:n], words[:n], kinds[:n], shapes[:n], gaps[:n]

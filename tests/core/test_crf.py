@@ -7,17 +7,18 @@ import pycrfsuite
 import pytest
 
 from spanwright import read_documents
+from spanwright.kernels import text_key
 from spanwright.knowledge.collection import Knowledge
 from spanwright.learners.crf import features
 from spanwright.learners.crf.learner import CrfLearner, CrfSettings
 from spanwright.learners.crf.likelihood import sentence_gradient
 from spanwright.learners.crf.tagger import CrfTagger
-from spanwright.learners.crf.templates import all_templates, compile_templates, feature_slots
+from spanwright.learners.crf.templates import SLOTS, all_templates, compile_templates, feature_slots
 from spanwright.learners.lattice import best_tags, likely_spans, new_lattice, span_margins
 from spanwright.learners.protocol import UNKNOWN, UNMARKED
-from spanwright.learners.tags import read_spans
+from spanwright.learners.tags import legal_transitions, read_spans, write_tags
 from spanwright.model.document_pass import competing_probabilities
-from spanwright.tokens import UNSPACED
+from spanwright.tokens import UNSPACED, tokenize
 from spanwright.training.corpus import read
 from spanwright.training.examples import gold_example
 
@@ -80,6 +81,68 @@ def test_blocks_do_not_show_in_a_long_text():
     middle, cut_middle = abs(spans[:, 0] - 2048) < 200, abs(cut_spans[:, 0] - 548) < 200
     assert spans[middle].tolist() == (cut_spans[cut_middle] + [1500, 1500, 0]).tolist()
     assert probabilities[middle] == pytest.approx(cut_probabilities[cut_middle], abs=1e-4)
+
+
+def plain_probability(scores, transitions, span):
+    """One span's probability, by the forward algorithm in log space over the whole text."""
+    legal = np.where(legal_transitions(len(transitions)), transitions, -np.inf)
+    forced = np.full(len(scores), -1, np.int32)
+    write_tags(span[None], forced)
+    totals = []
+    for tags in (forced, np.full(len(scores), -1)):
+        reached = np.where(np.isfinite(legal[0]), 0.0, -np.inf)
+        for token, tag in enumerate(tags):
+            if token:
+                reached = np.logaddexp.reduce(reached[:, None] + legal)
+            reached = np.where((tag < 0) | (np.arange(len(legal)) == tag), reached + scores[token], -np.inf)
+        totals.append(np.logaddexp.reduce(reached[np.isfinite(legal[:, 0])]))
+    return np.exp(totals[0] - totals[1])
+
+
+@pytest.mark.parametrize("labels", [1, 3, 4, 9])
+def test_probabilities_hold_for_any_number_of_labels_and_across_blocks(labels):
+    random, tags = np.random.default_rng(labels), 1 + 4 * labels
+    scores = random.normal(0, 3, (600, tags)).astype(np.float32)
+    transitions = random.normal(size=(tags, tags)).astype(np.float32)
+    scores[:, 0] += 9
+    scores[500:530, 1:4] += np.eye(3, dtype=np.float32)[[0, *[1] * 28, 2]] * 25
+    spans, probabilities = likely_spans(scores, transitions, 0.02)
+    assert [500, 530, 0] in spans.tolist()
+    for row in np.argsort(abs(spans[:, 0] - 512))[:4]:
+        assert probabilities[row] == pytest.approx(
+            plain_probability(scores, transitions, spans[row]), abs=1e-3
+        )
+
+
+def plain_slot(template, description, token):
+    """The hash that saved models depend on, in plain integers."""
+    places = [(features.ATTRIBUTES.index(part[:-2]), int(part[-2:])) for part in template.split()]
+    values = [int(description[row, features.REACH + token + offset]) for row, offset in places]
+    key = text_key(template)
+    for value in [*values, 1, 1, 1][:3]:
+        key = ((key ^ key >> 15) + value) * 0x9E3779B1 % 2**32
+    return max(key >> 10, 1) if all(values) else 0
+
+
+@pytest.mark.parametrize("spare_features", [100, 90_000])
+@pytest.mark.parametrize(
+    "text", ["原告王小明，男，1980年生，住 Blue Heron 路。\n被告" * 3, "MV Tern 王 sailed. " * 9, "a"]
+)
+def test_packed_weights_add_up_as_plain_ones_do(text, spare_features):
+    random, tokens, templates = np.random.default_rng(0), tokenize(text), all_templates(None, ())
+    frequencies, no_knowledge = features.count_frequencies([tokens] * 3), np.zeros((len(tokens), 0), np.int32)
+    description = features.describe(tokens, no_knowledge, frequencies)
+    used = [
+        [plain_slot(each, description, token) for each in templates[int(kind != UNSPACED)]]
+        for token, kind in enumerate(tokens.kinds)
+    ]
+    slots = np.union1d(np.unique(np.concatenate(used))[1::2], random.integers(1, SLOTS, spare_features))
+    weights, transitions = random.normal(size=(len(slots), 21)), np.zeros((21, 21), np.float32)
+    tagger = CrfTagger(templates, 0, frequencies, slots.astype(np.int32), weights, transitions)
+    expected = [
+        weights[slots.searchsorted(np.array(each)[np.isin(each, slots)])].sum(axis=0) for each in used
+    ]
+    assert tagger.scores(tokens, no_knowledge)[:, :21] == pytest.approx(np.array(expected), abs=0.02)
 
 
 def enumerated_loss(scores, transitions, tags, costs, miss_cost):

@@ -1,6 +1,7 @@
 """All of a project's sources, read together."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -71,10 +72,11 @@ class Knowledge:
         self._group_count = len(groups)
         # One row for each label of each source: (model label or -1, source, attribute or -1, feature value).
         meanings: list[tuple[int, int, int, int]] = []
-        self._first_meanings = []
+        self._readers: list[tuple[Source, int]] = []  # each with the row of its first meaning
         values: dict[tuple[str, str], int] = {}
         for index, declared in enumerate(declarations):
-            self._first_meanings.append(len(meanings))
+            if not declared.excludes:
+                self._readers.append((sources[index], len(meanings)))
             group = declared.group or declared.name
             for label in declared.labels:
                 label = self.renames.get(label, label)
@@ -87,6 +89,11 @@ class Knowledge:
                     value = values.setdefault((group, label), len(values))
                     meanings.append((proposed, index, list(groups).index(group), value))
         self._meanings = np.array(meanings, np.int32).reshape(-1, 4)
+        self._proposers = [
+            (source, first_meaning)
+            for source, first_meaning in self._readers
+            if source.declaration.labels and source.declaration.use != "feature"
+        ]
 
     def labels_of(self, source: int) -> list[int]:
         """The model's labels that a source proposes."""
@@ -119,51 +126,76 @@ class Knowledge:
         inside = np.zeros(len(spans), np.bool_)
         for source, label in self._exclusions:
             if len(matches := source.read(tokens).matches):
-                starts, ends = np.array(sorted(match[:2] for match in matches)).T
-                last = starts.searchsorted(tokens.starts[spans[:, 0]], side="right") - 1
-                inside |= (spans[:, 2] == label) & (last >= 0) & (tokens.ends[spans[:, 1] - 1] <= ends[last])
+                ranges = _as_rows(chain.from_iterable(sorted(map(tuple, matches))))
+                _mark_inside(ranges, label, spans, tokens.starts, tokens.ends, inside)
         return inside
 
     def _read(self, tokens: Tokens, *, only_matches: bool) -> Findings:
         attributes = np.zeros((len(tokens), len(self.attributes)), np.int32)
         column = self._group_count
-        found = [np.empty((0, 3), np.int32)]
-        for source, first_meaning in zip(self.sources, self._first_meanings, strict=True):
-            if only_matches and (source.declaration.use == "feature" or not source.declaration.labels):
-                continue
-            if source.declaration.excludes:
-                continue
-            evidence = source.read(tokens)
-            if len(evidence.matches):
-                found.append(np.array(evidence.matches, np.int32))
-                found[-1][:, 2] += first_meaning
-            for values in evidence.attributes:
-                attributes[:, column] = values
+        arrays: list[Ints] = []
+        listed: list[int] = []  # rows laid end to end, since a few make an array slowly
+        for source, first_meaning in self._proposers if only_matches else self._readers:
+            matches, values = source.read(tokens)
+            if isinstance(matches, np.ndarray):
+                arrays += [
+                    _as_rows(listed),
+                    matches.reshape(-1, 3) + np.array([0, 0, first_meaning], np.int32),
+                ]
+                listed = []
+            else:
+                for start, end, label in matches:
+                    listed += start, end, first_meaning + label
+            for each in values:
+                attributes[:, column] = each
                 column += 1
-        rows = np.concatenate(found)
-        firsts, ends = tokens.covering(rows[:, 0], rows[:, 1])
-        return Findings(_interpret(firsts, ends, self._meanings[rows[:, 2]], attributes), attributes)
+        rows = np.concatenate([*arrays, _as_rows(listed)], dtype=np.int32)
+        return Findings(_interpret(rows, self._meanings, tokens.starts, tokens.ends, attributes), attributes)
+
+
+def _as_rows(numbers: Iterable[int]) -> Ints:
+    return np.fromiter(numbers, np.int32).reshape(-1, 3)
 
 
 @kernel
-def _interpret(firsts: Ints, ends: Ints, meanings: Ints, attributes: Ints) -> Ints:
-    """Write each match into its attribute, and return those that propose a span."""
-    matches = np.empty((len(firsts), 4), np.int32)
+def _mark_inside(ranges: Ints, label: int, spans: Ints, starts: Ints, ends: Ints, inside: Flags) -> None:
+    """Flag the spans of a label that lie inside one of the sorted ranges of characters."""
+    range_starts = ranges[:, 0].copy()
+    for row in range(len(spans)):
+        if spans[row, 2] == label:
+            last = np.searchsorted(range_starts, starts[spans[row, 0]], side="right") - 1
+            inside[row] |= last >= 0 and ends[spans[row, 1] - 1] <= ranges[last, 1]
+
+
+@kernel
+def _counts_before(offsets: Ints) -> Ints:
+    """For each place up to one past the last of some distinct sorted offsets, how many are below it."""
+    counts = np.zeros(offsets[-1] + 2 if len(offsets) else 1, np.int32)
+    for offset in offsets:
+        counts[np.uint32(offset + 1)] = 1
     count = 0
-    for row in range(len(firsts)):
-        first, end = firsts[row], ends[row]
-        label, source, column, value = meanings[row]
+    for place in range(len(counts)):
+        count += counts[place]
+        counts[place] = count
+    return counts
+
+
+@kernel
+def _interpret(rows: Ints, meanings: Ints, starts: Ints, ends: Ints, attributes: Ints) -> Ints:
+    """Write each row (start, end, meaning) into its attribute, and return those that propose a span."""
+    started, ended = _counts_before(starts), _counts_before(ends)
+    matches = np.empty((len(rows), 4), np.int32)
+    count = 0
+    for row in range(len(rows)):
+        first = ended[max(min(rows[row, 0] + 1, len(ended) - 1), 0)]
+        end = started[max(min(rows[row, 1], len(started) - 1), 0)]
+        label, source, column, value = meanings[rows[row, 2]]
         if column >= 0:
             for token in range(first, end):
                 place = 2 * (token == first) + (token == end - 1)
                 # Bits are merged so that the value does not depend on which match came first.
                 attributes[token, column] |= mix(value, place) & 0x7FFFFFFF
         if label >= 0 and first < end:
-            matches[count, 0], matches[count, 1], matches[count, 2], matches[count, 3] = (
-                first,
-                end,
-                label,
-                source,
-            )
+            matches[count] = first, end, label, source
             count += 1
     return matches[:count]

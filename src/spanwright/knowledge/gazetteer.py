@@ -12,7 +12,7 @@ from pydantic import model_validator
 
 from spanwright.errors import UsageError
 from spanwright.formats.lists import Entry, read_entries
-from spanwright.kernels import Ints, Keys
+from spanwright.kernels import Bytes, Ints, Keys, kernel
 from spanwright.knowledge.punctuation import sentence_openers
 from spanwright.knowledge.source import Declaration, Evidence, SavedSource, Use
 from spanwright.phrases import PhraseTable, build_table, find_phrases, longest_rows
@@ -69,11 +69,10 @@ class Gazetteer:
         )
 
     def read(self, tokens: Tokens) -> Evidence:
-        tables: list[tuple[PhraseTable, Keys]] = [(self._exact, tokens.forms), (self._any_case, tokens.words)]
-        found = np.concatenate([find_phrases(table, keys, tokens.gaps) for table, keys in tables])
-        rows = longest_rows(found, len(tokens))
-        rows[:, 0], rows[:, 1] = tokens.starts[rows[:, 0]], tokens.ends[rows[:, 1] - 1]
-        return Evidence(rows)
+        found = _find(
+            self._exact, tokens.forms, self._any_case, tokens.words, tokens.gaps, tokens.starts, tokens.ends
+        )
+        return Evidence(found)
 
     def save(self) -> SavedSource:
         declared = self.declaration
@@ -93,6 +92,18 @@ class Gazetteer:
             for name in ("exact", "any_case")
         )
         return cls(declaration, exact, any_case)
+
+
+@kernel
+def _find(
+    exact: PhraseTable, forms: Keys, any_case: PhraseTable, words: Keys, gaps: Bytes, starts: Ints, ends: Ints
+) -> Ints:
+    """The longest matches, as rows (start, end, label) in characters."""
+    found = np.concatenate((find_phrases(exact, forms, gaps), find_phrases(any_case, words, gaps)))
+    rows = longest_rows(found, len(gaps))
+    for row in range(len(rows)):
+        rows[row, 0], rows[row, 1] = starts[rows[row, 0]], ends[rows[row, 1] - 1]
+    return rows
 
 
 def read_gazetteer(

@@ -1,6 +1,7 @@
 """Pattern rules: a regular expression whose capture is an entity."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Literal, Self
 
 import regex
@@ -17,6 +18,7 @@ _REFERENCE = regex.compile(r"\{\{(\w+)\}\}")
 _OVERRUN = 200
 # A rule gets its timeout once more for each so many characters, so that length alone fails no document.
 _CHARACTERS_PER_TIMEOUT = 100_000
+_NOTHING = Evidence()
 
 
 class RuleSettings(Settings):
@@ -72,36 +74,34 @@ class Rule:
             group=None if settings.use == "feature" else "rules",
         )
         self._pattern = _compile(settings.pattern)
-        self._until = _compile(settings.until) if settings.until else None
+        until = _compile(settings.until) if settings.until else None
+        self._scope = (
+            (settings.scope, settings.within, until) if until or settings.scope != "document" else None
+        )
+        self._lengths, self._timeout = (settings.min_length, settings.max_length), settings.timeout
         if "entity" not in self._pattern.groupindex and self._pattern.groups > 1:
             raise ValueError("the pattern has several captures; write the entity's as (?P<entity>...)")
         self._capture = self._pattern.groupindex.get("entity", self._pattern.groups)
 
     def read(self, tokens: Tokens) -> Evidence:
-        text, settings = tokens.text, self.settings
-        timeout = settings.timeout * (1 + len(text) // _CHARACTERS_PER_TIMEOUT)
+        text, capture, (shortest, longest) = tokens.text, self._capture, self._lengths
+        timeout = self._timeout * (1 + len(text) // _CHARACTERS_PER_TIMEOUT)
         matches = []
         try:
-            first, last = self._scope(text, timeout)
+            first, last = _scope(text, *self._scope, timeout) if self._scope else (0, len(text))
             for match in self._pattern.finditer(text, first, last + _OVERRUN, timeout=timeout):
                 if match.start() >= last:
                     break
-                for start, end in match.spans(self._capture):
+                for start, end in match.spans(capture):
                     # Padding inside a name does not count towards its length.
-                    if settings.min_length <= len("".join(text[start:end].split())) <= settings.max_length:
+                    if shortest <= len("".join(text[start:end].split())) <= longest:
                         matches.append((start, end, 0))
         except TimeoutError:
             raise InputError(
                 f"the rule {self.declaration.name!r} timed out after {timeout:g} s; "
                 "bound or unnest the repeats in its pattern, or raise its timeout"
             ) from None
-        return Evidence(matches)
-
-    def _scope(self, text: str, timeout: float) -> tuple[int, int]:
-        first = max(len(text) - self.settings.within, 0) if self.settings.scope == "tail" else 0
-        last = self.settings.within if self.settings.scope == "head" else len(text)
-        stop = self._until.search(text, first, last, timeout=timeout) if self._until else None
-        return first, stop.start() if stop else last
+        return Evidence(matches) if matches else _NOTHING
 
     def save(self) -> SavedSource:
         return SavedSource("rule", self.settings.model_dump(exclude_unset=True))
@@ -109,6 +109,16 @@ class Rule:
     @classmethod
     def load(cls, saved: SavedSource) -> Self:
         return cls(RuleSettings(**saved.state))
+
+
+@lru_cache(maxsize=4)  # the rules of a recipe mostly share a scope, and read one text in turn
+def _scope(
+    text: str, part: str, within: int, until: regex.Pattern[str] | None, timeout: float
+) -> tuple[int, int]:
+    first = max(len(text) - within, 0) if part == "tail" else 0
+    last = within if part == "head" else len(text)
+    stop = until.search(text, first, last, timeout=timeout) if until else None
+    return first, stop.start() if stop else last
 
 
 def _compile(pattern: str) -> regex.Pattern[str]:

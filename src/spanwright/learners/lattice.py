@@ -3,12 +3,23 @@
 ``scores`` is (tokens, padded tags) and ``transitions`` is (tags, tags), both in log space.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from spanwright.kernels import Floats, Ints, kernel
-from spanwright.learners.lanes import LANES, add_row, store, zeros
+from spanwright.kernels import Floats, Ints, inner_kernel, kernel
+from spanwright.learners.lanes import (
+    LANES,
+    aligned,
+    any_above,
+    largest,
+    load,
+    load_until,
+    maximum,
+    store,
+    total,
+    zeros,
+)
 from spanwright.learners.tags import (
     BEGIN,
     END,
@@ -23,20 +34,21 @@ from spanwright.learners.tags import (
 
 # No tag that is allowed counts as less likely than this, which keeps float32 from underflowing.
 _LOWEST_SCORE = -20.0
-# A long text is swept in blocks that fit the cache. Context further off than the margin has no effect.
-_BLOCK, _MARGIN = 2048, 128
-# A span is swept with so many tokens on either side, if its margin comes this close to mattering.
-_CONTEXT, _SLACK = 2, 1.0
+# A long text is swept in blocks that fit the cache. Context further off than the margin has no effect,
+# and nor has what lies beyond a stretch in which outside leads by so much in all.
+_BLOCK, _MARGIN, _DECISIVE_LEAD = 512, 128, 30.0
 
 
 class Lattice(NamedTuple):
-    """Working space for ``sweep``. Each row of forward and backward sums to one."""
+    """Working space for ``sweep``. Each row of forward and backward has a scale of its own."""
 
-    steps: Floats  # exp(transitions), zero where illegal
+    tags: int
+    steps: Floats  # (width, width): exp(transitions) as a share of staying outside, zero where illegal
     steps_back: Floats  # the same, transposed
     potentials: Floats
     forward: Floats
     backward: Floats
+    ahead: Floats  # backward times the potentials, for the last two tokens
     totals: Floats  # per token: the sum of forward * backward
     shrinks: Floats  # per token: what backward was divided by
 
@@ -46,14 +58,17 @@ def new_lattice(transitions: Floats, size: int) -> Lattice:
     tags = len(transitions)
     width = -(-tags // LANES) * LANES
     lattice = Lattice(
-        np.zeros((tags, width), np.float32),
-        np.zeros((tags, width), np.float32),
-        np.empty((size, width), np.float32),
-        np.empty((size, width), np.float32),
-        np.empty((size, width), np.float32),
+        tags,
+        aligned(width, width, np.float32),
+        aligned(width, width, np.float32),
+        aligned(size, width, np.float32),
+        aligned(size, width, np.float32),
+        aligned(size, width, np.float32),
+        aligned(2, width, np.float32),
         np.empty(size, np.float32),
         np.empty(size, np.float32),
     )
+    lattice.steps[:] = lattice.steps_back[:] = 0
     set_transitions(lattice, transitions, legal_transitions(tags))
     return lattice
 
@@ -63,70 +78,129 @@ def set_transitions(lattice: Lattice, transitions: Floats, legal: np.ndarray) ->
     for before in range(len(legal)):
         for after in range(len(legal)):
             if legal[before, after]:
-                step = np.exp(transitions[before, after])
+                step = np.exp(transitions[before, after] - transitions[OUTSIDE, OUTSIDE])
                 lattice.steps[before, after] = lattice.steps_back[after, before] = step
 
 
 @kernel
 def sweep(lattice: Lattice, scores: Floats, cut_before: bool, cut_after: bool) -> None:
     """The forward-backward algorithm. At an end that is cut from a longer text, an entity may be open."""
-    steps, steps_back, potentials, forward, backward, totals, shrinks = lattice
-    size, (tags, width) = len(scores), steps.shape
-    for token in range(size):
-        best = scores[token, 0]
-        for tag in range(1, tags):
-            best = max(best, scores[token, tag])
-        for tag in range(tags):
-            score = scores[token, tag] - best
-            potentials[token, tag] = np.exp(max(score, np.float32(_LOWEST_SCORE))) if score > -np.inf else 0
-        if token == 0:
-            for tag in range(tags):
-                forward[0, tag] = cut_before or opens(tag)
-        else:
-            for column in range(0, width, LANES):
-                arriving = zeros()
-                for tag in range(tags):
-                    arriving = add_row(arriving, steps, tag, column, forward[token - 1, tag])
-                store(arriving, forward, token, column)
-        total = np.float32(0)
-        for tag in range(tags):
-            forward[token, tag] *= potentials[token, tag]
-            total += forward[token, tag]
-        scale = np.float32(1) / total
-        for tag in range(tags):
-            forward[token, tag] *= scale
+    tags, _, _, potentials, forward, backward, ahead, _, shrinks = lattice
+    size = len(scores)
+    if size == 0:
+        return
+    _write_potentials(scores, tags, potentials)
+    forward[0], backward[size - 1], ahead[0], shrinks[:size] = 0, 0, 0, 1
+    for tag in range(tags):
+        forward[0, tag] = (cut_before or opens(tag)) * potentials[0, tag]
+        backward[size - 1, tag] = cut_after or closes(tag)
+        ahead[0, tag] = backward[size - 1, tag] * potentials[size - 1, tag]
+    if tags <= LANES:  # given as constants, the usual sizes let the compiler unroll every inner loop
+        _pass_along(lattice, size, LANES, (LANES - 1) // 4)
+    else:
+        _pass_along(lattice, size, forward.shape[1], tags // 4)
 
-    for token in range(size - 1, -1, -1):
-        if token == size - 1:
-            for tag in range(tags):
-                backward[token, tag] = cut_after or closes(tag)
-        else:
-            for column in range(0, width, LANES):
-                leaving = zeros()
-                for tag in range(tags):
-                    ahead = potentials[token + 1, tag] * backward[token + 1, tag]
-                    leaving = add_row(leaving, steps_back, tag, column, ahead)
-                store(leaving, backward, token, column)
-        shrink, total = np.float32(0), np.float32(0)
-        for tag in range(tags):
-            shrink += backward[token, tag]
-            total += backward[token, tag] * forward[token, tag]
-        scale = np.float32(1) / shrink
-        for tag in range(tags):
-            backward[token, tag] *= scale
-        shrinks[token], totals[token] = shrink, total * scale
+
+@inner_kernel
+def _pass_along(lattice: Lattice, size: int, width: int, labels: int) -> None:
+    """Each direction is a chain of steps that wait for one another, so the two are run side by side."""
+    _, steps, steps_back, potentials, forward, backward, ahead, totals, shrinks = lattice
+    for token in range(1, size):
+        back, turn = size - 1 - token, token & 1
+        arrived, left = zeros(), zeros()
+        for column in range(0, width, LANES):
+            arriving = _times(forward, token - 1, steps, column, width, labels) * load(
+                potentials, token, column
+            )
+            leaving = _times(ahead, 1 - turn, steps_back, column, width, labels)
+            store(arriving, forward, token, column)
+            store(leaving, backward, back, column)
+            store(leaving * load(potentials, back, column), ahead, turn, column)
+            arrived, left = maximum(arriving, arrived), maximum(leaving, left)
+        if _has_drifted(arrived):
+            _divide(forward, token, largest(arrived), width)
+        if _has_drifted(left):
+            shrinks[back] = largest(left)
+            _divide(backward, back, largest(left), width)
+            _divide(ahead, turn, largest(left), width)
+    for token in range(size):
+        through = zeros()
+        for column in range(0, width, LANES):
+            through = through + load(forward, token, column) * load(backward, token, column)
+        totals[token] = total(through)
+
+
+@inner_kernel
+def _write_potentials(scores: Floats, tags: int, potentials: Floats) -> None:
+    """exp(score) as a share of the token's best. The padding gets zero."""
+    for token in range(len(scores)):
+        highest = load_until(scores, token, 0, tags)
+        for column in range(LANES, tags, LANES):
+            highest = maximum(highest, load_until(scores, token, column, tags))
+        for column in range(0, tags, LANES):
+            store(load_until(scores, token, column, tags) - largest(highest), potentials, token, column)
+    for place in range(0, len(scores) * potentials.shape[1], LANES):
+        behind = load(potentials, 0, place)
+        allowed = maximum(behind * 1e-30 + 1, 0)  # zero for minus infinity, and otherwise one
+        store(_exp(maximum(behind, _LOWEST_SCORE)) * allowed, potentials, 0, place)
+
+
+@inner_kernel
+def _exp(lanes: Any) -> Any:
+    """For values from ``_LOWEST_SCORE`` to zero: the series of exp(x / 32), squared five times."""
+    x = lanes * (1 / 32)
+    result = (
+        (((((x * (1 / 5040) + 1 / 720) * x + 1 / 120) * x + 1 / 24) * x + 1 / 6) * x + 1 / 2) * x + 1
+    ) * x + 1
+    for _ in range(5):
+        result = result * result
+    return result
+
+
+@inner_kernel
+def _times(vectors: Floats, row: int, matrix: Floats, column: int, width: int, labels: int) -> Any:
+    """``vectors[row] @ matrix``, from ``column`` on. Pairs are added first, which shortens the wait."""
+    vector = vectors[np.uint64(row)]
+    result = load(matrix, 0, column) * vector[OUTSIDE]
+    for label in range(labels):
+        b, i, e, s = 4 * label + 1, 4 * label + 2, 4 * label + 3, 4 * label + 4
+        still_open = (
+            load(matrix, 0, b * width + column) * vector[b] + load(matrix, 0, i * width + column) * vector[i]
+        )
+        closed = (
+            load(matrix, 0, e * width + column) * vector[e] + load(matrix, 0, s * width + column) * vector[s]
+        )
+        result = result + (still_open + closed)
+    return result
+
+
+@inner_kernel
+def _has_drifted(row: Any) -> bool:
+    """Forward and backward are rescaled only when they stray from one, so that few steps wait for it."""
+    return bool(any_above(row, 1e6) or not any_above(row, 1e-4))
+
+
+@inner_kernel
+def _divide(matrix: Floats, row: int, divisor: float, width: int) -> None:
+    for column in range(0, width, LANES):
+        store(load(matrix, row, column) * (np.float32(1) / divisor), matrix, row, column)
 
 
 @kernel
 def likely_spans(scores: Floats, transitions: Floats, floor: float) -> tuple[Ints, Floats]:
     """Every span whose probability is above ``floor``: rows (first, end, label), and the probabilities."""
     lattice = new_lattice(transitions, min(len(scores), _BLOCK + 2 * _MARGIN))
-    steps, _, potentials, forward, backward, totals, shrinks = lattice
+    _, steps, _, potentials, forward, backward, _, totals, shrinks = lattice
+    starting = np.zeros((1, len(steps)), np.float32)
+    starting[0, 1 + BEGIN :: 4] = starting[0, 1 + SINGLE :: 4] = 1
     found = []
-    for start, stop, low, high in _blocks(_best_margins(scores, transitions), np.log(floor) - _SLACK):
+    for start in range(0, len(scores), _BLOCK):
+        stop = min(start + _BLOCK, len(scores))
+        low = start - _context(scores, len(transitions), start - 1, -1)
+        high = stop + _context(scores, len(transitions), stop, 1)
         sweep(lattice, scores[low:high], low > 0, high < len(scores))
         for first in range(start - low, stop - low):
-            if forward[first, OUTSIDE] * backward[first, OUTSIDE] > (1 - floor) * totals[first]:
+            if not _may_start(lattice, starting, first, floor):
                 continue
             for label in range(len(transitions) // 4):
                 base = 1 + 4 * label
@@ -151,62 +225,27 @@ def likely_spans(scores: Floats, transitions: Floats, floor: float) -> tuple[Int
     return spans, np.minimum(probabilities, np.float32(1))
 
 
-@kernel
-def _best_margins(scores: Floats, transitions: Floats) -> Floats:
-    """For each token, the highest margin of any span that holds it. See ``span_margins``."""
-    size = len(scores)
-    best, opened = np.full(size, -np.inf, np.float32), np.empty((size, 2), np.float32)
-    never = np.float32(-np.inf)
-    for base in range(1, len(transitions), 4):
-        b, i, e, s = base + BEGIN, base + INSIDE, base + END, base + SINGLE
-        step = transitions - transitions[OUTSIDE, OUTSIDE]
-        ob, bi, be, ii, ie, eo = (
-            step[OUTSIDE, b],
-            step[b, i],
-            step[b, e],
-            step[i, i],
-            step[i, e],
-            step[e, OUTSIDE],
-        )
-        alone = step[OUTSIDE, s] + step[s, OUTSIDE]
-        begun, inside = never, never
-        for token in range(size):
-            outside = scores[token, OUTSIDE]
-            best[token] = max(best[token], max(begun + be, inside + ie) + scores[token, e] - outside + eo)
-            begun, inside = (
-                ob + scores[token, b] - outside,
-                max(begun + bi, inside + ii) + scores[token, i] - outside,
-            )
-            opened[token, 0], opened[token, 1] = begun, inside
-        ends, goes_on = never, never
-        for token in range(size - 1, -1, -1):
-            outside = scores[token, OUTSIDE]
-            after_begin, after_inside = max(be + ends, bi + goes_on), max(ie + ends, ii + goes_on)
-            through = max(opened[token, 0] + after_begin, opened[token, 1] + after_inside)
-            best[token] = max(best[token], through, alone + scores[token, s] - outside)
-            ends, goes_on = scores[token, e] - outside + eo, scores[token, i] - outside + after_inside
-    return best
+@inner_kernel
+def _may_start(lattice: Lattice, starting: Floats, token: int, floor: float) -> bool:
+    """Whether one of the tags that ``starting`` marks has a probability above the floor."""
+    shares = zeros()
+    for column in range(0, starting.shape[1], LANES):
+        through = load(lattice.forward, token, column) * load(lattice.backward, token, column)
+        shares = maximum(through * load(starting, 0, column), shares)
+    return bool(any_above(shares, floor * lattice.totals[token]))
 
 
-@kernel
-def _blocks(margins: Floats, lowest: float) -> list[tuple[int, int, int, int]]:
-    """Where spans may start, and the stretch to sweep for them: (start, stop, low, high).
-
-    A span is about as likely as its margin says, or less, so most of a text needs no sweep at all.
-    """
-    stretches = [(0, 0)]
-    for token in range(len(margins)):
-        # Margins assume a token on either side, which the ends of a text lack.
-        if margins[token] > lowest or token == 0 or token == len(margins) - 1:
-            low = max(token - _CONTEXT, 0)
-            if low <= stretches[-1][1]:
-                low = stretches.pop()[0]
-            stretches.append((low, min(token + 1 + _CONTEXT, len(margins))))
-    return [
-        (start, min(start + _BLOCK, high), max(start - _MARGIN, low), min(start + _BLOCK + _MARGIN, high))
-        for low, high in stretches
-        for start in range(low, high, _BLOCK)
-    ]
+@inner_kernel
+def _context(scores: Floats, tags: int, token: int, step: int) -> int:
+    """How many tokens bear on a block, going away from it from ``token`` on."""
+    count, lead = 0, 0.0
+    while 0 <= token < len(scores) and count < _MARGIN and lead < _DECISIVE_LEAD:
+        rival = -np.inf
+        for tag in range(1, tags):
+            rival = max(rival, scores[token, tag])
+        lead = max(lead + scores[token, OUTSIDE] - rival, 0.0)
+        token, count = token + step, count + 1
+    return count
 
 
 @kernel

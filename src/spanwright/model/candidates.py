@@ -33,6 +33,8 @@ SIGNALS = (
     _UNAIDED, _UNAIDED_MARGIN,
 ) = range(len(SIGNALS))  # fmt: skip
 _LIKELY, _WORTH_REPEATING = 0.02, 0.2
+# A span is from a repeat if it owes more to other mentions than to the learner.
+FROM_REPEAT, FROM_LEARNER = -2, -1
 
 
 class Candidates(NamedTuple):
@@ -45,50 +47,80 @@ class Candidates(NamedTuple):
 
     def excluding(self, spans: Flags) -> "Candidates":
         """Rule these spans out, except where a source matches the same words, here or elsewhere."""
-        unmatched = self.signals[:, _MATCHED] + self.signals[:, _MATCHED_ELSEWHERE] == 0
-        return self._replace(excluded=spans & unmatched)
+        return Candidates(*self[:-1], excluded=_unmatched(spans, self.signals))
 
-    def only_repeats(self) -> Flags:
-        """Which spans owe more to other mentions than to the learner."""
-        elsewhere = np.maximum(self.signals[:, _MATCHED_ELSEWHERE], self.signals[:, _FOUND_ELSEWHERE])
-        return (self.probabilities < 0.5) & (elsewhere > 0.5)
+    def origins(self, chosen: Ints) -> Ints:
+        """For some of the spans, the first source that matches each, or else FROM_REPEAT or FROM_LEARNER."""
+        return _origins(self.probabilities, self.signals, self.matches, chosen)
 
 
 def find_candidates(
     tokens: Tokens, scores: Floats, transitions: Floats, matches: Ints, repeats: Flags
 ) -> Candidates:
     """``matches`` has rows (first, end, label, source), and ``repeats`` a flag for each source."""
+    written = tokens.letters, tokens.starts, tokens.ends, tokens.kinds, tokens.gaps
+    return Candidates(*_find(scores, transitions, matches, repeats, tokens.words, tokens.forms, *written))
+
+
+@kernel
+def _find(
+    scores: Floats,
+    transitions: Floats,
+    matches: Ints,
+    repeats: Flags,
+    words: Keys,
+    forms: Keys,
+    letters: Ints,
+    starts: Ints,
+    ends: Ints,
+    kinds: Bytes,
+    gaps: Bytes,
+) -> tuple[Ints, Floats, Floats, Keys, Ints]:
     likely, probabilities = likely_spans(scores, transitions, _LIKELY)
-    matched = np.ascontiguousarray(matches[:, :3])
     repeating = repeats[matches[:, 3]]
-    seeds = np.concatenate([likely[probabilities > _WORTH_REPEATING], matched[repeating]])
-    entities = np.concatenate([likely[probabilities > 0.5], matched])
-    short_forms = _abbreviations(
-        entities, tokens.letters, tokens.starts, tokens.ends, tokens.kinds, tokens.gaps
-    )
-    mentions = find_phrases(
-        build_table(tokens.words, np.concatenate([seeds, short_forms])), tokens.words, tokens.gaps
-    )
-    spans, places = _distinct(np.concatenate([likely, matched, short_forms, mentions]))
+    matched = matches[:, :3].copy()
+    entities = np.concatenate((likely[probabilities > 0.5], matched))
+    short_forms = _abbreviations(entities, letters, starts, ends, kinds, gaps)
+    seeds = np.concatenate((likely[probabilities > _WORTH_REPEATING], matched[repeating], short_forms))
+    mentions = find_phrases(build_table(words, seeds), words, gaps)
+    spans, places = _distinct(np.concatenate((likely, matched, short_forms, mentions)))
 
     of_matches = places[len(likely) : len(likely) + len(matched)]
     of_short_forms = places[len(likely) + len(matched) : len(places) - len(mentions)]
     all_probabilities = np.zeros(len(spans), np.float32)
     all_probabilities[places[: len(likely)]] = probabilities
-    names = phrase_keys(tokens.words, spans) + spans[:, 2]
+    names = phrase_keys(words, spans) + spans[:, 2]
     signals = _signals(
         span_margins(scores, transitions, spans),
         all_probabilities,
         names,
-        phrase_keys(tokens.forms, spans),
-        _is_short(spans, tokens.starts, tokens.ends, tokens.kinds),
+        phrase_keys(forms, spans),
+        _is_short(spans, starts, ends, kinds),
         of_matches,
         repeating,
         of_short_forms,
     )
     if repeats.any() and not repeating.any():
-        signals[:, _UNAIDED], signals[:, _UNAIDED_MARGIN] = 1, signals[:, _MARGIN_FOR]
-    return Candidates(spans, all_probabilities, signals, names, np.column_stack([of_matches, matches[:, 3]]))
+        for signal in signals:
+            signal[_UNAIDED], signal[_UNAIDED_MARGIN] = 1, signal[_MARGIN_FOR]
+    return spans, all_probabilities, signals, names, np.column_stack((of_matches, matches[:, 3]))
+
+
+@kernel
+def _unmatched(spans: Flags, signals: Floats) -> Flags:
+    unmatched: Flags = signals[:, _MATCHED] + signals[:, _MATCHED_ELSEWHERE] == 0
+    return spans & unmatched
+
+
+@kernel
+def _origins(probabilities: Floats, signals: Floats, matches: Ints, chosen: Ints) -> Ints:
+    origins = np.empty(len(signals), np.int32)
+    for row in chosen:
+        elsewhere = max(signals[row, _MATCHED_ELSEWHERE], signals[row, _FOUND_ELSEWHERE])
+        origins[row] = FROM_REPEAT if probabilities[row] < 0.5 < elsewhere else FROM_LEARNER
+    for match in range(len(matches) - 1, -1, -1):
+        origins[matches[match, 0]] = matches[match, 1]
+    return origins[chosen]
 
 
 @kernel
@@ -101,7 +133,8 @@ def _distinct(rows: Ints) -> tuple[Ints, Ints]:
     count, previous = 0, -1
     for row in np.argsort(codes, kind="mergesort"):
         if codes[row] != previous:
-            distinct[count], previous = rows[row], codes[row]
+            distinct[count] = rows[row, 0], rows[row, 1], rows[row, 2]
+            previous = codes[row]
             count += 1
         places[row] = count - 1
     return distinct[:count], places

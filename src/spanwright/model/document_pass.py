@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from spanwright.kernels import Doubles, Ints, kernel
+from spanwright.kernels import Doubles, Floats, Ints, indexes_of, kernel
 from spanwright.model.candidates import Candidates
 
 _CERTAINTY = 1e-6  # keeps log odds finite
@@ -25,18 +25,41 @@ class DocumentPass:
     threshold: float = 0.4  # spans above it are kept
 
     def probabilities(self, candidates: Candidates) -> Doubles:
-        spans, matches = candidates.spans, candidates.matches
-        scores = candidates.signals @ self.signal_weights + self.label_weights[spans[:, 2]]
-        scores += np.bincount(matches[:, 0], self.source_weights[matches[:, 1]], len(spans))
-        slope, offset = self.calibration
-        probabilities = logistic(slope * log_odds(competing_probabilities(spans, scores)) + offset)
-        return np.where(candidates.excluded, 0, probabilities)
+        weights = self.signal_weights, self.label_weights, self.source_weights
+        probabilities = _calibrated(
+            candidates.spans, candidates.signals, candidates.matches, *weights, *self.calibration
+        )
+        probabilities[candidates.excluded] = 0
+        return probabilities
 
 
+@kernel
+def _calibrated(
+    spans: Ints,
+    signals: Floats,
+    matches: Ints,
+    signal_weights: Doubles,
+    label_weights: Doubles,
+    source_weights: Doubles,
+    slope: float,
+    offset: float,
+) -> Doubles:
+    scores = np.empty(len(spans))
+    for row in range(len(spans)):
+        scores[row] = label_weights[spans[row, 2]]
+        for signal in range(len(signal_weights)):
+            scores[row] += signals[row, signal] * signal_weights[signal]
+    for row, source in matches:
+        scores[row] += source_weights[source]
+    return logistic(slope * log_odds(competing_probabilities(spans, scores)) + offset)
+
+
+@kernel
 def log_odds(probabilities: Doubles) -> Doubles:
     return np.log((probabilities + _CERTAINTY) / (1 - probabilities + _CERTAINTY))
 
 
+@kernel
 def logistic(odds: Doubles) -> Doubles:
     probabilities: Doubles = 1 / (1 + np.exp(-odds))
     return probabilities
@@ -79,9 +102,8 @@ def competing_probabilities(spans: Ints, scores: Doubles) -> Doubles:
 def choose(spans: Ints, probabilities: Doubles, threshold: float, size: int) -> Ints:
     """Indexes, in text order, of the likeliest spans above the threshold that do not overlap."""
     taken, chosen = np.zeros(size, np.bool_), np.zeros(len(spans), np.bool_)
-    for row in np.argsort(-probabilities, kind="mergesort"):
-        if probabilities[row] <= threshold:
-            break
+    above = indexes_of(probabilities > threshold)
+    for row in above[np.argsort(-probabilities[above], kind="mergesort")]:
         if not taken[spans[row, 0] : spans[row, 1]].any():
             taken[spans[row, 0] : spans[row, 1]] = chosen[row] = True
-    return np.flatnonzero(chosen).astype(np.int32)
+    return indexes_of(chosen)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from spanwright.knowledge.collection import Findings, Knowledge
 from spanwright.learners.lattice import best_tags, likely_spans
 from spanwright.learners.protocol import Tagger
 from spanwright.learners.tags import opens, read_spans
-from spanwright.model.candidates import Candidates, find_candidates
+from spanwright.model.candidates import FROM_LEARNER, FROM_REPEAT, Candidates, find_candidates
 from spanwright.model.card import Card
 from spanwright.model.document_pass import DocumentPass, choose
 from spanwright.plain import PlainText, plain_text
@@ -23,6 +24,7 @@ from spanwright.tokens import NEW_LINE, PARAGRAPH, Tokens, tokenize
 # A line break is more often the end of an entity than a wrap inside one, even if training saw neither.
 _LINE_BREAK_COST, _PARAGRAPH_COST = 2.0, 12.0
 _BATCH_TEXTS, _BATCH_CHARACTERS = 32, 120_000
+_new_span = partial(tuple.__new__, Span)  # Span._make, without its Python frame for each span
 
 
 class _Decision(NamedTuple):
@@ -134,28 +136,34 @@ class Model:
         for tokens, candidates in zip(texts, considered, strict=True):
             probabilities = self.document_pass.probabilities(candidates)
             chosen = choose(candidates.spans, probabilities, threshold, len(tokens))
-            rounded = probabilities[chosen].round(4).tolist()
-            decisions.append(_Decision(candidates.spans[chosen], rounded, *self._origins(candidates, chosen)))
+            rounded = probabilities.take(chosen).round(4).tolist()
+            decisions.append(
+                _Decision(candidates.spans.take(chosen, axis=0), rounded, *self._origins(candidates, chosen))
+            )
         return decisions
 
     def _spans(self, text: str, view: PlainText, tokens: Tokens, decision: _Decision) -> tuple[Span, ...]:
         rows, scores, sources, roles = decision
-        starts, ends = tokens.starts[rows[:, 0]].tolist(), tokens.ends[rows[:, 1] - 1].tolist()
+        starts, ends = tokens.starts.take(rows[:, 0]).tolist(), tokens.ends.take(rows[:, 1] - 1).tolist()
         if view.pieces and starts:
             starts, ends = zip(*map(view.to_original, starts, ends), strict=True)
         labels = map(self.labels.__getitem__, rows[:, 2].tolist())
         texts = [text[start:end] for start, end in zip(starts, ends, strict=True)]
-        return tuple(map(Span._make, zip(starts, ends, labels, texts, scores, sources, roles, strict=True)))
+        return tuple(map(_new_span, zip(starts, ends, labels, texts, scores, sources, roles, strict=True)))
 
     def _origins(self, candidates: Candidates, chosen: Ints) -> tuple[list[str], list[str | None]]:
         """The source and role of each chosen span. A role holds for all mentions, unless roles conflict."""
-        names, matches = candidates.names.tolist(), candidates.matches.tolist()
-        roles = self.knowledge.roles((names[row], source) for row, source in matches)
-        # Reversed, so that the first source to match a span names it.
-        matched_by = {row: self.knowledge.declarations[source].name for row, source in reversed(matches)}
-        rows, repeated, learner = chosen.tolist(), candidates.only_repeats().tolist(), self.card.learner
-        sources = [matched_by.get(row) or ("repeat" if repeated[row] else learner) for row in rows]
-        return sources, [roles.get(names[row]) for row in rows]
+        names = candidates.names.tolist()
+        roles = self.knowledge.roles([(names[row], source) for row, source in candidates.matches.tolist()])
+        return (
+            [self._origin_names[origin] for origin in candidates.origins(chosen).tolist()],
+            [roles.get(names[row]) for row in chosen.tolist()],
+        )
+
+    @cached_property
+    def _origin_names(self) -> dict[int, str]:
+        sources = {index: each.name for index, each in enumerate(self.knowledge.declarations)}
+        return sources | {FROM_REPEAT: "repeat", FROM_LEARNER: self.card.learner}
 
 
 def mention_key(mention: str) -> int:

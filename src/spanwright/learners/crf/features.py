@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from spanwright.kernels import Bytes, Ints, Keys, kernel, mix
+from spanwright.kernels import Bytes, Ints, Keys, indexes_of, inner_kernel, kernel, mix
 from spanwright.tokens import DIGIT, JOINED, LOWER, NEW_LINE, SPACED, SYMBOL, UNSPACED, UPPER, Tokens
 
 # Saved models name these in their templates, so an attribute's meaning must never change.
@@ -16,7 +16,8 @@ ATTRIBUTES = (
 )
 WORD, SHAPE, GAP, LINE, RARITY, PAIR_RARITY, RUN_FIRST, RUN_LAST, BEFORE_RUN, AFTER_RUN, PREFIX = range(11)
 SUFFIX, IS_WORD = ATTRIBUTES.index("suffix1"), ATTRIBUTES.index("is_word")
-# Rows of padding at each end of a description, and so the furthest that a template can look.
+_ATTRIBUTE_COUNT = len(ATTRIBUTES)
+# Columns of padding at each end of a description, and so the furthest that a template can look.
 REACH = 4
 FREQUENCY_SLOTS = 1 << 20
 
@@ -34,56 +35,90 @@ def count_frequencies(corpus: Iterable[Tokens]) -> Bytes:
 
 
 def describe(tokens: Tokens, knowledge: Ints, frequencies: Bytes) -> Ints:
-    """(REACH + tokens + REACH, attributes): a hash for each attribute, zero where it has no value."""
-    description = np.zeros((len(tokens) + 2 * REACH, len(ATTRIBUTES) + knowledge.shape[1]), np.int32)
-    description[:REACH, : SHAPE + 1] = description[-REACH:, : SHAPE + 1] = -1
-    values = description[REACH:-REACH]
-    values[:, len(ATTRIBUTES) :] = knowledge
-    _describe_tokens(values, tokens.words, tokens.shapes, tokens.kinds, tokens.gaps, frequencies)
-    _describe_affixes(values, tokens.letters, tokens.starts, tokens.ends, tokens.kinds)
-    _describe_runs(values, tokens.kinds, tokens.gaps)
+    """(attributes, REACH + tokens + REACH): a hash for each attribute, zero where it has no value."""
+    arrays = (
+        tokens.letters,
+        tokens.starts,
+        tokens.ends,
+        tokens.words,
+        tokens.kinds,
+        tokens.shapes,
+        tokens.gaps,
+    )
+    return _describe(*arrays, knowledge, frequencies)
+
+
+@kernel
+def _describe(
+    letters: Ints,
+    starts: Ints,
+    ends: Ints,
+    words: Keys,
+    kinds: Bytes,
+    shapes: Ints,
+    gaps: Bytes,
+    knowledge: Ints,
+    frequencies: Bytes,
+) -> Ints:
+    description = np.zeros((_ATTRIBUTE_COUNT + knowledge.shape[1], len(words) + 2 * REACH), np.int32)
+    description[: SHAPE + 1, :REACH] = description[: SHAPE + 1, -REACH:] = -1
+    for column in range(knowledge.shape[1]):
+        for token in range(len(words)):
+            description[_ATTRIBUTE_COUNT + column, REACH + token] = knowledge[token, column]
+    _describe_tokens(description, words, shapes, kinds, gaps, frequencies)
+    values = description[:, REACH:-REACH]
+    _describe_affixes(values, letters, starts, ends, kinds)
+    _describe_runs(values, kinds, gaps)
     return description
 
 
 @kernel
-def _word(words: Keys, shapes: Ints, kinds: Bytes, token: int) -> int:
-    """Numbers count by their shape, so that none is memorised."""
-    word: int = shapes[token] if kinds[token] == DIGIT else words[token]
-    return word
+def _known_as(words: Keys, shapes: Ints, kinds: Bytes) -> Keys:
+    """Each token's word, and a zero after the last. Numbers count by shape, so none is memorised."""
+    known = np.zeros(len(words) + 1, np.int64)
+    for token in range(len(words)):
+        word, shape = words[token], shapes[token]
+        known[token] = shape if kinds[token] == DIGIT else word
+    return known
 
 
 @kernel
 def _frequency_slots(words: Keys, shapes: Ints, kinds: Bytes) -> Ints:
     """Per token: the slot of the word, and that of the pair which it begins."""
-    slots = np.empty((len(words), 2), np.int32)
-    following = 0
-    for token in range(len(words) - 1, -1, -1):
-        word = _word(words, shapes, kinds, token)
+    known, slots = _known_as(words, shapes, kinds), np.empty((len(words), 2), np.int32)
+    for token in range(len(words)):
         # Only lower-case uses count for a word, so "rarity" also tells whether a capital is telling.
-        slots[token, 0] = mix(word, kinds[token] == UPPER) & (FREQUENCY_SLOTS - 1)
-        slots[token, 1] = mix(mix(word, 2), following) & (FREQUENCY_SLOTS - 1)
-        following = word
+        slots[token, 0] = mix(known[token], kinds[token] == UPPER) & (FREQUENCY_SLOTS - 1)
+        slots[token, 1] = _pair_slot(known[token], known[token + 1])
     return slots
 
 
 @kernel
+def _pair_slot(word: int, following: int) -> int:
+    return mix(mix(word, 2), following) & (FREQUENCY_SLOTS - 1)
+
+
+@kernel
 def _describe_tokens(
-    values: Ints, words: Keys, shapes: Ints, kinds: Bytes, gaps: Bytes, frequencies: Bytes
+    description: Ints, words: Keys, shapes: Ints, kinds: Bytes, gaps: Bytes, frequencies: Bytes
 ) -> None:
-    slots = _frequency_slots(words, shapes, kinds)
-    for token in range(len(words)):
-        word = _word(words, shapes, kinds, token)
-        values[token, WORD], values[token, SHAPE] = word, shapes[token]
-        values[token, PAIR_RARITY] = 1 + frequencies[slots[token, 1]]
-        if kinds[token] != UNSPACED:
-            values[token, RARITY] = 1 + frequencies[mix(word, 0) & (FREQUENCY_SLOTS - 1)]
-            values[token, IS_WORD] = 1 + kinds[token]
-        if token:
-            # Only the unusual is a feature, so a model trained on evenly spaced tokens works on natural text.
-            unspaced = kinds[token] == UNSPACED or kinds[token - 1] == UNSPACED
-            if unspaced == (gaps[token] != JOINED):
-                values[token, GAP] = 1 + unspaced
-            values[token, LINE] = gaps[token] >= NEW_LINE
+    """In short loops with no branches, which the compiler vectorises and whose reads from memory overlap."""
+    size = len(words)
+    known, slots = _known_as(words, shapes, kinds), np.empty(size, np.uint32)
+    for token in range(size):
+        description[WORD, REACH + token], description[SHAPE, REACH + token] = known[token], shapes[token]
+    for token in range(size):
+        slots[token] = _pair_slot(known[token], known[token + 1])
+    for token in range(size):
+        description[PAIR_RARITY, REACH + token] = 1 + frequencies[slots[token]]
+    for before in range(size - 1):
+        # Only the unusual is a feature, so a model trained on evenly spaced tokens works on natural text.
+        unspaced, gap = (kinds[before] == UNSPACED) | (kinds[before + 1] == UNSPACED), gaps[before + 1]
+        description[GAP, REACH + before + 1] = (1 + unspaced) * (unspaced == (gap != JOINED))
+        description[LINE, REACH + before + 1] = gap >= NEW_LINE
+    for token in indexes_of(kinds != UNSPACED):
+        description[RARITY, REACH + token] = 1 + frequencies[mix(known[token], 0) & (FREQUENCY_SLOTS - 1)]
+        description[IS_WORD, REACH + token] = 1 + kinds[token]
 
 
 @kernel
@@ -95,9 +130,9 @@ def _describe_affixes(values: Ints, letters: Ints, starts: Ints, ends: Ints, kin
         for length in range(1, min(ends[token] - starts[token], 5) + 1):
             prefix = mix(prefix, letters[starts[token] + length - 1])
             suffix = mix(suffix, letters[ends[token] - length])
-            values[token, SUFFIX + length - 1] = suffix
+            values[SUFFIX + length - 1, token] = suffix
             if 2 <= length <= 4:
-                values[token, PREFIX + length - 2] = prefix
+                values[PREFIX + length - 2, token] = prefix
 
 
 @kernel
@@ -109,8 +144,8 @@ def _describe_runs(values: Ints, kinds: Bytes, gaps: Bytes) -> None:
         if kind == UNSPACED:
             while end < size and kinds[end] > SYMBOL and gaps[end] == JOINED:
                 end += 1
-            values[first:end, RUN_FIRST] = mix(values[first, WORD], values[min(first + 1, end - 1), WORD])
-            values[first:end, RUN_LAST] = mix(values[end - 1, WORD], 0)
+            values[RUN_FIRST, first:end] = mix(values[WORD, first], values[WORD, min(first + 1, end - 1)])
+            values[RUN_LAST, first:end] = mix(values[WORD, end - 1], 0)
         elif kind == UPPER:
             while end < size and gaps[end] <= SPACED:
                 if kinds[end] == UPPER:
@@ -119,20 +154,20 @@ def _describe_runs(values: Ints, kinds: Bytes, gaps: Bytes) -> None:
                     end += 2  # as in Jean-Paul
                 else:
                     break
-            values[first:end, RUN_FIRST] = values[first, WORD]
-            values[first:end, RUN_LAST] = values[end - 1, WORD]
-            values[first:end, BEFORE_RUN] = _nearest_word(values, kinds, first - 1, -1)
-            values[first:end, AFTER_RUN] = _nearest_word(values, kinds, end, 1)
+            values[RUN_FIRST, first:end] = values[WORD, first]
+            values[RUN_LAST, first:end] = values[WORD, end - 1]
+            values[BEFORE_RUN, first:end] = _nearest_word(values, kinds, first - 1, -1)
+            values[AFTER_RUN, first:end] = _nearest_word(values, kinds, end, 1)
         first = end
 
 
-@kernel
+@inner_kernel
 def _nearest_word(values: Ints, kinds: Bytes, token: int, step: int) -> int:
     """The nearest lower-case word. Skipping names and commas gives the items of a list the same context."""
     for _ in range(12):
         if not 0 <= token < len(kinds):
             break
         if kinds[token] == LOWER:
-            return int(values[token, WORD])
+            return int(values[WORD, token])
         token += step
     return -1

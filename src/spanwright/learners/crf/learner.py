@@ -12,7 +12,7 @@ from spanwright.knowledge.source import Attribute
 from spanwright.learners.crf import features
 from spanwright.learners.crf.features import REACH
 from spanwright.learners.crf.likelihood import sentence_gradient
-from spanwright.learners.crf.tagger import CrfTagger, aligned_zeros, sum_weights
+from spanwright.learners.crf.tagger import CrfTagger
 from spanwright.learners.crf.templates import (
     SLOTS,
     Templates,
@@ -20,7 +20,7 @@ from spanwright.learners.crf.templates import (
     compile_templates,
     feature_slots,
 )
-from spanwright.learners.lanes import padded
+from spanwright.learners.lanes import LANES, aligned_zeros, load, padded, store, zeros
 from spanwright.learners.lattice import new_lattice, set_transitions
 from spanwright.learners.protocol import Example
 from spanwright.learners.tags import OUTSIDE, legal_transitions, tag_count
@@ -49,7 +49,7 @@ class CrfSettings(Settings):
     @field_validator("templates")
     @classmethod
     def _check_templates(cls, templates: tuple[str, ...] | None) -> tuple[str, ...] | None:
-        compile_templates([templates or [""]], 0)
+        compile_templates([templates or (), ()], 0)
         return templates
 
 
@@ -177,7 +177,7 @@ class CrfLearner:
         descriptions = [
             features.describe(each.tokens, each.attributes, self._frequencies) for each in examples
         ]
-        size = sum(map(len, descriptions))
+        size = sum(each.shape[1] for each in descriptions)
         unspaced, tags = np.zeros(size, np.bool_), np.zeros(size, np.int32)
         sentences, offset = [], 0
         for index, example in enumerate(examples):
@@ -187,7 +187,7 @@ class CrfLearner:
             sentences.append(np.column_stack([bounds, np.full(len(bounds), index, np.int32)]))
             offset += len(example.tokens) + 2 * REACH
         return _Shard(
-            np.concatenate(descriptions),
+            np.concatenate(descriptions, axis=1),
             unspaced,
             tags,
             np.concatenate(sentences),
@@ -224,7 +224,8 @@ def _learn(
     tags = len(transitions)
     longest = (shard.sentences[:, 1] - shard.sentences[:, 0]).max()
     lattice, legal = new_lattice(transitions, longest), legal_transitions(tags)
-    most = 2 * templates.sets.shape[1]  # features of one token, with their weak copies
+    # The features of one token, with their weak copies.
+    most = 2 * max(len(templates[0].seeds), len(templates[1].seeds))
     all_slots, slots = np.empty(longest * most, np.int32), np.empty(longest * most, np.int32)
     all_edges = np.empty(longest + 1, np.int32)
     sums, gradient = (
@@ -243,7 +244,7 @@ def _learn(
         chosen = templates_without_answers if hide else templates
         feature_slots(shard.description, shard.unspaced, first, chosen, all_slots, edges)
         _drop_features(all_slots, edges, dropout, noise, weak_copy and shard.weak[example], slots)
-        sum_weights(rows[slots[: edges[-1]]], edges, weights, 1 / (1 - dropout), sums)
+        _sum_weights(rows[slots[: edges[-1]]], edges, weights, 1 / (1 - dropout), sums)
         _add_shared(sums[:size], tags, scores)
 
         costs = shard.unmarked_costs[example]
@@ -286,6 +287,17 @@ def _drop_features(
             kept[count], kept[count + 1] = slots[feature], SLOTS + slots[feature]
             count += (1 + add_copies) * ((mix(noise, feature) & 0xFFFF) >= dropout * 0x10000)
         start, edges[token + 1] = edges[token + 1], count
+
+
+@kernel
+def _sum_weights(rows: Ints, edges: Ints, weights: Floats, factor: float, sums: Floats) -> None:
+    """For each token, ``factor`` times the sum of the weights of the rows between its edges."""
+    for token in range(len(edges) - 1):
+        for column in range(0, weights.shape[1], LANES):
+            result = zeros()
+            for feature in range(edges[token], edges[token + 1]):
+                result = result + load(weights, rows[np.uint32(feature)], column)
+            store(result * factor, sums, token, column)
 
 
 @kernel

@@ -63,7 +63,7 @@ def sentence_gradient(
 
 @kernel
 def _add_expectations(lattice: Lattice, size: int, sign: float, tags: Floats, transitions: Floats) -> None:
-    steps, _, potentials, forward, backward, totals, shrinks = lattice
+    _, steps, _, potentials, forward, backward, _, totals, shrinks = lattice
     for token in range(size):
         for tag in range(len(transitions)):
             share = forward[token, tag] / totals[token]

@@ -1,15 +1,47 @@
 """A trained CRF."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from spanwright.kernels import Bytes, Flags, Floats, Ints, Keys, Tensors, kernel
+from spanwright.kernels import Bytes, Flags, Floats, Ints, Shorts, Tensors, inner_kernel, kernel
 from spanwright.learners.crf.features import describe
-from spanwright.learners.crf.templates import BATCH, SLOTS, Templates, compile_templates, feature_slots
-from spanwright.learners.lanes import LANES, add_row, count_bits, padded, prefetch, store, zeros
+from spanwright.learners.crf.templates import (
+    SLOTS,
+    Templates,
+    by_set,
+    compile_templates,
+    hash_features,
+    work_space,
+)
+from spanwright.learners.lanes import (
+    LANES,
+    add_shorts,
+    aligned,
+    aligned_zeros,
+    as_floats,
+    count_bits,
+    gather,
+    integers,
+    load,
+    padded,
+    store,
+)
 from spanwright.tokens import UNSPACED, Tokens
+
+# A token's score may reach so many times the largest weight.
+_ROOM_FOR_SUMS = 16
+
+
+class _Packed(NamedTuple):
+    """The weights in as little room as is quick to read, so that most of them stay in the cache."""
+
+    # For each run of slots: a bit for each that has a row, and above those bits the number of rows before.
+    runs: Ints
+    run_bits: int  # a run has 2 ** run_bits slots
+    rows: Shorts  # row zero is empty
+    unit: float  # what a one in the rows stands for
 
 
 class CrfTagger:
@@ -30,24 +62,20 @@ class CrfTagger:
         self._templates = compile_templates(templates, knowledge_count)
         self._frequencies = frequencies
         self._slots = slots
-        # Per 32 slots: a bit for each that has a row, and above those bits the number of rows before them.
-        # A row number for every slot would be sixteen times the size, and miss the cache.
-        self._index = slots.searchsorted(np.arange(0, SLOTS, 32)) << 32
-        np.bitwise_or.at(self._index, slots >> 5, np.int64(1) << (slots & 31))
-        self._weights = aligned_zeros(len(slots) + 1, padded(len(transitions)))
         # Rounded as on disk, so that a model tags the same before and after saving.
-        self._weights[1:, : len(transitions)] = weights.astype(np.float16)
+        self._weights = weights.astype(np.float16)
+        self._packed = _pack(slots, self._weights.astype(np.float32))
 
     def scores(self, tokens: Tokens, attributes: Ints) -> Floats:
         description = describe(tokens, attributes, self._frequencies)
-        return _scores(description, tokens.kinds == UNSPACED, self._templates, self._index, self._weights)
+        return _scores(description, tokens.kinds == UNSPACED, self._templates, self._packed)
 
     def save(self) -> tuple[Mapping[str, Any], Tensors]:
         state = {"kind": "crf", "templates": self._template_names, "knowledge_count": self._knowledge_count}
         return state, {
             "frequencies": self._frequencies,
             "slots": self._slots,
-            "weights": self._weights[1:, : len(self.transitions)].astype(np.float16),
+            "weights": self._weights,
             "transitions": self.transitions,
         }
 
@@ -56,42 +84,55 @@ class CrfTagger:
         return cls(state["templates"], state["knowledge_count"], **tensors)
 
 
-def aligned_zeros(rows: int, width: int) -> Floats:
-    """A matrix whose rows start on cache lines, so that reading one costs one miss and not two."""
-    space = np.zeros(rows * width + LANES, np.float32)
-    skip = -space.ctypes.data // space.itemsize % LANES
-    return space[skip : skip + rows * width].reshape(rows, width)
+def _pack(slots: Ints, weights: Floats) -> _Packed:
+    run_bits = 4 if len(slots) < 1 << 16 else 3
+    run = 1 << run_bits
+    counts = np.bincount(slots >> run_bits, minlength=SLOTS // run)
+    bits = np.bincount(slots >> run_bits, 1 << (slots % run), SLOTS // run).astype(np.int64)
+    runs = ((counts.cumsum() - counts) << run | bits).astype(np.int32)
+    unit = _ROOM_FOR_SUMS * float(np.abs(weights).max(initial=1)) / np.iinfo(np.int16).max
+    rows = aligned_zeros(len(slots) + 1, padded(weights.shape[1]), np.int16)
+    rows[1:, : weights.shape[1]] = np.rint(weights / unit)
+    return _Packed(runs.reshape(1, -1), run_bits, rows, unit)
 
 
 @kernel
-def sum_weights(rows: Ints, edges: Ints, weights: Floats, factor: float, sums: Floats) -> None:
-    """For each token, ``factor`` times the sum of the weights of the rows between its edges."""
-    for token in range(len(edges) - 1):
-        for column in range(0, weights.shape[1], LANES):
-            total = zeros()
-            for feature in range(edges[token], edges[token + 1]):
-                total = add_row(total, weights, np.uint32(rows[np.uint32(feature)]), column, factor)
-            store(total, sums, token, column)
-
-
-@kernel
-def _look_up(slots: Ints, index: Keys) -> None:
-    """Replace each slot by its row, counted from one; row zero is empty."""
-    for feature in range(len(slots)):
-        entry, bit = index[np.uint32(slots[feature] >> 5)], slots[feature] & 31
-        rank = (entry >> 32) + count_bits(entry & ((2 << bit) - 1))
-        slots[feature] = rank * ((entry >> bit) & 1)
-
-
-@kernel
-def _scores(description: Ints, unspaced: Flags, templates: Templates, index: Keys, weights: Floats) -> Floats:
-    scores, size = np.empty((len(unspaced), weights.shape[1]), np.float32), 2 * BATCH
-    slots, all_edges = np.empty(size * templates.sets.shape[1], np.int32), np.empty(size + 1, np.int32)
-    for first in range(0, len(scores), size):
-        edges = all_edges[: len(scores) - first + 1]
-        feature_slots(description, unspaced, first, templates, slots, edges)
-        _look_up(slots[: edges[-1]], index)
-        for feature in range(edges[-1]):
-            prefetch(weights, slots[feature])
-        sum_weights(slots, edges, weights, 1.0, scores[first:])
+def _scores(description: Ints, unspaced: Flags, templates: Templates, packed: _Packed) -> Floats:
+    scores = aligned(len(unspaced), packed.rows.shape[1], np.float32)
+    for which, groups in by_set(unspaced):
+        chosen = templates[which]
+        values, slots = work_space(chosen)
+        for group in range(len(groups)):
+            count = hash_features(description, groups, group, chosen, values, slots)
+            _look_up(slots, count, packed)
+            _add_up(slots, count, packed, groups, group, scores)
     return scores
+
+
+@inner_kernel
+def _look_up(slots: Ints, count: int, packed: _Packed) -> None:
+    """Replace each slot by where its row starts."""
+    run = 1 << packed.run_bits
+    for template in range(count):
+        slot = load(slots, template, 0)
+        entry, bit = gather(packed.runs, 0, slot >> packed.run_bits), slot & (run - 1)
+        rank = (entry >> run) + count_bits(entry & ((integers(2) << bit) - 1))
+        store((rank * packed.rows.shape[1]) & (integers(0) - ((entry >> bit) & 1)), slots, template, 0)
+
+
+@inner_kernel
+def _add_up(starts: Ints, count: int, packed: _Packed, groups: Ints, group: int, scores: Floats) -> None:
+    """Four tokens at a time, so that their reads from memory overlap."""
+    weights = packed.rows
+    for column in range(0, weights.shape[1], LANES):
+        for lane in range(0, LANES, 4):
+            a = b = c = d = load(weights, 0, 0)
+            for template in range(count):
+                a = add_shorts(a, load(weights, 0, starts[template, lane] + column))
+                b = add_shorts(b, load(weights, 0, starts[template, lane + 1] + column))
+                c = add_shorts(c, load(weights, 0, starts[template, lane + 2] + column))
+                d = add_shorts(d, load(weights, 0, starts[template, lane + 3] + column))
+            store(as_floats(a) * packed.unit, scores, groups[group, lane], column)
+            store(as_floats(b) * packed.unit, scores, groups[group, lane + 1], column)
+            store(as_floats(c) * packed.unit, scores, groups[group, lane + 2], column)
+            store(as_floats(d) * packed.unit, scores, groups[group, lane + 3], column)

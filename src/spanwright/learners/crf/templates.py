@@ -1,19 +1,28 @@
 """From attributes to hashed features. A feature is a template filled with up to three attribute values."""
 
 from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from spanwright.kernels import Flags, Ints, kernel, text_key
+from spanwright.kernels import Flags, Ints, indexes_of, inner_kernel, kernel, text_key
 from spanwright.knowledge.source import Attribute
 from spanwright.learners.crf.features import ATTRIBUTES, IS_WORD, PREFIX, REACH
+from spanwright.learners.lanes import (
+    LANES,
+    aligned,
+    any_above,
+    gather,
+    integers,
+    load,
+    maximum,
+    minimum,
+    store,
+)
 from spanwright.settings import suggest
 
 _SLOT_BITS = 22
 SLOTS = 1 << _SLOT_BITS
-# Features are hashed for this many tokens at a time: enough for vector instructions, and few for the cache.
-BATCH = 128
 _PARTS = 3
 
 # Templates for a character of an unspaced script, and for any other token. "word-1 word+0" is a bigram.
@@ -41,12 +50,14 @@ WORD_TEMPLATES = (
 )
 
 
-class Templates(NamedTuple):
+class TemplateSet(NamedTuple):
+    parts: Ints  # the distinct ones: rows of (attribute, distance)
+    uses: Ints  # (templates, _PARTS): indexes into the parts; an unused one is the index after the last
     seeds: Ints
-    columns: Ints  # (templates, parts); an unused part reads the column after the last, which is all ones
-    offsets: Ints  # (templates, parts)
-    sets: Ints  # (2, most): the templates for a character, and those for a word
-    sizes: Ints  # of the two sets
+
+
+# The set for a character of an unspaced script, and the set for any other token.
+Templates = tuple[TemplateSet, TemplateSet]
 
 
 def all_templates(
@@ -72,24 +83,24 @@ def compile_templates(
 ) -> Templates:
     """Templates that use a ``hidden`` attribute are left out."""
     names = [*ATTRIBUTES, *(f"k{index}" for index in range(knowledge_count))]
-    distinct = list(dict.fromkeys(template for templates in template_sets for template in templates))
-    parts = np.full((len(distinct), _PARTS, 2), (len(names), 0), np.int32)
-    for row, template in enumerate(distinct):
+    characters, words = (
+        _compile_set([each for each in templates if not any(p[:-2] in hidden for p in each.split())], names)
+        for templates in template_sets
+    )
+    return characters, words
+
+
+def _compile_set(templates: Sequence[str], names: list[str]) -> TemplateSet:
+    parts = list(dict.fromkeys(part for template in templates for part in template.split()))
+    uses = np.full((len(templates), _PARTS), len(parts), np.int32)
+    for row, template in enumerate(templates):
         if len(template.split()) > _PARTS:
             raise ValueError(f"the template {template!r} has more than {_PARTS} parts")
-        for place, part in enumerate(template.split()):
-            parts[row, place] = _parse_part(part, names)
-    shown = [
-        [distinct.index(each) for each in templates if not any(part[:-2] in hidden for part in each.split())]
-        for templates in template_sets
-    ]
-    most = max(map(len, template_sets))
-    return Templates(
-        np.array([text_key(template) for template in distinct], np.int32),
-        parts[:, :, 0].copy(),
-        parts[:, :, 1].copy(),
-        np.array([rows + [0] * (most - len(rows)) for rows in shown], np.int32),
-        np.array([len(rows) for rows in shown], np.int32),
+        uses[row, : len(template.split())] = [parts.index(part) for part in template.split()]
+    return TemplateSet(
+        np.array([_parse_part(part, names) for part in parts], np.int32).reshape(-1, 2),
+        uses,
+        np.array([text_key(template) for template in templates], np.int32),
     )
 
 
@@ -103,44 +114,91 @@ def _parse_part(part: str, names: list[str]) -> tuple[int, int]:
 
 
 @kernel
-def feature_slots(
-    description: Ints, unspaced: Flags, first: int, templates: Templates, slots: Ints, edges: Ints
-) -> None:
-    """Hash the features of the tokens from ``first`` on. Token n gets ``slots[edges[n] : edges[n + 1]]``.
-
-    A template gives no feature if one of its values is zero. No feature has slot zero.
-    """
-    seeds, columns, offsets, sets, sizes = templates
-    values = np.ones((description.shape[1] + 1, BATCH + 2 * REACH), np.int32)
-    # Rows a power of two apart would all fall on the same few cache lines.
-    hashed = np.empty((len(seeds), BATCH + 16), np.int32)
-    flat = values.reshape(-1)
-    places = (columns * values.shape[1] + REACH + offsets).astype(np.uint64)
-    count, edges[0] = np.uint64(0), 0
-    for start in range(0, len(edges) - 1, BATCH):
-        size = min(BATCH, len(edges) - 1 - start)
-        for row in range(size + 2 * REACH):
-            for column in range(description.shape[1]):
-                values[column, row] = description[np.uint64(first + start + row), column]
-        for template in range(len(seeds)):
-            seed = np.uint32(seeds[template])
-            at_one, at_two, at_three = places[template, 0], places[template, 1], places[template, 2]
-            for row in range(np.uint64(size)):
-                one, two, three = flat[at_one + row], flat[at_two + row], flat[at_three + row]
-                key = np.int32(_stir(_stir(_stir(seed, one), two), three) >> np.uint32(32 - _SLOT_BITS))
-                present = (one != 0) & (two != 0) & (three != 0)
-                hashed[template, row] = max(key, np.int32(1)) if present else np.int32(0)
-        for row in range(size):
-            which = 0 if unspaced[first + start + row] else 1
-            for place in range(sizes[which]):
-                slot = hashed[np.uint32(sets[which, place]), row]
-                slots[count] = slot
-                count += np.uint64(slot != 0)
-            edges[start + row + 1] = count
+def work_space(templates: TemplateSet) -> tuple[Ints, Ints]:
+    """The ``values`` and ``slots`` for ``hash_features``."""
+    values = aligned(len(templates.parts) + 1, LANES, np.int32)
+    values[-1] = 1
+    return values, aligned(len(templates.seeds), LANES, np.int32)
 
 
 @kernel
-def _stir(key: np.uint32, value: np.int32) -> np.uint32:
-    """A 32-bit hash, since that is what vector instructions multiply quickly."""
-    key = np.uint32(key ^ (key >> np.uint32(15)))
-    return np.uint32(np.uint32(key + np.uint32(value)) * np.uint32(0x9E3779B1))
+def by_set(unspaced: Flags) -> tuple[tuple[int, Ints], tuple[int, Ints]]:
+    """Each set of templates, with its tokens in rows of LANES. The last token is repeated to fill its row.
+
+    Neighbours are quickest to read, so the commoner set gets every token, and the other redoes its own.
+    """
+    commoner = 0 if 2 * np.count_nonzero(unspaced) > len(unspaced) else 1
+    every, others = np.arange(len(unspaced), dtype=np.int32), indexes_of(unspaced ^ (commoner == 0))
+    return (commoner, _in_rows(every)), (1 - commoner, _in_rows(others))
+
+
+@kernel
+def _in_rows(tokens: Ints) -> Ints:
+    filled = np.empty(-(-len(tokens) // LANES) * LANES, np.int32)
+    for place in range(len(tokens)):
+        filled[place] = tokens[place]
+    for place in range(len(tokens), len(filled)):
+        filled[place] = tokens[-1]
+    return filled.reshape(-1, LANES)
+
+
+@inner_kernel
+def hash_features(
+    description: Ints, groups: Ints, group: int, templates: TemplateSet, values: Ints, slots: Ints
+) -> int:
+    """For the tokens ``groups[group]``, write a row of ``slots`` for each template, and count the rows.
+
+    A template gives no feature, which is slot zero, if one of its values is zero. It gets no row
+    if that is so for all these tokens.
+    """
+    parts, uses, seeds = templates
+    tokens, first = load(groups, group, 0), groups[group, 0]
+    neighbours = groups[group, LANES - 1] == first + LANES - 1 > groups[group, LANES - 2]
+    for part in range(len(parts)):
+        attribute, shift = parts[part, 0], REACH + parts[part, 1]
+        if neighbours:
+            store(load(description, attribute, first + shift), values, part, 0)
+        else:
+            store(gather(description, attribute, tokens + shift), values, part, 0)
+    count = 0
+    for template in range(len(seeds)):
+        one = load(values, uses[template, 0], 0)
+        two = load(values, uses[template, 1], 0)
+        three = load(values, uses[template, 2], 0)
+        key = _stir(_stir(_stir(integers(seeds[template]), one), two), three) >> (32 - _SLOT_BITS)
+        present = minimum(minimum(one, two), minimum(three, 1))
+        store(maximum(key, 1) & (integers(0) - present), slots, count, 0)
+        count += any_above(present, 0)
+    return count
+
+
+@kernel
+def feature_slots(
+    description: Ints, unspaced: Flags, first: int, templates: Templates, slots: Ints, edges: Ints
+) -> None:
+    """Hash the features of the tokens from ``first`` on. Token n gets ``slots[edges[n] : edges[n + 1]]``."""
+    size = len(edges) - 1
+    by_token = np.empty((size, max(len(templates[0].seeds), len(templates[1].seeds))), np.int32)
+    counts = np.empty(size, np.int32)
+    for which, tokens in by_set(unspaced[first : first + size]):
+        groups, chosen = tokens + np.int32(first), templates[which]
+        values, hashed = work_space(chosen)
+        for group in range(len(groups)):
+            rows = hash_features(description, groups, group, chosen, values, hashed)
+            for lane in range(LANES):
+                token = np.uint32(tokens[group, lane])
+                counts[token] = rows
+                for row in range(rows):
+                    by_token[token, row] = hashed[row, lane]
+    count, edges[0] = 0, 0
+    for place in range(size):
+        for row in range(counts[place]):
+            slots[np.uint64(count)] = by_token[place, row]
+            count += by_token[place, row] != 0
+        edges[place + 1] = count
+
+
+@inner_kernel
+def _stir(key: Any, value: Any) -> Any:
+    """A 32-bit hash, since that is what vector instructions multiply quickly. Saved models depend on it."""
+    return ((key ^ (key >> 15)) + value) * 0x9E3779B1

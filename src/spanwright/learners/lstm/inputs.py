@@ -109,7 +109,7 @@ def _has_spelling(texts: Iterable[Tokens]) -> bool:
 
 def _slots(layout: Layout, frequencies: Bytes, tokens: Tokens, attributes: Ints) -> Ints:
     """Per token: the word, the bigram that it begins, the traits and the letters. Zero means none."""
-    description = describe(tokens, attributes, frequencies)[REACH:-REACH]
+    description = describe(tokens, attributes, frequencies).T[REACH:-REACH]
     traits = np.column_stack([description[:, _TRAIT_COLUMNS], attributes])[:, : layout.traits]
     words = np.ascontiguousarray(description[:, ATTRIBUTES.index("word")])
     return _hash(
