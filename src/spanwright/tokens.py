@@ -99,6 +99,8 @@ def _look_up(code: int) -> None:
     narrow = _LOOKALIKES.get(narrow, narrow) if len(narrow) == 1 else chr(code)
     match = _KIND_OF.match(narrow)
     kind = _KINDS[match.lastindex - 1] if match and match.lastindex else SYMBOL
+    if kind == DIGIT and unicodedata.decomposition(chr(code)).startswith("<super>"):
+        kind = SYMBOL  # the mark of a footnote is no part of the name before it
     _CHARACTERS[code, 1:] = ord(narrow), ord(narrow.casefold()[0])
     _CHARACTERS[code, 0] = kind  # last, because other threads take it to mean that the row is ready
 

@@ -240,9 +240,10 @@ def test_crfsuite_weights_give_the_same_paths_and_likelihoods(peer):
         assert span_margins(scores, transitions, spans).sum() == pytest.approx(np.log(ratio), abs=0.15)
 
 
-def test_training_reaches_the_probabilities_that_crfsuite_does(peer):
+@pytest.mark.parametrize("rate", [0.1, 0.5])
+def test_training_reaches_the_probabilities_that_crfsuite_does(peer, rate):
     examples, items, _, crfsuite = peer
-    settings = CrfSettings(dropout=0, miss_cost=0, l2=2.0, learning_rate=0.1)
+    settings = CrfSettings(dropout=0, miss_cost=0, l2=2.0, learning_rate=rate)
     learner = CrfLearner(settings, 2, (), [each.tokens for each in examples])
     random = np.random.default_rng(0)
     for _ in range(40):

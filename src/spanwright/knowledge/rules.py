@@ -116,7 +116,7 @@ def _scope(
     text: str, part: str, within: int, until: regex.Pattern[str] | None, timeout: float
 ) -> tuple[int, int]:
     first = max(len(text) - within, 0) if part == "tail" else 0
-    last = within if part == "head" else len(text)
+    last = min(within, len(text)) if part == "head" else len(text)
     stop = until.search(text, first, last, timeout=timeout) if until else None
     return first, stop.start() if stop else last
 
@@ -126,6 +126,8 @@ def _compile(pattern: str) -> regex.Pattern[str]:
         raise ValueError("between double quotes, \\b is a backspace; put the pattern in 'single quotes'")
     try:
         return regex.compile(plain_text(pattern).text)
+    except RecursionError:
+        raise ValueError("the regular expression is nested too deeply; use fewer brackets") from None
     except regex.error as error:
         position, cause = error.pos or 0, error.msg  # type: ignore[attr-defined]
         near = pattern[max(position - 20, 0) : position + 10]

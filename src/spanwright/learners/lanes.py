@@ -38,9 +38,10 @@ def aligned(rows: int, width: int, dtype: DTypeLike) -> NDArray[Any]:
 
 
 def aligned_zeros(rows: int, width: int, dtype: DTypeLike = np.float32) -> NDArray[Any]:
-    matrix: NDArray[Any] = aligned.py_func(rows, width, dtype)  # type: ignore[attr-defined]
-    matrix[:] = 0
-    return matrix
+    """The same outside kernels. The system gives it memory only as its rows are written."""
+    space = np.zeros(rows * width + 64, dtype)
+    skip = -space.ctypes.data % 64 // space.itemsize
+    return space[skip : skip + rows * width].reshape(rows, width)
 
 
 class LanesType(types.Type):

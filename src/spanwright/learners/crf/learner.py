@@ -34,6 +34,8 @@ _SMALLEST_GRADIENT = 0.01
 _SMALLEST_WEIGHT = 0.005
 # Added to AdaGrad's sum of squares, so that a feature's first small gradient makes only a small step.
 _DAMPING = 0.1
+# The L2 penalty is paid in so many parts of a pass. Paid at once, it would leave the weights too small.
+_PENALTY_PARTS = 16
 
 
 class CrfSettings(Settings):
@@ -98,12 +100,15 @@ class CrfLearner:
 
     def learn(self, examples: Sequence[Example], random: np.random.Generator) -> None:
         settings = self._settings
-        for shard in self._shards([examples[index] for index in random.permutation(len(examples))]):
+        # The penalty is on the whole corpus, so it is shared out over the sentences.
+        total = sum(len(each.sentences) for each in examples) if settings.l2 else 0
+        most = -(-total // _PENALTY_PARTS) or None
+        for shard in self._shards(examples[index] for index in random.permutation(len(examples))):
             sentences = random.permutation(shard.sentences)
-            while len(sentences):
+            while len(part := sentences[:most]):
                 done = _learn(
                     self._parameters,
-                    shard._replace(sentences=sentences),
+                    shard._replace(sentences=part),
                     self._templates,
                     self._templates_without_answers,
                     settings.learning_rate,
@@ -114,12 +119,10 @@ class CrfLearner:
                     self._weak_copy,
                 )
                 sentences = sentences[done:]
-                if len(sentences):
+                if done < len(part):
                     self._resize(max(2 * len(self._parameters.weights), 1 << 15))
-        if settings.l2:  # one step for the whole pass, since the penalty is on the whole corpus
-            _, used, weights, squares, _, _ = self._parameters
-            rates = settings.learning_rate / np.sqrt(squares[: used[0]] + _DAMPING)
-            weights[: used[0]] /= 1 + settings.l2 * rates
+                if settings.l2:
+                    self._shrink(settings.l2 * done / total)
 
     def with_weak_copy(self) -> Self:
         """A branch in which weak examples have a second set of weights, which tagging leaves out.
@@ -135,7 +138,11 @@ class CrfLearner:
 
     def branch(self) -> Self:
         branch = copy.copy(self)
-        branch._parameters = copy.deepcopy(self._parameters)
+        rows, used, weights, squares, transitions, transition_squares = self._parameters
+        branch._parameters = _Parameters(
+            rows.copy(), used.copy(), weights, squares, transitions.copy(), transition_squares.copy()
+        )
+        branch._resize(len(weights))  # which copies the rows in use
         return branch
 
     def tagger(self) -> CrfTagger:
@@ -155,13 +162,19 @@ class CrfLearner:
             transitions.copy(),
         )
 
+    def _shrink(self, penalty: float) -> None:
+        _, used, weights, squares, _, _ = self._parameters
+        rates = self._settings.learning_rate / np.sqrt(squares[: used[0]] + _DAMPING)
+        weights[: used[0]] /= 1 + penalty * rates
+
     def _resize(self, rows: int) -> None:
-        old = self._parameters
+        """Spare rows take no memory until they are used."""
+        old, used = self._parameters, self._parameters.used[0]
         weights, squares = (aligned_zeros(rows, old.weights.shape[1]) for _ in range(2))
-        weights[: len(old.weights)], squares[: len(old.weights)] = old.weights, old.squares
+        weights[:used], squares[:used] = old.weights[:used], old.squares[:used]
         self._parameters = old._replace(weights=weights, squares=squares)
 
-    def _shards(self, examples: Sequence[Example]) -> Iterator[_Shard]:
+    def _shards(self, examples: Iterable[Example]) -> Iterator[_Shard]:
         group: list[Example] = []
         size = 0
         for example in examples:
