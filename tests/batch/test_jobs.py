@@ -147,6 +147,7 @@ def test_annotate_with_its_table_of_sources(cli):
     [
         ("tag", tagging.Tagging, "cases.jsonl"),
         ("redact", redaction.Redacting, "cases.jsonl"),
+        ("redact", redaction.Redacting, "cases.csv"),
         ("redact", redaction.Redacting, "folder"),
     ],
 )

@@ -212,6 +212,17 @@ def test_a_finished_command_writes_the_same_again_and_failures_replace_nothing(c
     assert (cli(*TAG).status, contents()) == (1, expected)
 
 
+@pytest.mark.parametrize("command", [TAG, REDACT], ids=["tag", "redact"])
+def test_an_input_that_is_missing_for_once_costs_no_work(cli, forked, cases, command):
+    path = cases(24)
+    forked(*command, before=after_pieces(2, kill))
+    path.rename("away")
+    status, _, err = cli(*command)
+    assert (status, "no such file" in err) == (1, True)
+    Path("away").rename(path)
+    assert reused(cli(*command).err)
+
+
 def test_two_runs_do_not_write_one_output(cli, cases, monkeypatch):
     monkeypatch.setattr(journal, "_LOCK_SECONDS", 0)
     output = Path(TAG[-1])

@@ -11,14 +11,14 @@ import warnings
 import zlib
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO
 
 from filelock import FileLock, Timeout
 
-from spanwright.batch.outcome import Observer, Outcome, Step
-from spanwright.batch.pieces import Piece
+from spanwright.batch.outcome import NothingDone, Observer, Outcome, Step
+from spanwright.batch.pieces import Failure, Piece
 from spanwright.batch.pool import Work, in_order
 from spanwright.errors import SpanwrightWarning, UsageError
 from spanwright.formats.files import digest_of, not_writable
@@ -44,12 +44,12 @@ class Journal:
     def recall(self, key: str) -> Outcome | None:
         """The next outcome, if it is that of this piece and is whole."""
         places = self._log.tell(), self._data.tell()
-        if (line := self._log.readline()).endswith(b"\n") and line.startswith(b'["'):
-            if line.startswith(f'["{key}"'.encode()):
-                if outcome := self._verified(line):
-                    return outcome
-            else:
-                warn("The input has changed since the unfinished run, and is done again from the change on.")
+        line = self._log.readline()
+        is_whole, is_same = line.endswith(b"\n"), line.startswith(f'["{key}"'.encode())
+        if is_whole and is_same and (outcome := self._verified(line)):
+            return outcome
+        if is_whole and not is_same:
+            warn("The input has changed since the unfinished run, and is done again from the change on.")
         self._log.seek(places[0])
         self._data.seek(places[1])
         return None
@@ -142,6 +142,13 @@ def outcomes(
     """The outcome of every piece: from the journal as far as it fits the pieces, and then from the work."""
     pieces = iter(pieces)
     if journal:
+        first = list(islice(pieces, 2))
+        failures = [part.message for part in first[0].parts if isinstance(part, Failure)]
+        # A mistyped path, or a disk that is not mounted yet, must not cost the work of hours.
+        if journal.is_worth_keeping and len(first) == 1 and 0 < len(failures) == len(first[0].parts):
+            observe(Step(Outcome(errors=failures), 0, is_reused=False))
+            raise NothingDone
+        pieces = chain(first, pieces)
         for piece in pieces:
             if (outcome := journal.recall(piece.key)) is None:
                 pieces = chain([piece], pieces)

@@ -16,6 +16,7 @@ from spanwright.formats.table import BY_SUFFIX
 _ONE_DOCUMENT = ("docx", "doc", "pdf", "html")
 _MOST_CARRIED_BYTES = 20_000_000
 _COST_OF_A_PART = 300  # In bytes of text, so that a piece of empty documents has an end too.
+_MOST_FILES_COUNTED = 100_000  # The workers wait meanwhile.
 _SIZE_SAYS_NOTHING = (".gz", ".zip", ".parquet", ".xlsx", ".spacy", ".sqlite")
 
 
@@ -142,8 +143,8 @@ def _read(source: Source, options: ReadOptions, tally: Tally) -> Iterator[Docume
 def total_size(inputs: Inputs) -> int | None:
     """What the sizes of all pieces come to, roughly, or None where the files' sizes do not tell."""
     total = 0
-    for file in find_files(inputs, on_error=lambda error: None):
-        if file.path is None or file.path.suffix.lower() in _SIZE_SAYS_NOTHING:
+    for count, file in enumerate(find_files(inputs, on_error=lambda error: None)):
+        if count > _MOST_FILES_COUNTED or file.path is None or file.path.suffix.lower() in _SIZE_SAYS_NOTHING:
             return None
         total += file.path.stat().st_size
     return total

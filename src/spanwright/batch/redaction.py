@@ -22,7 +22,7 @@ from spanwright.batch.pieces import Failure, Part, goes_whole, opened, pack
 from spanwright.batch.pool import PerProcess
 from spanwright.errors import InputError
 from spanwright.formats.files import Inputs, Source, digest_of
-from spanwright.formats.portions import Portion, blocks_of, cut_lines, has_lines, whole
+from spanwright.formats.portions import Portion, blocks_of, cut_lines, cut_rows, has_lines, row_layout, whole
 from spanwright.formats.reader import format_of
 from spanwright.formats.reading import ReadOptions
 from spanwright.model.folder import load
@@ -127,6 +127,8 @@ def _parts(sources: Iterable[Source | Failure], options: ReadOptions, folder: Pa
                 yield whole(source, options)
             elif has_lines(source, format := format_of(source, options)):
                 yield from cut_lines(source, options, format)
+            elif layout := row_layout(source, replace(options, needs_text=False), format):
+                yield from cut_rows(source, options, format, layout)
             else:
                 settled = replace(options, format=format)
                 yield Portion(source.name, source.id, settled, source.path or _copied(source, folder))

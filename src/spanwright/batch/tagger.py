@@ -34,7 +34,10 @@ class BatchTagger:
     def model(self) -> Model:
         model = load(self._place)
         if model_key(self._place) != self.key:
-            raise UsageError(f"{self._place} is not the model that the run began with. Start the run again.")
+            raise UsageError(
+                f"{self._place} is not the model that the run began with, or this is another version of "
+                "Spanwright. Make them the same on every machine."
+            )
         return model
 
     def tag(self, documents: Sequence[Document]) -> Iterator[Document | InputError]:
