@@ -7,7 +7,7 @@ from spanwright.document import Document, Span
 from spanwright.errors import InputError, SpanwrightError, SpanwrightWarning, UsageError
 
 if TYPE_CHECKING:
-    from spanwright.api import evaluate, train
+    from spanwright.api import cascade, distill, evaluate, train
     from spanwright.batch.tagger import BatchTagger
     from spanwright.formats import ReadOptions, read_documents, write_documents
     from spanwright.knowledge.functions import labelling_function
@@ -19,6 +19,8 @@ _HOMES = {
     "BatchTagger": "batch.tagger",
     "Model": "model.recogniser",
     "ReadOptions": "formats",
+    "cascade": "api",
+    "distill": "api",
     "evaluate": "api",
     "labelling_function": "knowledge.functions",
     "load": "model.folder",
@@ -36,6 +38,8 @@ __all__ = [
     "SpanwrightError",
     "SpanwrightWarning",
     "UsageError",
+    "cascade",
+    "distill",
     "evaluate",
     "labelling_function",
     "load",

@@ -1,5 +1,6 @@
 """The functions at the top of the package. They take what the commands take."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,16 +10,18 @@ from spanwright.errors import UsageError
 from spanwright.formats import ReadOptions
 from spanwright.formats.files import refuse_overwrite
 from spanwright.knowledge.source import Source
-from spanwright.model.folder import check_destination, load
+from spanwright.learners.table import LearnerSettings
+from spanwright.model.folder import check_destination, load, locate
 from spanwright.model.recogniser import Model
 from spanwright.training import evaluation
+from spanwright.training.cascading import build_cascade, check_cascade, with_scores
 from spanwright.training.checkpoint import discard_checkpoint
-from spanwright.training.corpus import load_corpus, read_files
-from spanwright.training.neural import check_lstm_project
+from spanwright.training.corpus import labelled, load_corpus, read_files
+from spanwright.training.distilling import distil
 from spanwright.training.progress import Listener, Progress
 from spanwright.training.project import DataFile, Project
 from spanwright.training.project_file import Table, expand_home, load_project
-from spanwright.training.run import train_model
+from spanwright.training.run import check_learner, train_model
 
 # A path, or any mix of paths and documents. A string is always a path.
 Data = str | Path | Iterable[str | Path | Document]
@@ -48,27 +51,96 @@ def train(
     ``progress`` is called with the name of a step, the work done and the work in all.
     """
     data = {"gold": _listed(gold), "dev": _listed(dev), "raw": _listed(raw), "weak": _listed(weak)}
-    chosen = {"learner.name": learner, "training.seed": seed}
-    overrides = {key: value for key, value in chosen.items() if value is not None} | dict(set or {})
+    overrides = _overrides(learner, seed, set)
     settings = assemble_project(
         project, recipe, data, _listed(gazetteer), _listed(label), overrides, read_options
     )
-    check_lstm_project(settings)
+    check_learner(settings)
     for function in functions:
         if not hasattr(function, "declaration"):
             raise UsageError(f"Decorate {function!r} with @spanwright.labelling_function(LABEL).")
+    settings = _writing_to(output, settings)
+    told = Progress(progress)
+    model = train_model(settings, load_corpus(settings, told, functions, _in_memory(data)), told)
+    return _saved(model, output, settings.training.checkpoint)
+
+
+def distill(
+    teacher: Model | str | Path,
+    project: str | Path | None = None,
+    *,
+    output: str | Path | None = None,
+    raw: Data = (),
+    gold: Data = (),
+    dev: Data = (),
+    recipe: str | None = None,
+    gazetteer: str | Path | Iterable[str | Path] = (),
+    learner: str | None = None,
+    minutes: float = 20,
+    cache: str | Path | None = None,
+    seed: int | None = None,
+    set: Mapping[str, Any] | None = None,
+    read_options: ReadOptions | None = None,
+    progress: Listener | None = None,
+) -> Model:
+    """Train a fast student on raw text that the teacher labels for up to ``minutes``, and on the gold.
+
+    The student has the knowledge of the project, recipe and gazetteers or, with none of those, the teacher's.
+    """
+    if not 0 < minutes < math.inf:
+        raise UsageError(f"--minutes is how long the teacher may label, and must be above 0, not {minutes:g}.")
+    data = {"gold": _listed(gold), "dev": _listed(dev), "raw": _listed(raw)}
+    overrides = _overrides(learner, seed, set)
+    settings = assemble_project(project, recipe, data, _listed(gazetteer), (), overrides, read_options)
+    if settings.learner.name == "transformer":
+        if "learner.name" in overrides:
+            raise UsageError("A student is a fast model. Choose --learner crf, lstm or aux-lstm.")
+        # The project is the teacher's own, so the keys directly under [learner] are for a transformer.
+        tables = LearnerSettings(crf=settings.learner.crf)
+        settings = settings.model_copy(update={"learner": tables})
+    check_learner(settings)
+    settings = _writing_to(output, settings, _folders(teacher))
+    if cache is not None:
+        refuse_overwrite(Path(cache), [*settings.input_paths(), *_folders(teacher)])
+        if output is not None and Path(cache).resolve().is_relative_to(Path(output).resolve()):
+            raise UsageError(f"{cache} would be replaced by the model {output}. Choose another --cache.")
+    elif output is not None:
+        cache = f"{Path(output).resolve()}.labels"
+    teacher = _loaded(teacher)
+    settings = settings.model_copy(update={"rename": teacher.knowledge.renames | settings.rename})
+    inherited = () if project or recipe or settings.gazetteers else teacher.knowledge.sources
+    told = Progress(progress)
+    corpus = load_corpus(settings, told, inherited, _in_memory(data), labels=teacher.labels)
+    student = distil(teacher, settings, corpus, 60 * minutes, Path(cache) if cache else None, told)
+    return _saved(student, output, settings.training.checkpoint)
+
+
+def cascade(
+    fast: Model | str | Path,
+    transformer: Model | str | Path,
+    *,
+    raw: Data,
+    share: float = 0.15,
+    output: str | Path | None = None,
+    dev: Data = (),
+    read_options: ReadOptions | None = None,
+    progress: Listener | None = None,
+) -> Model:
+    """One model that sends the fast one's unsure sentences to the transformer: ``share`` of text like ``raw``."""
+    raw, dev = _listed(raw), _listed(dev)
     if output is not None:
         check_destination(Path(output))
-        refuse_overwrite(Path(output), settings.input_paths())
-        if settings.training.checkpoint is None:
-            settings = settings.with_checkpoint(Path(f"{Path(output).resolve()}.checkpoint"))
-    in_memory = {kind: [each for each in given if isinstance(each, Document)] for kind, given in data.items()}
+        files = [Path(each) for each in raw + dev if not isinstance(each, Document)]
+        refuse_overwrite(Path(output), [*files, *_folders(fast, transformer)])
+    fast, transformer = _loaded(fast), _loaded(transformer)
+    check_cascade(fast, transformer, share)
     told = Progress(progress)
-    model = train_model(settings, load_corpus(settings, told, functions, in_memory), told)
-    if output is not None:
-        model.save(output)
-    discard_checkpoint(settings.training.checkpoint)
-    return model
+    sample = [document for documents in _read(raw, read_options) for document in documents]
+    model = build_cascade(fast, transformer, share, sample, told)
+    if dev:
+        files_of_dev = [labelled(each, (), model.knowledge.renames) for each in _read(dev, read_options)]
+        model = with_scores(model, files_of_dev, told)
+    return _saved(model, output, None)
 
 
 def evaluate(
@@ -79,12 +151,7 @@ def evaluate(
     read_options: ReadOptions | None = None,
 ) -> evaluation.Evaluation:
     """Score a model on labelled documents. ``label`` restricts and renames as it does in training."""
-    model = model if isinstance(model, Model) else load(model)
-    given = _listed(gold)
-    files = [DataFile(**each) for each in _data_files(given, read_options)]
-    sets = [documents for documents, _ in read_files(files)]
-    in_memory = [each for each in given if isinstance(each, Document)]
-    return evaluation.evaluate(model, [*sets, in_memory], *_parse_labels(_listed(label)))
+    return evaluation.evaluate(_loaded(model), _read(_listed(gold), read_options), *_parse_labels(_listed(label)))
 
 
 def assemble_project(
@@ -104,6 +171,45 @@ def assemble_project(
     if labels:
         flags["labels"], flags["rename"] = _parse_labels(labels)
     return load_project(project, recipe, flags, overrides)
+
+
+def _overrides(learner: str | None, seed: int | None, others: Mapping[str, Any] | None) -> dict[str, Any]:
+    chosen = {"learner.name": learner, "training.seed": seed}
+    return {key: value for key, value in chosen.items() if value is not None} | dict(others or {})
+
+
+def _writing_to(output: str | Path | None, project: Project, models: Sequence[Path] = ()) -> Project:
+    """Check the output before any work is done, and put the checkpoint beside it."""
+    if output is None:
+        return project
+    check_destination(Path(output))
+    refuse_overwrite(Path(output), [*project.input_paths(), *models])
+    return project.with_checkpoint(project.training.checkpoint or Path(f"{Path(output).resolve()}.checkpoint"))
+
+
+def _saved(model: Model, output: str | Path | None, checkpoint: Path | None) -> Model:
+    if output is not None:
+        model.save(output)
+    discard_checkpoint(checkpoint)
+    return model
+
+
+def _loaded(model: Model | str | Path) -> Model:
+    return model if isinstance(model, Model) else load(model)
+
+
+def _folders(*models: Model | str | Path) -> list[Path]:
+    return [locate(each) for each in models if not isinstance(each, Model)]
+
+
+def _in_memory(data: Mapping[str, Sequence[str | Path | Document]]) -> dict[str, list[Document]]:
+    return {kind: [each for each in given if isinstance(each, Document)] for kind, given in data.items()}
+
+
+def _read(given: Sequence[str | Path | Document], options: ReadOptions | None) -> list[list[Document]]:
+    """The documents of each file, and then those that were given as such."""
+    sets = [documents for documents, _ in read_files([DataFile(**each) for each in _data_files(given, options)])]
+    return [*sets, [each for each in given if isinstance(each, Document)]]
 
 
 def _data_files(given: Sequence[str | Path | Document], options: ReadOptions | None) -> list[Table]:

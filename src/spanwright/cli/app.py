@@ -8,8 +8,10 @@ from typing import Annotated, Any
 import typer
 
 from spanwright.cli.annotate import annotate
+from spanwright.cli.cascade import cascade
 from spanwright.cli.compare import compare
 from spanwright.cli.convert import convert
+from spanwright.cli.distill import distill
 from spanwright.cli.evaluate import evaluate
 from spanwright.cli.gazetteer import gazetteer
 from spanwright.cli.init import init
@@ -35,6 +37,8 @@ for command in (
     triggers,
     gazetteer,
     compare,
+    distill,
+    cascade,
     review,
     serve,
 ):

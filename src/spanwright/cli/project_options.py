@@ -8,6 +8,9 @@ import typer
 ModelArgument = Annotated[
     str, typer.Argument(metavar="MODEL", help="A model folder, or a shipped model's name.")
 ]
+ModelOutputOption = Annotated[
+    Path, typer.Option("--output", "-o", metavar="MODEL", help="The model folder to write.")
+]
 ProjectArgument = Annotated[
     Path | None,
     typer.Argument(metavar="[PROJECT]", help="A spanwright.toml or its folder.", show_default=False),
@@ -18,7 +21,7 @@ RecipeOption = Annotated[
 GoldOption = Annotated[list[Path] | None, typer.Option(metavar="PATH", help="Trusted, complete labels.")]
 DevOption = Annotated[
     list[Path] | None,
-    typer.Option(metavar="PATH", help="Labels for the closing table. An LSTM also stops on them."),
+    typer.Option(metavar="PATH", help="Labels for the closing table. A neural learner may stop on them."),
 ]
 RawOption = Annotated[list[Path] | None, typer.Option(metavar="PATH", help="Unlabelled text.")]
 WeakOption = Annotated[list[Path] | None, typer.Option(metavar="PATH", help="Noisy or partial labels.")]
@@ -29,6 +32,7 @@ LabelOption = Annotated[
     list[str] | None,
     typer.Option("--label", metavar="LABEL", help="Keep only the labels named so. OLD=NEW also renames one."),
 ]
+SeedOption = Annotated[int | None, typer.Option(metavar="N", help="The same seed gives the same model.")]
 SetOption = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Override one key of the project file.")
 ]

@@ -1,27 +1,27 @@
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from spanwright.cli.display import print_table, progress_bars
+from spanwright.cli.display import progress_bars
 from spanwright.cli.inputs import EncodingOption, FromOption, IdFieldOption, TextFieldOption, read_options
 from spanwright.cli.project_options import (
     DevOption,
     GazetteerOption,
     GoldOption,
     LabelOption,
+    ModelOutputOption,
     ProjectArgument,
     RawOption,
     RecipeOption,
+    SeedOption,
     SetOption,
     WeakOption,
 )
+from spanwright.cli.scores import print_saved
 
 
 def train(
-    output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="MODEL", help="The model folder to write.")
-    ],
+    output: ModelOutputOption,
     project: ProjectArgument = None,
     recipe: RecipeOption = None,
     gold: GoldOption = None,
@@ -31,9 +31,9 @@ def train(
     gazetteer: GazetteerOption = None,
     label: LabelOption = None,
     learner: Annotated[
-        str | None, typer.Option(metavar="NAME", help="crf (the default), lstm or aux-lstm.")
+        str | None, typer.Option(metavar="NAME", help="crf (the default), lstm, aux-lstm or transformer.")
     ] = None,
-    seed: Annotated[int | None, typer.Option(metavar="N", help="The same seed gives the same model.")] = None,
+    seed: SeedOption = None,
     assignments: SetOption = None,
     from_: FromOption = None,
     encoding: EncodingOption = None,
@@ -61,8 +61,4 @@ def train(
             read_options=read_options(from_, encoding, text_field, id_field),
             progress=progress,
         )
-    if scores := model.card.scores:
-        labels = next(iter(scores.values()))
-        rows = ([label, *(system[label] for system in scores.values())] for label in labels)
-        print_table(f"F1 on {model.card.scored_on}", ["label", *scores], rows, stderr=True)
-    typer.echo(f"Saved a model for {', '.join(model.labels)} in {output}", err=True)
+    print_saved(model, output)

@@ -13,27 +13,32 @@ from spanwright.learners.crf.tagger import CrfTagger
 from spanwright.learners.lstm.settings import LstmSettings
 from spanwright.learners.lstm.tagger import LstmTagger
 from spanwright.learners.protocol import Learner, Tagger
+from spanwright.learners.transformer.settings import TransformerSettings
+from spanwright.learners.transformer.tagger import TransformerTagger
 from spanwright.settings import Settings, suggest
 from spanwright.tokens import Tokens
 
 TAGGERS: dict[str, Callable[[Mapping[str, Any], Tensors], Tagger]] = {
     "crf": CrfTagger.load,
     "lstm": LstmTagger.load,
+    "transformer": TransformerTagger.load,
 }
-_TABLES: dict[str, type[Settings]] = {"crf": CrfSettings, "lstm": LstmSettings}
+_TABLES: dict[str, type[Settings]] = {"crf": CrfSettings, "lstm": LstmSettings, "transformer": TransformerSettings}
 
 
 class LearnerSettings(BaseModel):
     """Keys directly under [learner] are for whichever learner is chosen.
 
-    Those under [learner.crf] and [learner.lstm] are for that learner only, so one project suits them all.
+    Those under [learner.crf], [learner.lstm] and [learner.transformer] are for that learner only, so one
+    project suits them all.
     """
 
     model_config = ConfigDict(frozen=True, extra="allow")
 
-    name: Literal["crf", "lstm", "aux-lstm"] = "crf"
+    name: Literal["crf", "lstm", "aux-lstm", "transformer"] = "crf"
     crf: CrfSettings = CrfSettings()
     lstm: LstmSettings = LstmSettings()
+    transformer: TransformerSettings = TransformerSettings()
 
     @model_validator(mode="after")
     def _check_loose_keys(self) -> Self:
@@ -54,6 +59,9 @@ class LearnerSettings(BaseModel):
     def for_lstm(self) -> LstmSettings:
         return LstmSettings(**self._keys_for("lstm"))
 
+    def for_transformer(self) -> TransformerSettings:
+        return TransformerSettings(**self._keys_for("transformer"))
+
     @property
     def _table(self) -> str:
         return self.name.removeprefix("aux-")
@@ -64,7 +72,7 @@ class LearnerSettings(BaseModel):
             owner = next(name for name, other in _TABLES.items() if key in other.model_fields)
             raise UsageError(
                 f"learner.{key}: the learner {self.name} has no such key. Choose another learner, or "
-                f"write learner.{owner}.{key}, which applies only to the {owner.upper()}."
+                f"write learner.{owner}.{key}, which applies only to that learner."
             )
         return {**getattr(self, table).model_dump(exclude_unset=True), **loose}
 
@@ -72,5 +80,5 @@ class LearnerSettings(BaseModel):
 def new_learner(
     settings: LearnerSettings, label_count: int, attributes: Sequence[Attribute], texts: Sequence[Tokens]
 ) -> Learner:
-    """The CRF, which also labels raw text for the LSTMs. ``texts`` are all the training texts."""
+    """The CRF, which also labels raw text for the neural learners. ``texts`` are all the training texts."""
     return CrfLearner(settings.for_crf(), label_count, attributes, texts)

@@ -15,9 +15,11 @@ class Card(BaseModel):
     strategy: str = ""
     seed: int = 0
     documents: dict[str, int] = {}  # by kind: gold, weak, raw, dev
+    facts: dict[str, str] = {}  # that only some kinds of model have, such as the encoder
     scored_on: str = ""
     # F1 in per cent, by system and then by label, with "all labels" for the micro average.
     scores: dict[str, dict[str, float]] = {}
+    speeds: dict[str, int] = {}  # characters a second on that text, by system
 
 
 def render_card(card: Card, labels: Sequence[str], sources: Sequence[Declaration]) -> str:
@@ -29,6 +31,7 @@ def render_card(card: Card, labels: Sequence[str], sources: Sequence[Declaration
         f"- Labels: {', '.join(map(_escaped, labels))}",
         f"- Learner: {card.learner}; strategy: {card.strategy}; seed: {card.seed}",
         f"- Documents: {counts}",
+        *(f"- {name}: {_escaped(fact)}" for name, fact in card.facts.items()),
         "",
         "Tag with `spanwright tag FOLDER INPUT`, or `spanwright.load(FOLDER)` in Python.",
     ]
@@ -39,6 +42,9 @@ def render_card(card: Card, labels: Sequence[str], sources: Sequence[Declaration
         lines += [
             _row([name, *(f"{row[label]:.1f}" for label in columns)]) for name, row in card.scores.items()
         ]
+    if card.speeds:
+        speeds = "; ".join(f"{name} {speed:,}" for name, speed in card.speeds.items())
+        lines += ["", f"Characters a second on one core, in one run: {speeds}."]
     if sources:
         lines += ["", "## Knowledge that the model carries", "", _row(["source", "labels", "what it is"])]
         lines.append(_row(["---"] * 3))
@@ -60,6 +66,12 @@ def render_card(card: Card, labels: Sequence[str], sources: Sequence[Declaration
         "no vocabulary and no text from any document. Patterns are stored as they were written. Hashes are",
         "not encryption: someone who has the model can test whether it, or a gazetteer, knows a given name.",
     ]
+    if "Encoder" in card.facts:
+        lines += [
+            "",
+            "Beside these are the fine-tuned encoder, under its makers' licence, and its published vocabulary.",
+            "A network of that size can memorise names from its training text, so guard it as you do that text.",
+        ]
     return "\n".join(lines) + "\n"
 
 

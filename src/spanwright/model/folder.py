@@ -19,8 +19,10 @@ from spanwright.knowledge.collection import LOADERS, Knowledge
 from spanwright.knowledge.names import NameModel
 from spanwright.knowledge.source import SavedSource
 from spanwright.learners.table import TAGGERS
+from spanwright.learners.tensors import with_prefix, without_prefix
 from spanwright.model.candidates import SIGNALS
 from spanwright.model.card import Card, render_card
+from spanwright.model.cascade import Cascade
 from spanwright.model.document_pass import DocumentPass
 from spanwright.model.recogniser import Model
 
@@ -55,9 +57,7 @@ def load(name: str | Path) -> Model:
 def save_model(model: Model, folder: Path) -> None:
     """Write aside and rename, so that a failure leaves an earlier model whole."""
     check_destination(folder)
-    description, tensors = _take_apart(model)
-    weights = safetensors.numpy.save({name: np.ascontiguousarray(array) for name, array in tensors.items()})
-    description["checksum"] = _checksum(description, weights)
+    description, weights = _serialise(model)
     target = folder.resolve()
     new, old = (target.with_name(f".{target.name}.{secrets.token_hex(4)}.{age}") for age in ("new", "old"))
     try:
@@ -126,6 +126,16 @@ def locate(name: str | Path) -> Path:
     raise UsageError(f"{folder} {cause}. Give the folder that `spanwright train -o` wrote{also}.")
 
 
+def checksum_of(model: Model) -> str:
+    return str(_serialise(model)[0]["checksum"])
+
+
+def _serialise(model: Model) -> tuple[dict[str, Any], bytes]:
+    description, tensors = _take_apart(model)
+    weights = safetensors.numpy.save({name: np.ascontiguousarray(array) for name, array in tensors.items()})
+    return description | {"checksum": _checksum(description, weights)}, weights
+
+
 def _checksum(description: Mapping[str, Any], weights: bytes) -> str:
     digest = hashlib.sha256(weights)
     digest.update(json.dumps(description, sort_keys=True).encode())
@@ -135,8 +145,7 @@ def _checksum(description: Mapping[str, Any], weights: bytes) -> str:
 def _take_apart(model: Model) -> tuple[dict[str, Any], Tensors]:
     sources = [source.save() for source in model.knowledge.sources]
     tagger_state, tagger_tensors = model.tagger.save()
-    weights = model.document_pass
-    description = {
+    description: dict[str, Any] = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
         "labels": model.labels,
@@ -144,28 +153,19 @@ def _take_apart(model: Model) -> tuple[dict[str, Any], Tensors]:
         "card": model.card.model_dump(),
         "sources": [{"kind": source.kind, "state": source.state} for source in sources],
         "tagger": tagger_state,
-        "document_pass": weights
-        and {
-            "signals": dict(zip(SIGNALS, weights.signal_weights.tolist(), strict=True)),
-            "labels": weights.label_weights.tolist(),
-            "sources": weights.source_weights.tolist(),
-            "calibration": weights.calibration,
-            "threshold": weights.threshold,
-        },
+        "document_pass": model.document_pass and describe_pass(model.document_pass),
     }
-    parts = {"tagger": tagger_tensors} | {
-        f"source{index}": each.tensors for index, each in enumerate(sources)
-    }
-    tensors = {f"{part}/{name}": array for part, arrays in parts.items() for name, array in arrays.items()}
-    return description, tensors | {"gold_mentions": model.gold_mentions}
+    tensors = with_prefix("tagger", tagger_tensors) | {"gold_mentions": model.gold_mentions}
+    for index, source in enumerate(sources):
+        tensors |= with_prefix(f"source{index}", source.tensors)
+    if isinstance(model, Cascade):
+        fast, fast_tensors = _take_apart(model.fast)
+        description["cascade"] = {"fast": fast, "least_doubt": model.least_doubt}
+        tensors |= with_prefix("fast", fast_tensors)
+    return description, tensors
 
 
 def _assemble(description: Mapping[str, Any], tensors: Tensors) -> Model:
-    def part(prefix: str) -> Tensors:
-        return {
-            name.removeprefix(prefix): array for name, array in tensors.items() if name.startswith(prefix)
-        }
-
     loaders = LOADERS | {
         "model": lambda saved: NameModel.of_model(_assemble(saved.state, saved.tensors), saved)
     }
@@ -175,21 +175,37 @@ def _assemble(description: Mapping[str, Any], tensors: Tensors) -> Model:
             f"The model uses {', '.join(sorted(unknown))}, which this Spanwright lacks. Upgrade it."
         )
     sources = [
-        loaders[source["kind"]](SavedSource(source["kind"], source["state"], part(f"source{index}/")))
-        for index, source in enumerate(description["sources"])
+        loaders[each["kind"]](SavedSource(each["kind"], each["state"], without_prefix(f"source{index}", tensors)))
+        for index, each in enumerate(description["sources"])
     ]
-    weights = description["document_pass"]
-    return Model(
+    model = Model(
         Knowledge(sources, description["labels"], description["renames"]),
-        TAGGERS[description["tagger"]["kind"]](description["tagger"], part("tagger/")),
-        weights
-        and DocumentPass(
-            np.array([weights["signals"][name] for name in SIGNALS]),
-            np.array(weights["labels"]),
-            np.array(weights["sources"]),
-            tuple(weights["calibration"]),
-            weights["threshold"],
-        ),
+        TAGGERS[description["tagger"]["kind"]](description["tagger"], without_prefix("tagger", tensors)),
+        description["document_pass"] and assemble_pass(description["document_pass"]),
         Card(**description["card"]),
         tensors["gold_mentions"],
+    )
+    if cascade := description.get("cascade"):
+        fast = _assemble(cascade["fast"], without_prefix("fast", tensors))
+        return Cascade.of(fast, model, cascade["least_doubt"])
+    return model
+
+
+def describe_pass(weights: DocumentPass) -> dict[str, Any]:
+    return {
+        "signals": dict(zip(SIGNALS, weights.signal_weights.tolist(), strict=True)),
+        "labels": weights.label_weights.tolist(),
+        "sources": weights.source_weights.tolist(),
+        "calibration": weights.calibration,
+        "threshold": weights.threshold,
+    }
+
+
+def assemble_pass(description: Mapping[str, Any]) -> DocumentPass:
+    return DocumentPass(
+        np.array([description["signals"][name] for name in SIGNALS]),
+        np.array(description["labels"]),
+        np.array(description["sources"]),
+        tuple(description["calibration"]),
+        description["threshold"],
     )

@@ -17,10 +17,10 @@ from spanwright.training.checkpoint import discard_checkpoint, fingerprint
 from spanwright.training.corpus import Corpus, Reading, load_corpus
 from spanwright.training.evaluation import evaluate
 from spanwright.training.examples import weak_example
-from spanwright.training.neural import check_lstm_project
+from spanwright.training.lstm import check_learner
 from spanwright.training.progress import Progress
 from spanwright.training.project import DataFile, Project
-from spanwright.training.run import check_training
+from spanwright.training.run import check_learner, check_training
 from spanwright.training.strategies import fit
 
 
@@ -81,7 +81,7 @@ def run_comparison(plan: Plan, folder: Path, progress: Progress) -> Comparison:
     """Train and score every cell that ``folder`` does not hold yet."""
     for system in plan.systems.values():
         system.learner.for_crf()
-        check_lstm_project(system)
+        check_learner(system)
     project = next(iter(plan.systems.values()))
     corpus, judges = _load(project, plan.test, progress)
     available = len(getattr(corpus, plan.varied))

@@ -81,10 +81,12 @@ def load_corpus(
     extra_sources: Sequence[Source] = (),
     documents: Mapping[str, Sequence[Document]] | None = None,
     background: Sequence[DataFile] = (),
+    labels: Sequence[str] = (),
 ) -> Corpus:
     """``documents`` adds some that are in memory, by kind: gold, dev, raw or weak.
 
     ``background`` is raw text that only serves to weigh gazetteers, for a caller that wants only matches.
+    ``labels`` are for a caller that has them from elsewhere; the documents and sources need not hold them.
     """
     if background:
         project = project.model_copy(update={"features": FeatureSettings()})
@@ -119,7 +121,7 @@ def load_corpus(
     unlabelled = [each for each, _ in wanted["weak"] + wanted["raw"]]
     raw = _text_to_study(project, unlabelled, background, progress)
     sources = [*build_sources(project, raw), *extra_sources]
-    labels = _choose_labels(project, sources, files["gold"] + files["weak"])
+    labels = labels or _choose_labels(project, sources, files["gold"] + files["weak"])
     knowledge = Knowledge([*sources, *added_sources(project, labels)], labels, project.rename)
 
     readings: dict[str, list[Reading]] = {}

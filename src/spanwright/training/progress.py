@@ -16,11 +16,14 @@ class Progress:
 
     def track(self, items: Sequence[Item], step: str) -> Iterator[Item]:
         for done, item in enumerate(items):
-            if self.listener:
-                self.listener(self.prefix + step, done, len(items))
+            self.tell(step, done, len(items))
             yield item
-        if self.listener and items:
-            self.listener(self.prefix + step, len(items), len(items))
+        if items:
+            self.tell(step, len(items), len(items))
+
+    def tell(self, step: str, done: int, total: int) -> None:
+        if self.listener:
+            self.listener(self.prefix + step, done, total)
 
     def within(self, part: str) -> "Progress":
         return Progress(self.listener, f"{self.prefix}{part}: ")

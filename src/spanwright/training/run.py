@@ -8,11 +8,11 @@ import numpy as np
 from spanwright.document import Document
 from spanwright.errors import UsageError
 from spanwright.knowledge.collection import Knowledge
+from spanwright.learners.onnx import require_extra
 from spanwright.model.recogniser import Model
 from spanwright.training.annotation import annotated_document
 from spanwright.training.corpus import Corpus, Reading, only_labels, read
 from spanwright.training.evaluation import compare
-from spanwright.training.neural import check_lstm
 from spanwright.training.progress import Progress
 from spanwright.training.project import Project
 from spanwright.training.strategies import fit
@@ -39,6 +39,21 @@ def cross_validate(
     return [tagged[index] for index in range(len(corpus.gold))]
 
 
+def check_learner(project: Project) -> None:
+    """What can be told without reading any data."""
+    name = project.learner.name
+    if name == "crf":
+        return
+    own = ("transformers", "tokenizers", "onnxscript", "psutil") if name == "transformer" else ("gensim",)
+    require_extra("neural", f"The learner {name}", "torch", *own, "onnx", "onnxruntime")
+    if name == "transformer":
+        project.learner.for_transformer()
+    elif project.training.strategy == "staged":
+        raise UsageError(f"The strategy staged is for the CRF. With {name}, choose merge or the default.")
+    else:
+        project.learner.for_lstm()
+
+
 def check_training(project: Project, corpus: Corpus) -> None:
     if not (corpus.gold or corpus.weak or corpus.raw):
         raise UsageError("There are no documents to learn from. Give --gold, --weak or --raw.")
@@ -53,7 +68,18 @@ def check_training(project: Project, corpus: Corpus) -> None:
             f"The dev documents have no span labelled {' or '.join(corpus.knowledge.labels)}. "
             "Check the file, or rename its labels with --label OLD=NEW."
         )
-    check_lstm(project, corpus)
+    check_learner(project)
+    if project.learner.name == "aux-lstm" and not any(
+        len(each.spans) or len(each.matches) for each in corpus.weak + corpus.raw
+    ):
+        cause = (
+            "the knowledge matches nothing in the raw text; `spanwright annotate` shows what it finds"
+            if corpus.raw
+            else "there is none; give --weak, or --raw together with a recipe, a rule or a gazetteer"
+        )
+        raise UsageError(
+            f"aux-lstm learns from auto-annotated text, and {cause}. For gold alone, use --learner lstm."
+        )
 
 
 def _report(
@@ -82,7 +108,8 @@ def _report(
             annotated_document(read(replace(each.document, spans=()), corpus.knowledge), corpus.knowledge)
             for each in judges
         ]
-    if corpus.gold and (corpus.knowledge.sources or corpus.raw or corpus.weak):
+    # A second transformer would double the time.
+    if project.learner.name != "transformer" and corpus.gold and (corpus.knowledge.sources or corpus.raw or corpus.weak):
         systems[GOLD_ALONE] = tagged_by(gold_only, "Gold alone")
     systems[FINAL] = tagged_by(corpus, "Cross-validation", model)
     scored_on = f"{len(judges)} dev documents" if corpus.dev else f"gold, by {folds}-fold cross-validation"

@@ -1,21 +1,21 @@
 """How gold and weak labels are combined."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from spanwright.errors import UsageError
 from spanwright.learners.crf.learner import CrfLearner
+from spanwright.learners.protocol import Tagger
 from spanwright.model.card import Card
+from spanwright.model.document_pass import DocumentPass
 from spanwright.model.recogniser import Model, mention_key
 from spanwright.training.bootstrap import bootstrap
 from spanwright.training.corpus import Corpus
 from spanwright.training.examples import gold_example
 from spanwright.training.fitting import fit_knowledge, settled
-from spanwright.training.neural import train_lstm
+from spanwright.training.lstm import train_lstm, weak_examples_for_lstm
 from spanwright.training.progress import Progress
 from spanwright.training.project import Project
-from spanwright.training.trainer import Trained, Trainer
+from spanwright.training.trainer import Strategy, Trained, Trainer
 
 
 def merge(trainer: Trainer) -> Trained:
@@ -59,7 +59,7 @@ def complete(trainer: Trainer) -> Trained:
     return trained
 
 
-STRATEGIES: dict[str, Callable[[Trainer], Trained]] = {
+STRATEGIES: dict[str, Strategy] = {
     "complete": complete,
     "joint": joint,
     "staged": staged,
@@ -70,23 +70,36 @@ STRATEGIES: dict[str, Callable[[Trainer], Trained]] = {
 
 def fit(project: Project, corpus: Corpus, progress: Progress) -> Model:
     """Train a model by the project's strategy, with no report."""
-    settings = project.training
-    corpus = fit_knowledge(project, corpus, progress)
-    trainer = Trainer(project, corpus, progress)
-    strategy = STRATEGIES[settings.strategy]
-    trained = (
-        strategy(trainer) if project.learner.name == "crf" else train_lstm(project.learner, trainer, strategy)
-    )
-    knowledge = corpus.knowledge.for_tagging()
+    trainer = Trainer(project, fit_knowledge(project, corpus, progress), progress)
+    strategy = STRATEGIES[project.training.strategy]
+    if project.learner.name == "crf":
+        return finished(project, trainer, strategy(trainer))
+    if project.learner.name == "transformer":
+        from spanwright.training.transformer.run import train_transformer  # which imports PyTorch
+
+        return _model(project, trainer, *train_transformer(project.learner, trainer, strategy))
+    weak = weak_examples_for_lstm(trainer, strategy)
+    return finished(project, trainer, train_lstm(project.learner, trainer, weak))
+
+
+def finished(project: Project, trainer: Trainer, trained: Trained) -> Model:
+    wanted = project.training.document_pass
+    document_pass = trainer.document_pass(trained, trainer.knowledge.for_tagging()) if wanted else None
+    return _model(project, trainer, trained.tagger, document_pass, {})
+
+
+def _model(
+    project: Project, trainer: Trainer, tagger: Tagger, document_pass: DocumentPass | None, facts: dict[str, str]
+) -> Model:
+    corpus = trainer.corpus
     card = Card(
         about=project.about,
         learner=project.learner.name,
-        strategy=settings.strategy,
-        seed=settings.seed,
+        strategy=project.training.strategy,
+        seed=project.training.seed,
         documents={kind: len(getattr(corpus, kind)) for kind in ("gold", "weak", "raw", "dev")},
+        facts=facts,
     )
     mentions = {mention_key(span.text) for each in corpus.gold for span in each.document.spans}
-    document_pass = trainer.document_pass(trained, knowledge) if settings.document_pass else None
-    return Model(
-        settled(knowledge), trained.tagger, document_pass, card, np.array(sorted(mentions), np.int32)
-    )
+    knowledge = settled(corpus.knowledge.for_tagging())
+    return Model(knowledge, tagger, document_pass, card, np.array(sorted(mentions), np.int32))

@@ -1,17 +1,15 @@
 """A trained LSTM. It needs ONNX Runtime, and no PyTorch."""
 
-import os
 from collections.abc import Callable, Mapping
-from importlib.util import find_spec
 from typing import Any, Self
 
 import numpy as np
 
-from spanwright.errors import UsageError
 from spanwright.kernels import Floats, Ints, Tensors
 from spanwright.learners.lanes import padded
 from spanwright.learners.lstm.batches import pad
 from spanwright.learners.lstm.inputs import Encoder, Layout
+from spanwright.learners.onnx import open_session, require_extra
 from spanwright.tokens import Tokens
 
 _BATCH = 8
@@ -24,7 +22,8 @@ class LstmTagger:
         self.transitions = transitions
         self._encoder = encoder
         self._graph = graph
-        self._session = _open_session(graph)
+        require_extra("onnx", "An LSTM model", "onnxruntime")
+        self._session = open_session(graph)
 
     def scores(self, tokens: Tokens, attributes: Ints) -> Floats:
         return score_sentences(self._run, self._encoder, tokens, attributes, len(self.transitions))
@@ -60,19 +59,3 @@ def score_sentences(
         for index, (first, end) in enumerate(batch):
             scores[first:end, :tags] = batch_scores[: end - first, index]
     return scores
-
-
-def _open_session(graph: bytes) -> Any:
-    if not find_spec("onnxruntime"):
-        raise UsageError(
-            'An LSTM model tags with ONNX Runtime. Install it with `pip install ".[onnx]"` in a clone of '
-            "Spanwright."
-        )
-    # Its official builds report usage to their maker unless this is set before they load.
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-    import onnxruntime
-
-    onnxruntime.disable_telemetry_events()
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1  # more cores are better spent on more documents
-    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])

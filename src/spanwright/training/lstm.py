@@ -1,13 +1,12 @@
 """Training an LSTM: which labels each task gets, when to stop, and how to resume."""
 
 import copy
-from collections.abc import Callable, Sequence
+import zlib
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from importlib.util import find_spec
 
 import numpy as np
 
-from spanwright.errors import UsageError
 from spanwright.learners.lattice import best_tags
 from spanwright.learners.lstm.batches import Sentence, sentences_of
 from spanwright.learners.lstm.inputs import fit_encoder
@@ -19,46 +18,13 @@ from spanwright.training.annotation import as_set
 from spanwright.training.checkpoint import Checkpoint, fingerprint
 from spanwright.training.corpus import Corpus, Reading
 from spanwright.training.examples import gold_example
-from spanwright.training.project import Project
 from spanwright.training.swapping import MentionSwapper
-from spanwright.training.trainer import Trained, Trainer
-
-Strategy = Callable[[Trainer], Trained]
+from spanwright.training.trainer import Strategy, Trained, Trainer
 
 # Without dev documents, one gold document in so many is kept back until the last epoch, for the
 # document pass. They are too few to stop early by.
 _HOLD_OUT_EVERY = 5
 _SWAPPED_COPIES, _SWAPPED_SHARE = 4, 0.5
-
-
-def check_lstm_project(project: Project) -> None:
-    """What can be told without reading any data."""
-    name = project.learner.name
-    if name == "crf":
-        return
-    if missing := [each for each in ("torch", "gensim", "onnx", "onnxruntime") if not find_spec(each)]:
-        raise UsageError(
-            f"The learner {name} needs {', '.join(missing)}. Install the extra with "
-            '`pip install ".[neural]"` in a clone of Spanwright.'
-        )
-    if project.training.strategy == "staged":
-        raise UsageError(f"The strategy staged is for the CRF. With {name}, choose merge or the default.")
-    project.learner.for_lstm()
-
-
-def check_lstm(project: Project, corpus: Corpus) -> None:
-    check_lstm_project(project)
-    if project.learner.name == "aux-lstm" and not any(
-        len(each.spans) or len(each.matches) for each in corpus.weak + corpus.raw
-    ):
-        cause = (
-            "the knowledge matches nothing in the raw text; `spanwright annotate` shows what it finds"
-            if corpus.raw
-            else "there is none; give --weak, or --raw together with a recipe, a rule or a gazetteer"
-        )
-        raise UsageError(
-            f"aux-lstm learns from auto-annotated text, and {cause}. For gold alone, use --learner lstm."
-        )
 
 
 @dataclass
@@ -70,7 +36,7 @@ class _Course:
     best_step: int = 0
 
 
-def train_lstm(chosen: LearnerSettings, trainer: Trainer, strategy: Strategy) -> Trained:
+def train_lstm(chosen: LearnerSettings, trainer: Trainer, weak_examples: Sequence[Example]) -> Trained:
     from spanwright.learners.lstm.learner import LstmLearner, seeded
 
     settings, training, corpus, knowledge = (
@@ -79,13 +45,14 @@ def train_lstm(chosen: LearnerSettings, trainer: Trainer, strategy: Strategy) ->
         trainer.corpus,
         trainer.knowledge,
     )
-    decisive = [chosen.model_dump(), training.model_dump(exclude={"checkpoint", "report"})]
+    labels = [zlib.crc32(each.tags.tobytes()) for each in weak_examples]
+    decisive = [chosen.model_dump(), training.model_dump(exclude={"checkpoint", "report"}), labels]
     checkpoint = Checkpoint(training.checkpoint, fingerprint(decisive, [corpus]))
     resumed = checkpoint.load()
 
     texts = [(each.tokens, each.attributes) for each in corpus.gold + trainer.unlabelled]
     encoder = fit_encoder(settings, texts)
-    weak = sentences_of(_weak_examples(trainer, strategy), encoder)
+    weak = sentences_of(weak_examples, encoder)
     gold, judges = _set_aside(corpus, wanted=training.document_pass)
 
     def tasks(gold: Sequence[Reading]) -> tuple[list[Sentence], list[Sentence]]:
@@ -136,7 +103,7 @@ def train_lstm(chosen: LearnerSettings, trainer: Trainer, strategy: Strategy) ->
     return Trained(tagger, held_out)
 
 
-def _weak_examples(trainer: Trainer, strategy: Strategy) -> list[Example]:
+def weak_examples_for_lstm(trainer: Trainer, strategy: Strategy) -> list[Example]:
     """Rounds of labelling would each cost an LSTM's training, so the CRF goes through them in its place."""
     if trainer.settings.strategy == "merge":
         return trainer.weak_examples(partial=False)

@@ -1,0 +1,37 @@
+"""ONNX Runtime, with which every neural model tags."""
+
+import os
+from importlib.util import find_spec
+from typing import Any
+
+from spanwright.errors import UsageError
+from spanwright.kernels import Bytes
+
+# The name by which a graph refers to weights that are kept beside it.
+WEIGHTS_FILE = "weights"
+
+
+def require_extra(extra: str, needed_by: str, *modules: str) -> None:
+    if missing := [module for module in modules if not find_spec(module)]:
+        raise UsageError(
+            f"{needed_by} needs {', '.join(missing)}. Install the extra with "
+            f'`pip install ".[{extra}]"` in a clone of Spanwright.'
+        )
+
+
+def import_runtime() -> Any:
+    # Its official builds report usage to their maker unless this is set before they load.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    return onnxruntime
+
+
+def open_session(graph: bytes, weights: Bytes | None = None) -> Any:
+    runtime = import_runtime()
+    options = runtime.SessionOptions()
+    options.intra_op_num_threads = 1  # more cores are better spent on more documents
+    if weights is not None:
+        options.add_external_initializers_from_files_in_memory([WEIGHTS_FILE], [weights], [len(weights)])
+    return runtime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])

@@ -1,0 +1,1 @@
+"""A pretrained encoder as a learner. Only training needs PyTorch."""

@@ -1,0 +1,111 @@
+"""Choosing a pretrained encoder, and fetching it without running any code of its own."""
+
+import os
+from collections.abc import Iterable
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import regex
+
+from spanwright.errors import UsageError
+from spanwright.learners.transformer.memory import check_memory
+from spanwright.learners.transformer.pieces import Frame, Splitter
+from spanwright.learners.transformer.settings import TransformerSettings
+
+CHINESE, ENGLISH, MULTILINGUAL = (
+    "google-bert/bert-base-chinese",
+    "FacebookAI/roberta-base",
+    "FacebookAI/xlm-roberta-base",
+)
+# Common in English and in no other language: about a seventh of the words of English prose.
+_ENGLISH_WORDS = frozenset(["the", "and", "of", "with", "that", "which", "were", "this", "from", "by"])
+_SAMPLE_TEXTS, _SAMPLE_CHARACTERS = 500, 2000
+_HUB_NAME = regex.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
+
+
+class Pretrained(NamedTuple):
+    name: str  # for the model card: a folder's path is left out
+    network: Any
+    width: int
+    splitter: Splitter
+    frame: Frame
+    padding: int
+    mask: int | None
+
+
+def default_encoder(texts: Iterable[str]) -> str:
+    sample = " ".join(text[:_SAMPLE_CHARACTERS] for text in islice(texts, _SAMPLE_TEXTS))
+    words = regex.findall(r"\p{Han}|[^\P{L}\p{Han}]+", sample.lower())
+    han, kana = (len(regex.findall(script, sample)) for script in (r"\p{Han}", r"\p{Hiragana}"))
+    if han > 0.7 * len(words) and kana < 0.05 * han:
+        return CHINESE
+    return ENGLISH if sum(word in _ENGLISH_WORDS for word in words) > 0.06 * len(words) else MULTILINGUAL
+
+
+def load_encoder(name: str, settings: TransformerSettings) -> Pretrained:
+    # Left alone, the library reports usage, and asks a service to convert weights that are not safetensors.
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
+    import torch
+    import transformers
+    from safetensors import SafetensorError
+
+    transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
+    transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    source = _locate(name)
+    # A configuration may name an attention kernel to download, so the plain one is asked for.
+    safely: dict[str, Any] = {"trust_remote_code": False, "attn_implementation": "eager"}
+    try:
+        config = transformers.AutoConfig.from_pretrained(source, **safely)
+        if type(config) not in transformers.MODEL_FOR_MASKED_LM_MAPPING or config.is_encoder_decoder:
+            raise UsageError(f"{name} is a {config.model_type} model, and not an encoder like BERT or RoBERTa.")
+        with torch.device("meta"):
+            outline = transformers.AutoModel.from_config(config, **safely)  # type: ignore[no-untyped-call]
+        check_memory(name, outline.num_parameters())
+        tokenizer = transformers.AutoTokenizer.from_pretrained(source, trust_remote_code=False)
+        network, loading = transformers.AutoModel.from_pretrained(
+            source, config=config, dtype=torch.float32, weights_only=True, output_loading_info=True, **safely
+        )
+    except (OSError, ValueError, ImportError, SafetensorError) as error:
+        raise UsageError(_explained(name, error)) from None
+    if lacking := [key for key in loading["missing_keys"] if "pooler" not in key]:
+        raise UsageError(f"The encoder {name} lacks weights, such as {min(lacking)}. Copy it afresh.")
+    if not hasattr(tokenizer, "backend_tokenizer") or len(tokenizer) <= len(tokenizer.all_special_ids):
+        raise UsageError(f"The encoder {name} has no tokeniser that gives offsets. It needs a tokenizer.json.")
+
+    splitter = Splitter(tokenizer.backend_tokenizer.to_str())
+    opening, closing = splitter.specials()
+    # RoBERTa and its kin count positions from two.
+    room = config.max_position_embeddings - 2 - len(opening) - len(closing)
+    overlap = min(settings.overlap, room // 4)
+    return Pretrained(
+        Path(source).resolve().name if Path(source).is_dir() else name,
+        network,
+        config.hidden_size,
+        splitter,
+        Frame(opening, closing, min(settings.window, room - 2 * overlap), overlap),
+        tokenizer.pad_token_id or 0,
+        tokenizer.mask_token_id,
+    )
+
+
+def _locate(name: str) -> str:
+    """A mistyped path must not turn into a download."""
+    folder = Path(os.path.expanduser(name))  # noqa: PTH111 (Path.expanduser raises on an unknown user)
+    if (folder / "config.json").is_file():
+        return str(folder)
+    if folder.exists():
+        raise UsageError(f"{name} is not an encoder's folder: it has no config.json.")
+    if not _HUB_NAME.fullmatch(name) or ("/" in name and folder.parent.is_dir()):
+        raise UsageError(f"The encoder's folder {name} does not exist. Check learner.encoder.")
+    return name
+
+
+def _explained(name: str, error: Exception) -> str:
+    if "trust_remote_code" in str(error):
+        return f"The encoder {name} comes with code of its own, which Spanwright never runs. Choose another."
+    return (
+        f"The encoder {name} cannot be loaded. Check its name and the connection to Hugging Face, or give a "
+        f"folder that holds it with --set learner.encoder=FOLDER. The cause: {str(error).strip().splitlines()[0]}"
+    )

@@ -1,0 +1,86 @@
+"""A fine-tuned network as an ONNX graph, in float32 and in int8."""
+
+import contextlib
+import logging
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import onnx
+import torch
+
+from spanwright.learners.onnx import WEIGHTS_FILE, import_runtime
+from spanwright.learners.transformer.adapters import merge
+from spanwright.learners.transformer.network import Network
+from spanwright.learners.transformer.pieces import Frame
+from spanwright.learners.transformer.tagger import OnnxEncoder
+
+_GRAPH = "graph.onnx"
+
+
+class Exported:
+    """Both forms lie in ``folder``, and each is read only when it is asked for. The network is used up."""
+
+    def __init__(self, network: Network, frame: Frame, folder: Path) -> None:
+        self._folder = folder
+        merge(network.cpu().eval())
+        longest = len(frame.opening) + frame.window + 2 * frame.overlap + len(frame.closing)
+        ids = torch.full((1, longest), 5)
+        with _quietly():
+            program = torch.onnx.export(
+                network,
+                (ids,),
+                input_names=["ids"],
+                dynamic_shapes=({1: torch.export.Dim("pieces", min=1, max=longest)},),
+                dynamo=True,
+                verbose=False,
+            )
+        assert program is not None
+        graph = program.model_proto
+        # The heads are small, and not worth rounding.
+        self._heads = [node.name for node in graph.graph.node if "spread" in node.input]
+        del graph.graph.value_info[:]
+        for node in graph.graph.node:
+            del node.metadata_props[:]  # stack traces, with the paths of this machine
+        self._save(graph, "float32")
+
+    def float32(self) -> OnnxEncoder:
+        return self._open("float32")
+
+    def int8(self) -> OnnxEncoder:
+        import_runtime()
+        from onnxruntime.quantization import quantize_dynamic
+
+        source, target = self._folder / "float32" / _GRAPH, self._folder / _GRAPH
+        with _quietly():
+            quantize_dynamic(
+                source,
+                target,
+                op_types_to_quantize=["MatMul", "Gather"],
+                per_channel=True,
+                reduce_range=True,  # or sums overflow on x86 processors that lack VNNI
+                nodes_to_exclude=self._heads,
+                use_external_data_format=True,
+            )
+        self._save(onnx.load(target), "int8")
+        return self._open("int8")
+
+    def _save(self, graph: onnx.ModelProto, name: str) -> None:
+        """The weights go beside the graph, since a graph cannot hold over 2 GB."""
+        (self._folder / name).mkdir()
+        onnx.save(graph, self._folder / name / _GRAPH, save_as_external_data=True, location=WEIGHTS_FILE)
+
+    def _open(self, name: str) -> OnnxEncoder:
+        return OnnxEncoder(*(np.fromfile(self._folder / name / file, np.uint8) for file in (_GRAPH, WEIGHTS_FILE)))
+
+
+@contextlib.contextmanager
+def _quietly() -> Iterator[None]:
+    """The exporter and the quantiser give advice that is meant for their own developers."""
+    logging.disable(logging.WARNING)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        logging.disable(logging.NOTSET)

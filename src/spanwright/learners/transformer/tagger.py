@@ -1,0 +1,132 @@
+"""A trained transformer. It needs ONNX Runtime and the tokenizers library, and no PyTorch."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Protocol, Self
+
+import numpy as np
+
+from spanwright.kernels import Bytes, Floats, Ints, Tensors
+from spanwright.learners.crf.tagger import CrfTagger
+from spanwright.learners.lanes import padded
+from spanwright.learners.onnx import open_session, require_extra
+from spanwright.learners.protocol import Tagger
+from spanwright.learners.tags import OUTSIDE
+from spanwright.learners.tensors import with_prefix, without_prefix
+from spanwright.learners.transformer.features import feature_rows
+from spanwright.learners.transformer.pieces import Frame, Splitter
+from spanwright.tokens import Tokens
+
+# Where the encoder is spared, the tag that was guessed leads the others by this much.
+_GUESS_MARGIN = 6.0
+
+
+class Encoder(Protocol):
+    def __call__(self, ids: Ints) -> Floats:
+        """(pieces, 2, tags): what each piece of one window says of a token that it begins, and that it ends."""
+
+
+class OnnxEncoder:
+    def __init__(self, graph: Bytes, weights: Bytes) -> None:
+        self.graph, self.weights = graph, weights
+        self._session = open_session(graph.tobytes(), weights)
+
+    def __call__(self, ids: Ints) -> Floats:
+        scores: Floats = self._session.run(None, {"ids": ids[None].astype(np.int64)})[0][0]
+        return scores
+
+
+@dataclass(frozen=True, eq=False)
+class TransformerTagger:
+    """Its scores are a weighted mean of the encoder's and a CRF's, which err in different places."""
+
+    encoder: Encoder
+    splitter: Splitter
+    frame: Frame
+    table: Floats  # (feature rows, tags)
+    crf: Tagger
+    crf_share: float = 0.0
+
+    @cached_property
+    def transitions(self) -> Floats:
+        """The encoder has none of its own. Decoding keeps to the legal ones all the same."""
+        return np.float32(self.crf_share) * self.crf.transitions
+
+    def scores(self, tokens: Tokens, attributes: Ints) -> Floats:
+        return self.blended(tokens, attributes, self.own_scores(tokens, attributes, tokens.sentences()))
+
+    def own_scores(
+        self, tokens: Tokens, attributes: Ints, sentences: Iterable[Sequence[int]], guess: Ints | int = OUTSIDE
+    ) -> Floats:
+        """The encoder reads only ``sentences``, as rows (first, end). The rest gets the tags ``guess``."""
+        tags = self.table.shape[1]
+        scores = np.zeros((len(tokens), padded(tags)), np.float32)
+        scores[np.arange(len(tokens)), guess] = _GUESS_MARGIN
+        if not (sentences := list(sentences)):
+            return scores
+        pieces = self.splitter.split(tokens)
+        by_piece = np.zeros((len(pieces.ids), 2, tags), np.float32)
+        # One window at a time needs no padding, and no window's result depends on another.
+        for window in self.frame.windows(pieces, sentences):
+            shift = self.frame.shift(window)
+            read = self.encoder(self.frame.framed(pieces, window))
+            by_piece[window.start : window.stop] = read[window.start + shift : window.stop + shift]
+        rows = feature_rows(tokens, pieces, attributes)
+        for first, end in sentences:
+            part = slice(first, end)
+            of_features = self.table[rows[part]].sum(axis=1)
+            scores[part, :tags] = by_piece[pieces.firsts[part], 0] + by_piece[pieces.lasts[part], 1] + of_features
+        return scores
+
+    def blended(self, tokens: Tokens, attributes: Ints, own_scores: Floats) -> Floats:
+        share = np.float32(self.crf_share)
+        return (1 - share) * own_scores + share * self.crf.scores(tokens, attributes)
+
+    def save(self) -> tuple[Mapping[str, Any], Tensors]:
+        assert isinstance(self.encoder, OnnxEncoder), "only an exported encoder is saved"
+        crf_state, crf_tensors = self.crf.save()
+        state = {
+            "kind": "transformer",
+            "frame": self.frame._asdict(),
+            "crf": crf_state,
+            "crf_share": self.crf_share,
+        }
+        return state, with_prefix("crf", crf_tensors) | {
+            "onnx": self.encoder.graph,
+            "onnx_weights": self.encoder.weights,
+            "tokenizer": np.frombuffer(self.splitter.description.encode(), np.uint8),
+            "table": self.table,
+        }
+
+    @classmethod
+    def load(cls, state: Mapping[str, Any], tensors: Tensors) -> Self:
+        require_extra("onnx", "A transformer model", "onnxruntime", "tokenizers")
+        return cls(
+            OnnxEncoder(tensors["onnx"], tensors["onnx_weights"]),
+            Splitter(tensors["tokenizer"].tobytes().decode()),
+            Frame(**state["frame"]),
+            tensors["table"],
+            CrfTagger.load(state["crf"], without_prefix("crf", tensors)),
+            state["crf_share"],
+        )
+
+
+@dataclass(frozen=True)
+class Focused:
+    """A transformer for one text, of which it reads only some sentences. See ``own_scores``."""
+
+    whole: TransformerTagger
+    sentences: Iterable[Sequence[int]]
+    guess: Ints | int = OUTSIDE
+
+    @property
+    def transitions(self) -> Floats:
+        return self.whole.transitions
+
+    def scores(self, tokens: Tokens, attributes: Ints) -> Floats:
+        own = self.whole.own_scores(tokens, attributes, self.sentences, self.guess)
+        return self.whole.blended(tokens, attributes, own)
+
+    def save(self) -> tuple[Mapping[str, Any], Tensors]:
+        return self.whole.save()

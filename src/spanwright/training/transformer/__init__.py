@@ -1,0 +1,1 @@
+"""Training a transformer: what it learns from, in which stages, and what is chosen on held-out text."""

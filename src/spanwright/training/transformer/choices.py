@@ -1,0 +1,72 @@
+"""What is chosen by trying it: the CRF's share in the scores, and whether int8 will do."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from spanwright.kernels import Floats, Ints
+from spanwright.learners.lattice import likely_spans
+from spanwright.learners.protocol import Tagger
+from spanwright.learners.transformer.tagger import Encoder, TransformerTagger
+from spanwright.model.recogniser import tag_scores
+from spanwright.training.annotation import as_set
+from spanwright.training.corpus import Reading
+
+_SHARES = np.linspace(0, 0.8, 9)
+# F1 at one threshold moves in jumps on a few documents. Its mean over several is steadier.
+_THRESHOLDS = np.array([0.3, 0.4, 0.5, 0.6, 0.7])
+
+
+def remembering(encoder: Encoder) -> Encoder:
+    """For text that is scored several times with the same weights."""
+    known: dict[bytes, Floats] = {}
+
+    def read(ids: Ints) -> Floats:
+        if (key := ids.tobytes()) not in known:
+            known[key] = encoder(ids)
+        return known[key]
+
+    return read
+
+
+def steady_f1(tagger: Tagger, judges: Sequence[Reading]) -> float:
+    right, found = np.zeros(len(_THRESHOLDS)), np.zeros(len(_THRESHOLDS))
+    for judge in judges:
+        truth = as_set(judge.spans)
+        for span, probability in _probabilities(tagger, judge).items():
+            found += (probability > _THRESHOLDS) * judge.covers[span[2]]
+            right += (probability > _THRESHOLDS) * (span in truth)
+    return float(np.mean(200 * right / np.maximum(found + sum(len(each.spans) for each in judges), 1)))
+
+
+def best_crf_share(tagger: TransformerTagger, held_out: Sequence[Reading]) -> float:
+    """Each share is judged together with its neighbours."""
+    f1 = [steady_f1(replace(tagger, crf_share=share), held_out) for share in _SHARES]
+    smoothed = np.convolve(np.pad(f1, 1, "edge"), np.ones(3), "valid")
+    return round(float(_SHARES[smoothed.argmax()]), 2)
+
+
+def cost_in_f1(exact: Tagger, rounded: Tagger, sample: Sequence[Reading]) -> float:
+    """The points that ``rounded`` loses if the probabilities of ``exact`` are right.
+
+    It needs no labels, and does not hang on which way a few spans at the threshold happen to fall.
+    """
+    right, found, expected = np.zeros(2), np.zeros(2), 0.0
+    for reading in sample:
+        truth = _probabilities(exact, reading)
+        expected += sum(truth.values())
+        for index, believed in enumerate((truth, _probabilities(rounded, reading))):
+            spans = [span for span, probability in believed.items() if probability > 0.5]
+            right[index] += sum(truth.get(span, 0.0) for span in spans)
+            found[index] += len(spans)
+    f1 = 200 * right / np.maximum(found + expected, 1)
+    return float(f1[0] - f1[1])
+
+
+def _probabilities(tagger: Tagger, reading: Reading) -> dict[tuple[int, ...], float]:
+    if not len(reading.tokens):
+        return {}
+    scores = tag_scores(tagger, reading.tokens, reading.attributes)
+    spans, probabilities = likely_spans(scores, tagger.transitions, 0.01)
+    return dict(zip(map(tuple, spans.tolist()), probabilities.tolist(), strict=True))

@@ -1,0 +1,213 @@
+"""The stages of a transformer's training.
+
+A CRF is trained first, by the project's strategy. It labels the raw text for the first stage, and stays in
+the model. After that stage the held-out gold fits the document pass, and the model labels raw text itself.
+"""
+
+import copy
+import tempfile
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from spanwright.kernels import Ints
+from spanwright.learners.table import LearnerSettings
+from spanwright.learners.tags import OUTSIDE
+from spanwright.learners.transformer.encoders import default_encoder, load_encoder
+from spanwright.learners.transformer.export import Exported
+from spanwright.learners.transformer.learner import TransformerLearner
+from spanwright.learners.transformer.memory import explaining_lack_of_memory
+from spanwright.learners.transformer.passages import Passage
+from spanwright.learners.transformer.tagger import Focused, TransformerTagger
+from spanwright.model.document_pass import DocumentPass
+from spanwright.training.checkpoint import Checkpoint, fingerprint
+from spanwright.training.corpus import Reading
+from spanwright.training.fitting import read_in_full
+from spanwright.training.sampling import sample_of
+from spanwright.training.trainer import Strategy, Trained, Trainer, completed_costs, completed_example
+from spanwright.training.transformer.choices import best_crf_share, cost_in_f1, remembering, steady_f1
+from spanwright.training.transformer.course import Course
+from spanwright.training.transformer.lessons import Lessons, Step
+
+# Tokens: of raw text to draw passages from, and of the samples by which things are judged.
+_MOST_RAW, _MOST_HELD_OUT, _MOST_DEV, _INT8_SAMPLE = 1_500_000, 60_000, 10_000, 4_000
+_MOST_INT8_COST = 0.5
+_CRF_SHARE_WITHOUT_GOLD = 0.2
+_WARM_UP = 0.1  # the share of a stage in which the learning rate rises; after that it falls to zero
+_TIMED_STEPS, _CHECKPOINT_EVERY, _DEV_CHECKS = 4, 40, 4
+
+
+def train_transformer(
+    chosen: LearnerSettings, trainer: Trainer, strategy: Strategy
+) -> tuple[TransformerTagger, DocumentPass | None, dict[str, str]]:
+    """The tagger, its document pass, and facts for the model card."""
+    with explaining_lack_of_memory():
+        run = _Run(chosen, trainer, strategy)
+        for stage in range(run.course.stage, run.lessons.stages):
+            run.go_through(stage)
+        return run.finish()
+
+
+class _Run:
+    def __init__(self, chosen: LearnerSettings, trainer: Trainer, strategy: Strategy) -> None:
+        self.settings = settings = chosen.for_transformer()
+        self.trainer, self.progress, self.corpus = trainer, trainer.progress, trainer.corpus
+        self.knowledge = trainer.knowledge.for_tagging()
+        texts = (each.tokens.text for each in self.corpus.gold + trainer.unlabelled)
+        name = settings.encoder or default_encoder(texts)
+        # Before the CRF, so that an encoder that cannot be had wastes no work.
+        for _ in self.progress.track([None], f"Loading {name}"):
+            self.pretrained = load_encoder(name, settings)
+
+        # The precision is chosen after the last step, so a change in it undoes none.
+        decisive = [
+            name,
+            settings.model_dump(exclude={"precision"}),
+            chosen.for_crf().model_dump(),
+            trainer.settings.model_dump(exclude={"checkpoint", "report"}),
+        ]
+        self.checkpoint = Checkpoint(trainer.settings.checkpoint, fingerprint(decisive, [self.corpus]))
+        resumed = self.checkpoint.load()
+
+        crf_trainer = copy.copy(trainer)
+        crf_trainer.progress = self.progress.within("CRF")
+        crf = strategy(crf_trainer)
+        self.crf = crf.tagger
+        self.crf_without_held_out = crf.held_out[0][0] if crf.held_out else crf.tagger
+        self.lessons = Lessons(settings, trainer, self.pretrained, crf)
+        self.pool, self.weak, self.starts_with_weak = self._weak_passages(crf_trainer, crf)
+
+        gold, weak = self._plan(0)
+        self.learner = TransformerLearner(
+            settings,
+            self.pretrained,
+            len(self.knowledge.labels),
+            self.knowledge.attributes,
+            gold[:6] + weak[:6],
+            trainer.settings.seed,
+        )
+        share = _CRF_SHARE_WITHOUT_GOLD if settings.crf_share is None else settings.crf_share
+        self.course = Course(share, trainer.document_pass(Trained(self.crf), self.knowledge))
+        if resumed:
+            self.course.restore(self.learner, *resumed)
+
+    def go_through(self, stage: int) -> None:
+        course, name = self.course, f"Stage {stage + 1} of {self.lessons.stages}"
+        gold, weak = self._plan(stage)
+        if weak and 0 < stage <= self.lessons.rounds:
+            if course.tags is None:
+                course.tags = np.concatenate(self._relabel(weak, f"{name}: labelling raw text"))
+                self._save()
+            tags = np.split(course.tags, np.cumsum([len(each.tags) for each in weak])[:-1])
+            costs = completed_costs(self.knowledge)
+            weak = [each._replace(tags=own, costs=costs) for each, own in zip(weak, tags, strict=True)]
+        steps = self.lessons.steps(gold, weak, self._random(stage, 1))
+
+        times = []
+        for _ in self.progress.track(steps[course.step :][:_TIMED_STEPS], f"{name}: timing the first steps"):
+            started = time.perf_counter()
+            self._step(steps)
+            times.append(time.perf_counter() - started)
+        left = len(steps) * (self.lessons.stages - stage) - course.step
+        minutes = left * float(np.median(times or [0])) / 60
+        estimate = f"about {minutes:.0f} minutes" if minutes >= 1.5 else "a minute or less"
+        for _ in self.progress.track(steps[course.step :], f"{name}: fine-tuning, {estimate} for all that is left"):
+            self._step(steps)
+
+        if course.best_weights:
+            self.learner.set_weights(course.best_weights)
+        if stage == 0 and self.lessons.held_out:
+            for _ in self.progress.track([None], "Fitting the document pass on held-out gold"):
+                self._calibrate()
+        course.stage, course.step, course.tags = stage + 1, 0, None
+        self._save()
+
+    def finish(self) -> tuple[TransformerTagger, DocumentPass | None, dict[str, str]]:
+        tagger, precision = self._tagger(), self.settings.precision
+        with tempfile.TemporaryDirectory() as folder:
+            for _ in self.progress.track([None], "Exporting to ONNX"):
+                exported = Exported(self.learner.network, self.pretrained.frame, Path(folder))
+                name = self.pretrained.name
+                # PyTorch's copy of the weights would otherwise lie beside two more.
+                self.learner.network.to("meta")
+                tagger = replace(tagger, encoder=exported.float32() if precision == "float32" else exported.int8())
+            if precision == "auto":
+                for _ in self.progress.track([None], "Measuring what int8 costs"):
+                    exact = replace(tagger, encoder=exported.float32())
+                    # Best on text that it has not learnt from, where it is least sure.
+                    texts = self.corpus.dev or self.pool or self.corpus.gold
+                    cost = cost_in_f1(exact, tagger, sample_of(texts, _INT8_SAMPLE, self._random(0, 2)))
+                tagger, precision = (tagger, "int8") if cost < _MOST_INT8_COST else (exact, "float32")
+                precision += f" (int8 is expected to cost {cost:.2f} points of F1)"
+        facts = {"Encoder": name, "Precision": precision, "CRF's share": f"{tagger.crf_share:g}"}
+        return tagger, self.course.document_pass if self.trainer.settings.document_pass else None, facts
+
+    def _weak_passages(self, trainer: Trainer, crf: Trained) -> tuple[list[Reading], list[Passage], bool]:
+        """The raw and weak text that is used, its passages, and whether the first stage learns from them."""
+        strategy, gold = trainer.settings.strategy, self.corpus.gold
+        # The CRF's labels help only if they hold knowledge: alone, it knows less than the encoder.
+        knowing = self.corpus.weak or any(len(each.matches) for each in self.corpus.raw)
+        from_start = not gold or bool(knowing and strategy != "bootstrap")
+        if not (from_start or self.lessons.rounds):
+            return [], [], False
+        pool = sample_of(trainer.unlabelled, _MOST_RAW, self._random(0, 3))
+        trainer.unlabelled = pool = [read_in_full(each, trainer.knowledge) for each in pool]
+        if strategy == "merge" or not (gold or self.corpus.raw):
+            examples = trainer.weak_examples(partial=strategy != "merge")
+        else:
+            examples = trainer.completed_examples(crf, "Labelling raw text")
+        return pool, self.lessons.passages(examples), from_start
+
+    def _plan(self, stage: int) -> tuple[list[Passage], list[Passage]]:
+        weak = self.weak if stage or self.starts_with_weak else []
+        return self.lessons.plan(stage, weak, bool(self.weak), self._random(stage, 0))
+
+    def _step(self, steps: Sequence[Step]) -> None:
+        course = self.course
+        done = course.step / len(steps)
+        pace = min((done + 1 / len(steps)) / _WARM_UP, (1 - done) / (1 - _WARM_UP), 1.0)
+        self.learner.learn(*steps[course.step], pace, self._random(course.stage, 4 + course.step))
+        course.step += 1
+        # Without gold the network comes to learn the faults of the weak labels, and dev shows when.
+        if self.corpus.dev and not self.corpus.gold and (len(steps) - course.step) % -(-len(steps) // _DEV_CHECKS) == 0:
+            f1 = steady_f1(self._tagger(), sample_of(self.corpus.dev, _MOST_DEV, self._random(0, 2)))
+            if f1 >= course.best_f1:
+                course.best_f1, course.best_weights = f1, self.learner.weights()
+        if course.step % _CHECKPOINT_EVERY == 0:
+            self._save()
+
+    def _calibrate(self) -> None:
+        held_out = sample_of(self.lessons.held_out, _MOST_HELD_OUT, self._random(0, 2))
+        tagger = self._tagger()
+        tagger = replace(tagger, encoder=remembering(tagger.encoder), crf=self.crf_without_held_out)
+        if self.settings.crf_share is None:
+            self.course.crf_share = best_crf_share(tagger, held_out)
+        tagger = replace(tagger, crf_share=self.course.crf_share)
+        self.course.document_pass = self.trainer.document_pass(Trained(tagger, [(tagger, held_out)]), self.knowledge)
+
+    def _relabel(self, passages: Sequence[Passage], step: str) -> list[Ints]:
+        """The passages' tags as the whole model has them. The encoder reads nothing else of their documents."""
+        tagger, readings = self._tagger(), {id(each.tokens): each for each in self.pool}
+        by_text: dict[int, list[Passage]] = {}
+        for passage in passages:
+            by_text.setdefault(id(passage.example.tokens), []).append(passage)
+        tags = {}
+        for key, own in self.progress.track(list(by_text.items()), step):
+            reading = replace(readings[key], matches=self.knowledge.matches(readings[key].tokens))
+            stretches = sorted({(each.first, each.end) for each in own})
+            focused = Focused(tagger, stretches, np.maximum(own[0].example.tags, OUTSIDE))
+            tags[key] = completed_example(reading, focused, self.knowledge, self.course.document_pass).tags
+        return [tags[id(each.example.tokens)][each.first : each.end] for each in passages]
+
+    def _tagger(self) -> TransformerTagger:
+        return replace(self.learner.tagger(self.crf), crf_share=self.course.crf_share)
+
+    def _save(self) -> None:
+        self.checkpoint.save(*self.course.state(self.learner))
+
+    def _random(self, stage: int, use: int) -> np.random.Generator:
+        """Seeded by its use, so that training is the same whether or not it was resumed."""
+        return np.random.default_rng([self.trainer.settings.seed, stage, use])
