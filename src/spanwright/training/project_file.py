@@ -110,6 +110,12 @@ class _ProjectFile:
     def table(self) -> Table:
         """Only what the file itself sets, with paths taken from its folder."""
         table: Table = _plain(self.project, self._path.parent)
+        learner = table.get("learner", {})
+        for keys in (learner, learner.get("transformer", {})):
+            # An encoder is a folder only if there is one, or it is written as a path. Else it is a name.
+            if name := keys.get("encoder"):
+                folder = self._path.parent / expand_home(name)
+                keys["encoder"] = str(folder.absolute()) if folder.exists() or name.startswith(".") else name
         return table
 
     def check_rules(self, fragments: Mapping[str, str]) -> None:

@@ -45,8 +45,11 @@ class MergedLinear(nn.Module):
         return (input * self.smoothing) @ self.weight + self.bias
 
 
-def adapt(encoder: nn.Module, rank: int, in_int8: bool, read_sample: Callable[[], object]) -> None:
-    """``read_sample`` runs the encoder on some text, which shows how large each matrix's inputs are."""
+def adapt(encoder: nn.Module, rank: int, in_int8: bool, read_sample: Callable[[], Tensor]) -> Tensor:
+    """``read_sample`` runs the encoder on some text, which shows how large each matrix's inputs are.
+
+    Its result is passed on.
+    """
     largest: dict[nn.Module, Tensor] = {}
 
     def note(layer: nn.Module, inputs: tuple[Tensor, ...]) -> None:
@@ -55,12 +58,13 @@ def adapt(encoder: nn.Module, rank: int, in_int8: bool, read_sample: Callable[[]
 
     encoder.requires_grad_(False)
     hooks = [layer.register_forward_pre_hook(note) for _, _, layer in _layers(encoder, nn.Linear)]
-    read_sample()
+    result = read_sample()
     for hook in hooks:
         hook.remove()
     for parent, name, layer in _layers(encoder, nn.Linear):
         if layer in largest:
             setattr(parent, name, AdaptedLinear(layer, largest[layer], rank, in_int8))
+    return result
 
 
 def merge(encoder: nn.Module) -> None:

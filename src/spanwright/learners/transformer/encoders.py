@@ -18,8 +18,8 @@ CHINESE, ENGLISH, MULTILINGUAL = (
     "FacebookAI/roberta-base",
     "FacebookAI/xlm-roberta-base",
 )
-# Common in English and in no other language: about a seventh of the words of English prose.
-_ENGLISH_WORDS = frozenset(["the", "and", "of", "with", "that", "which", "were", "this", "from", "by"])
+# Common in English prose, and rare in other languages.
+_ENGLISH_WORDS = frozenset(["the", "and", "of", "with", "that", "which", "were", "this", "from"])
 _SAMPLE_TEXTS, _SAMPLE_CHARACTERS = 500, 2000
 _HUB_NAME = regex.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 
@@ -27,7 +27,6 @@ _HUB_NAME = regex.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 class Pretrained(NamedTuple):
     name: str  # for the model card: a folder's path is left out
     network: Any
-    width: int
     splitter: Splitter
     frame: Frame
     padding: int
@@ -82,7 +81,6 @@ def load_encoder(name: str, settings: TransformerSettings) -> Pretrained:
     return Pretrained(
         Path(source).resolve().name if Path(source).is_dir() else name,
         network,
-        config.hidden_size,
         splitter,
         Frame(opening, closing, min(settings.window, room - 2 * overlap), overlap),
         tokenizer.pad_token_id or 0,

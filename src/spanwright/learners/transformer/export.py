@@ -1,6 +1,7 @@
 """A fine-tuned network as an ONNX graph, in float32 and in int8."""
 
 import contextlib
+import gc
 import logging
 import warnings
 from collections.abc import Iterator
@@ -25,25 +26,9 @@ class Exported:
     def __init__(self, network: Network, frame: Frame, folder: Path) -> None:
         self._folder = folder
         merge(network.cpu().eval())
-        longest = len(frame.opening) + frame.window + 2 * frame.overlap + len(frame.closing)
-        ids = torch.full((1, longest), 5)
-        with _quietly():
-            program = torch.onnx.export(
-                network,
-                (ids,),
-                input_names=["ids"],
-                dynamic_shapes=({1: torch.export.Dim("pieces", min=1, max=longest)},),
-                dynamo=True,
-                verbose=False,
-            )
-        assert program is not None
-        graph = program.model_proto
-        # The heads are small, and not worth rounding.
-        self._heads = [node.name for node in graph.graph.node if "spread" in node.input]
-        del graph.graph.value_info[:]
-        for node in graph.graph.node:
-            del node.metadata_props[:]  # stack traces, with the paths of this machine
-        self._save(graph, "float32")
+        self._heads = _export(network, frame, folder / "float32")
+        network.to("meta")  # PyTorch's copy of the weights would otherwise lie beside two more
+        gc.collect()
 
     def float32(self) -> OnnxEncoder:
         return self._open("float32")
@@ -63,16 +48,38 @@ class Exported:
                 nodes_to_exclude=self._heads,
                 use_external_data_format=True,
             )
-        self._save(onnx.load(target), "int8")
+        _save(onnx.load(target), self._folder / "int8")
         return self._open("int8")
-
-    def _save(self, graph: onnx.ModelProto, name: str) -> None:
-        """The weights go beside the graph, since a graph cannot hold over 2 GB."""
-        (self._folder / name).mkdir()
-        onnx.save(graph, self._folder / name / _GRAPH, save_as_external_data=True, location=WEIGHTS_FILE)
 
     def _open(self, name: str) -> OnnxEncoder:
         return OnnxEncoder(*(np.fromfile(self._folder / name / file, np.uint8) for file in (_GRAPH, WEIGHTS_FILE)))
+
+
+def _export(network: Network, frame: Frame, folder: Path) -> list[str]:
+    """Returns the names of the heads' nodes, which are small and not worth rounding."""
+    longest = len(frame.opening) + frame.window + 2 * frame.overlap + len(frame.closing)
+    with _quietly():
+        program = torch.onnx.export(
+            network,
+            (torch.full((1, longest), 5),),
+            input_names=["ids"],
+            dynamic_shapes=({1: torch.export.Dim("pieces", min=1, max=longest)},),
+            dynamo=True,
+            verbose=False,
+        )
+    assert program is not None
+    model = program.model_proto
+    del model.graph.value_info[:]
+    for node in model.graph.node:
+        del node.metadata_props[:]  # stack traces, with the paths of this machine
+    _save(model, folder)
+    return [node.name for node in model.graph.node if "spread" in node.input]
+
+
+def _save(model: onnx.ModelProto, folder: Path) -> None:
+    """The weights go beside the graph, since a graph cannot hold over 2 GB."""
+    folder.mkdir()
+    onnx.save(model, folder / _GRAPH, save_as_external_data=True, location=WEIGHTS_FILE)
 
 
 @contextlib.contextmanager

@@ -42,14 +42,14 @@ class TransformerLearner:
         on_cuda = self.device.type == "cuda"
         encoder, frame = pretrained.network.eval(), pretrained.frame
 
-        def read_sample() -> None:
-            for passage in sample:
-                encoder(input_ids=torch.from_numpy(frame.framed(passage.pieces, passage.window)).long()[None])
+        def read_sample() -> Tensor:
+            windows = (torch.from_numpy(frame.framed(each.pieces, each.window)).long() for each in sample)
+            return torch.cat([encoder(input_ids=ids[None])[0][0] for ids in windows])
 
         with torch.random.fork_rng():
             torch.manual_seed(seed)
-            adapt(encoder, settings.rank, not on_cuda and int8.is_fast(), read_sample)
-        self.network = network = Network(encoder, pretrained.width, label_count).to(self.device)
+            states = adapt(encoder, settings.rank, not on_cuda and int8.is_fast(), read_sample)
+        self.network = network = Network(encoder, states, label_count).to(self.device)
         self._learnt = {name: each for name, each in network.named_parameters() if each.requires_grad}
         self._optimiser = torch.optim.Adam(
             [

@@ -12,12 +12,18 @@ class Network(nn.Module):
     """The auxiliary head is for weak labels. Both heads add their own weights to some that they share."""
 
     spread: Tensor
+    centre: Tensor
+    scale: Tensor
 
-    def __init__(self, encoder: nn.Module, width: int, label_count: int) -> None:
+    def __init__(self, encoder: nn.Module, sample: Tensor, label_count: int) -> None:
+        """``sample`` is (pieces, width): some of the encoder's states."""
         super().__init__()
         self.encoder = encoder
         self.register_buffer("spread", _spread(label_count))
-        parts = len(self.spread)
+        # Encoders differ widely in the size of their states. Standardised, one learning rate suits all.
+        self.register_buffer("centre", sample.mean(0))
+        self.register_buffer("scale", 1 / (sample.std(0) + 1e-2))
+        parts, width = len(self.spread), sample.shape[1]
         # Shared, main and auxiliary; then for a token's first and last piece.
         self.heads = nn.Parameter(torch.zeros(3, 2, width, parts))
         self.biases = nn.Parameter(torch.zeros(3, parts))
@@ -30,7 +36,7 @@ class Network(nn.Module):
         own = 2 if auxiliary else 1
         # Under mixed precision too, the scores are worked out in full.
         with torch.autocast(ids.device.type, enabled=False):
-            states = nn.functional.dropout(states.float(), 0.1, self.training)
+            states = nn.functional.dropout((states.float() - self.centre) * self.scale, 0.1, self.training)
             parts = torch.einsum("wph,ehs->wpes", states, self.heads[0] + self.heads[own])
             return (parts + self.biases[0] + self.biases[own]) @ self.spread
 

@@ -5,11 +5,9 @@ the model. After that stage the held-out gold fits the document pass, and the mo
 """
 
 import copy
-import tempfile
 import time
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
@@ -17,7 +15,6 @@ from spanwright.kernels import Ints
 from spanwright.learners.table import LearnerSettings
 from spanwright.learners.tags import OUTSIDE
 from spanwright.learners.transformer.encoders import default_encoder, load_encoder
-from spanwright.learners.transformer.export import Exported
 from spanwright.learners.transformer.learner import TransformerLearner
 from spanwright.learners.transformer.memory import explaining_lack_of_memory
 from spanwright.learners.transformer.passages import Passage
@@ -28,13 +25,13 @@ from spanwright.training.corpus import Reading
 from spanwright.training.fitting import read_in_full
 from spanwright.training.sampling import sample_of
 from spanwright.training.trainer import Strategy, Trained, Trainer, completed_costs, completed_example
-from spanwright.training.transformer.choices import best_crf_share, cost_in_f1, remembering, steady_f1
+from spanwright.training.transformer.choices import best_crf_share, remembering, steady_f1
 from spanwright.training.transformer.course import Course
+from spanwright.training.transformer.exporting import export
 from spanwright.training.transformer.lessons import Lessons, Step
 
 # Tokens: of raw text to draw passages from, and of the samples by which things are judged.
 _MOST_RAW, _MOST_HELD_OUT, _MOST_DEV, _INT8_SAMPLE = 1_500_000, 60_000, 10_000, 4_000
-_MOST_INT8_COST = 0.5
 _CRF_SHARE_WITHOUT_GOLD = 0.2
 _WARM_UP = 0.1  # the share of a stage in which the learning rate rises; after that it falls to zero
 _TIMED_STEPS, _CHECKPOINT_EVERY, _DEV_CHECKS = 4, 40, 4
@@ -59,8 +56,8 @@ class _Run:
         texts = (each.tokens.text for each in self.corpus.gold + trainer.unlabelled)
         name = settings.encoder or default_encoder(texts)
         # Before the CRF, so that an encoder that cannot be had wastes no work.
-        for _ in self.progress.track([None], f"Loading {name}"):
-            self.pretrained = load_encoder(name, settings)
+        self.progress.tell(f"Loading {name}", 0, 1)
+        self.pretrained = load_encoder(name, settings)
 
         # The precision is chosen after the last step, so a change in it undoes none.
         decisive = [
@@ -120,29 +117,16 @@ class _Run:
         if course.best_weights:
             self.learner.set_weights(course.best_weights)
         if stage == 0 and self.lessons.held_out:
-            for _ in self.progress.track([None], "Fitting the document pass on held-out gold"):
-                self._calibrate()
+            self.progress.tell("Fitting the document pass on held-out gold", 0, 1)
+            self._calibrate()
         course.stage, course.step, course.tags = stage + 1, 0, None
         self._save()
 
     def finish(self) -> tuple[TransformerTagger, DocumentPass | None, dict[str, str]]:
-        tagger, precision = self._tagger(), self.settings.precision
-        with tempfile.TemporaryDirectory() as folder:
-            for _ in self.progress.track([None], "Exporting to ONNX"):
-                exported = Exported(self.learner.network, self.pretrained.frame, Path(folder))
-                name = self.pretrained.name
-                # PyTorch's copy of the weights would otherwise lie beside two more.
-                self.learner.network.to("meta")
-                tagger = replace(tagger, encoder=exported.float32() if precision == "float32" else exported.int8())
-            if precision == "auto":
-                for _ in self.progress.track([None], "Measuring what int8 costs"):
-                    exact = replace(tagger, encoder=exported.float32())
-                    # Best on text that it has not learnt from, where it is least sure.
-                    texts = self.corpus.dev or self.pool or self.corpus.gold
-                    cost = cost_in_f1(exact, tagger, sample_of(texts, _INT8_SAMPLE, self._random(0, 2)))
-                tagger, precision = (tagger, "int8") if cost < _MOST_INT8_COST else (exact, "float32")
-                precision += f" (int8 is expected to cost {cost:.2f} points of F1)"
-        facts = {"Encoder": name, "Precision": precision, "CRF's share": f"{tagger.crf_share:g}"}
+        # Best is text that it has not learnt from, where it is least sure.
+        sample = sample_of(self.pool or self.corpus.dev or self.corpus.gold, _INT8_SAMPLE, self._random(0, 2))
+        tagger, precision = export(self.learner, self._tagger(), self.settings.precision, sample, self.progress)
+        facts = {"Encoder": self.pretrained.name, "Precision": precision, "CRF's share": f"{tagger.crf_share:g}"}
         return tagger, self.course.document_pass if self.trainer.settings.document_pass else None, facts
 
     def _weak_passages(self, trainer: Trainer, crf: Trained) -> tuple[list[Reading], list[Passage], bool]:
