@@ -2,7 +2,7 @@
 
 python benchmarks/transformer.py TASK...            # train, and score on the test file
 python benchmarks/transformer.py --distill TASK...  # also the student and the cascade, timed in one run
-python benchmarks/transformer.py --plot             # docs/transformer.png, from the runs of --distill
+python benchmarks/transformer.py --plot             # the manual's plot, from the runs of --distill
 """
 
 import argparse
@@ -30,12 +30,15 @@ TASKS = {
     },
 }
 # The share is measured on text like the test file's, whose labels are not read.
-CASCADE_SAMPLES = {"zh-judgments": DATA / "zh-judgments/dev-other-cases.jsonl", "pl-titles": TITLES / "names.jsonl"}
+CASCADE_SAMPLES = {
+    "zh-judgments": DATA / "zh-judgments/dev-other-cases.jsonl",
+    "pl-titles": TITLES / "names.jsonl",
+}
 LABELLING_MINUTES = 8
 
 
-def test_file(task: str) -> Path:
-    return DATA / task / ("test-other-cases.jsonl" if task == "zh-judgments" else "test.jsonl")
+def scoring_file(task: str, part: str) -> Path:
+    return DATA / task / (f"{part}-other-cases.jsonl" if task == "zh-judgments" else f"{part}.jsonl")
 
 
 def made(name: str, *command: object) -> Path:
@@ -66,9 +69,9 @@ def models(task: str, distill: bool) -> dict[str, Path]:
     return {"CRF": crf, "student": student, "cascade": cascade, "transformer": teacher}
 
 
-def measure(task: str, folder: Path) -> dict[str, float]:
+def measure(gold: Path, folder: Path) -> dict[str, float]:
     """F1 by label, and characters for each second of CPU time. A fast model is timed over many passes."""
-    model, documents = spanwright.load(folder), list(spanwright.read_documents(test_file(task)))
+    model, documents = spanwright.load(folder), list(spanwright.read_documents(gold))
     model(documents[0].text[:500])
     started = time.process_time()
     result = spanwright.evaluate(model, documents)
@@ -91,22 +94,28 @@ def plot() -> None:
             point = (row["characters a second"], row["F1"])
             panel.plot(*point, "o", markersize=8)
             below = name in ("CRF", "cascade")
-            panel.annotate(name, point, xytext=(0, -16 if below else 8), textcoords="offset points", ha="center")
+            panel.annotate(
+                name, point, xytext=(0, -16 if below else 8), textcoords="offset points", ha="center"
+            )
         panel.set(title=task, xscale="log", xlabel="characters a second on one core", ylabel="F1, all labels")
         panel.margins(0.15, 0.25)
         panel.grid(alpha=0.3)
-    figure.savefig(Path(__file__).parent.parent / "docs" / "transformer.png", dpi=110)
+    figure.savefig(Path(__file__).parent.parent / "docs/images/transformer.png", dpi=110)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("tasks", nargs="*", metavar="TASK", help=", ".join(TASKS))
     parser.add_argument("--distill", action="store_true")
+    parser.add_argument("--dev", action="store_true", help="score on dev, which pl-titles lacks")
     parser.add_argument("--plot", action="store_true")
     arguments = parser.parse_args()
     for task in arguments.tasks:
-        rows = {name: measure(task, folder) for name, folder in models(task, arguments.distill).items()}
-        if arguments.distill:
+        gold = scoring_file(task, "dev" if arguments.dev else "test")
+        rows = {name: measure(gold, folder) for name, folder in models(task, arguments.distill).items()}
+        if arguments.distill and not arguments.dev:
             (FOLDER / f"{task}.scores.json").write_text(json.dumps(rows))
         print_table([task, *rows["transformer"]], [[name, *row.values()] for name, row in rows.items()])
     if arguments.plot:

@@ -88,7 +88,9 @@ def distill(
     The student has the knowledge of the project, recipe and gazetteers or, with none of those, the teacher's.
     """
     if not 0 < minutes < math.inf:
-        raise UsageError(f"--minutes is how long the teacher may label, and must be above 0, not {minutes:g}.")
+        raise UsageError(
+            f"--minutes is how long the teacher may label, and must be above 0, not {minutes:g}."
+        )
     data = {"gold": _listed(gold), "dev": _listed(dev), "raw": _listed(raw)}
     overrides = _overrides(learner, seed, set)
     settings = assemble_project(project, recipe, data, _listed(gazetteer), (), overrides, read_options)
@@ -126,7 +128,7 @@ def cascade(
     read_options: ReadOptions | None = None,
     progress: Listener | None = None,
 ) -> Model:
-    """One model that sends the fast one's unsure sentences to the transformer: ``share`` of text like ``raw``."""
+    """A model that sends unsure sentences on to the transformer: ``share`` of text like ``raw``."""
     raw, dev = _listed(raw), _listed(dev)
     if output is not None:
         check_destination(Path(output))
@@ -151,7 +153,9 @@ def evaluate(
     read_options: ReadOptions | None = None,
 ) -> evaluation.Evaluation:
     """Score a model on labelled documents. ``label`` restricts and renames as it does in training."""
-    return evaluation.evaluate(_loaded(model), _read(_listed(gold), read_options), *_parse_labels(_listed(label)))
+    return evaluation.evaluate(
+        _loaded(model), _read(_listed(gold), read_options), *_parse_labels(_listed(label))
+    )
 
 
 def assemble_project(
@@ -184,7 +188,9 @@ def _writing_to(output: str | Path | None, project: Project, models: Sequence[Pa
         return project
     check_destination(Path(output))
     refuse_overwrite(Path(output), [*project.input_paths(), *models])
-    return project.with_checkpoint(project.training.checkpoint or Path(f"{Path(output).resolve()}.checkpoint"))
+    return project.with_checkpoint(
+        project.training.checkpoint or Path(f"{Path(output).resolve()}.checkpoint")
+    )
 
 
 def _saved(model: Model, output: str | Path | None, checkpoint: Path | None) -> Model:
@@ -208,7 +214,9 @@ def _in_memory(data: Mapping[str, Sequence[str | Path | Document]]) -> dict[str,
 
 def _read(given: Sequence[str | Path | Document], options: ReadOptions | None) -> list[list[Document]]:
     """The documents of each file, and then those that were given as such."""
-    sets = [documents for documents, _ in read_files([DataFile(**each) for each in _data_files(given, options)])]
+    sets = [
+        documents for documents, _ in read_files([DataFile(**each) for each in _data_files(given, options)])
+    ]
     return [*sets, [each for each in given if isinstance(each, Document)]]
 
 

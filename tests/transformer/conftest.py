@@ -1,4 +1,4 @@
-"""A tiny encoder made on the spot, and invented reports in which only the context tells a drug from a town."""
+"""A tiny encoder made on the spot, and invented reports where only context tells a drug from a town."""
 
 import string
 

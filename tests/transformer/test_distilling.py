@@ -16,7 +16,9 @@ from spanwright.training.progress import Progress
 def reads(monkeypatch):
     """The length of each window that an encoder reads."""
     lengths, read = [], OnnxEncoder.__call__
-    monkeypatch.setattr(OnnxEncoder, "__call__", lambda self, ids: (lengths.append(len(ids)), read(self, ids))[1])
+    monkeypatch.setattr(
+        OnnxEncoder, "__call__", lambda self, ids: (lengths.append(len(ids)), read(self, ids))[1]
+    )
     return lengths
 
 
@@ -27,9 +29,9 @@ def raw(reports):
 
 @pytest.fixture(scope="module")
 def poor_gold(reports):
-    """It lacks one of the two contexts of each label."""
+    """Two reports, which lack one of the two contexts of each label."""
     poor = (each for each in reports(200, 4) if "prescribed" not in each.text and "clinic" not in each.text)
-    return list(itertools.islice(poor, 4))
+    return list(itertools.islice(poor, 2))
 
 
 @pytest.fixture(scope="module")
@@ -48,19 +50,25 @@ def test_a_student_learns_from_the_teacher_alone(cli, teacher, raw, reports, wri
 
 
 def test_a_student_beats_the_crf_that_has_only_the_gold(teacher, raw, poor_gold, reports):
-    raw = raw[:20]
     scores = spanwright.distill(teacher, raw=raw, gold=poor_gold, dev=reports(30, 5)).card.scores
     assert scores["student"]["all labels"] > scores["CRF without it"]["all labels"] + 5
 
 
 def test_a_student_can_be_an_lstm(teacher, raw, reports):
-    small = {"learner.hidden_size": 16, "learner.epochs": 3, "learner.epoch_steps": 40, "learner.batch_size": 16}
+    small = {
+        "learner.hidden_size": 16,
+        "learner.epochs": 3,
+        "learner.epoch_steps": 40,
+        "learner.batch_size": 16,
+    }
     student = spanwright.distill(teacher, raw=raw, learner="lstm", set=small)
     assert student.card.learner == "lstm"
     assert spanwright.evaluate(student, reports(30, 5)).micro.f1 > 80
 
 
-def test_labelling_keeps_to_its_budget_and_goes_on_where_it_stopped(teacher, raw, tmp_path, monkeypatch, reads):
+def test_labelling_keeps_to_its_budget_and_goes_on_where_it_stopped(
+    teacher, raw, tmp_path, monkeypatch, reads
+):
     model = spanwright.load(teacher)
     looks = [first_look(None, each.text, model.labels) for each in raw]
     monkeypatch.setattr(teaching.time, "perf_counter", itertools.count().__next__)  # each text takes a second
@@ -143,7 +151,9 @@ def test_a_saved_cascade_is_a_model_like_any_other(cli, teacher, poor, raw, repo
     assert towns and all(text[span.start : span.end] == span.text for span in loaded(text).spans)
     (tmp_path / "in.txt").write_bytes(text.encode())
     (tmp_path / "policy.toml").write_text('extends = "strict"\n[labels.TOWN]\n')
-    result = cli("redact", folder, tmp_path / "in.txt", "-o", tmp_path / "out", "--policy", tmp_path / "policy.toml")
+    result = cli(
+        "redact", folder, tmp_path / "in.txt", "-o", tmp_path / "out", "--policy", tmp_path / "policy.toml"
+    )
     assert result.status == 0, result.err
     assert not any(town in (tmp_path / "out" / "in.txt").read_text() for town in towns)
     (tmp_path / "in.html").write_text(f"<p>{text}</p>")

@@ -71,7 +71,10 @@ def test_in_a_mostly_empty_text_the_passages_with_entities_are_drawn_first(split
     [
         ("原告王小明诉称，被告于2019年借款5000元。", encoders.CHINESE),
         ("The ship that sailed from the harbour was full of grain.", encoders.ENGLISH),
-        ("Film „The Wall” to opowieść o tym, jak by się żyło w innym świecie, gdyby nikt z nas nie bał się ludzi.", encoders.MULTILINGUAL),
+        (
+            "Film „The Wall” to opowieść o tym, jak by się żyło tam, gdzie nikt z nas nie boi się ludzi.",
+            encoders.MULTILINGUAL,
+        ),
         ("東京地方裁判所は原告の請求を棄却した。", encoders.MULTILINGUAL),
         ("", encoders.MULTILINGUAL),
     ],

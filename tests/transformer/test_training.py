@@ -75,9 +75,13 @@ def test_it_learns_from_weak_labels_alone(quick, reports, without_export):
     assert spanwright.evaluate(model, reports(30, 5)).micro.f1 > 85
 
 
-def test_gold_and_auto_annotated_text_go_to_different_heads(quick, reports, tmp_path, monkeypatch, without_export):
+def test_gold_and_auto_annotated_text_go_to_different_heads(
+    quick, reports, tmp_path, monkeypatch, without_export
+):
     raw = reports(20, 1)
-    (tmp_path / "towns.txt").write_text("\n".join(s.text for each in raw for s in each.spans if s.label == "TOWN"))
+    (tmp_path / "towns.txt").write_text(
+        "\n".join(s.text for each in raw for s in each.spans if s.label == "TOWN")
+    )
     seen, learn = set(), TransformerLearner.learn
 
     def spy(self, batch, auxiliary, *rest):
@@ -96,7 +100,9 @@ def test_gold_and_auto_annotated_text_go_to_different_heads(quick, reports, tmp_
     # The list is a feature too.
     tokens = spanwright.tokens.tokenize(raw[5].text)
     attributes = model.knowledge.read(tokens).attributes
-    assert not np.allclose(model.tagger.scores(tokens, attributes), model.tagger.scores(tokens, 0 * attributes))
+    assert not np.allclose(
+        model.tagger.scores(tokens, attributes), model.tagger.scores(tokens, 0 * attributes)
+    )
 
 
 @pytest.mark.parametrize("last_step", [45, 70])
@@ -111,14 +117,20 @@ def test_a_run_that_ran_out_of_memory_resumes_to_the_same_model(
     def train(fail_after=None):
         def counted(self, *arguments):
             if len(steps) == fail_after:
-                raise RuntimeError("DefaultCPUAllocator: can't allocate memory: you tried to allocate 9 bytes")
+                raise RuntimeError(
+                    "DefaultCPUAllocator: can't allocate memory: you tried to allocate 9 bytes"
+                )
             steps.append(1)
             learn(self, *arguments)
 
         steps.clear()
         monkeypatch.setattr(TransformerLearner, "learn", counted)
         model = spanwright.train(
-            gold=reports(12, 0), raw=raw, learner="transformer", set=settings, progress=lambda step, *_: messages.append(step)
+            gold=reports(12, 0),
+            raw=raw,
+            learner="transformer",
+            set=settings,
+            progress=lambda step, *_: messages.append(step),
         )
         return model(reports(1, 9)[0].text, threshold=0.01).spans, len(steps)
 
@@ -155,22 +167,37 @@ def test_an_encoders_own_code_is_never_run(encoder, reports, tmp_path):
         (lambda folder: shutil.rmtree(folder), "does not exist"),
         (lambda folder: (folder / "config.json").unlink(), "no config.json"),
         (lambda folder: (folder / "model.safetensors").unlink(), "cannot be loaded"),
-        (lambda folder: (folder / "model.safetensors").write_text("version https://git-lfs"), "cannot be loaded"),
+        (
+            lambda folder: (folder / "model.safetensors").write_text("version https://git-lfs"),
+            "cannot be loaded",
+        ),
         (lambda folder: (folder / "tokenizer.json").unlink(), "no tokeniser"),
         (lambda folder: (folder / "config.json").write_text('{"model_type": "gpt2"}'), "not an encoder"),
     ],
 )
-def test_an_encoder_that_cannot_be_had_gets_a_message(cli, encoder, reports, write, tmp_path, damage, message):
+def test_an_encoder_that_cannot_be_had_gets_a_message(
+    cli, encoder, reports, write, tmp_path, damage, message
+):
     damage(folder := shutil.copytree(encoder, tmp_path / "damaged"))
     gold = write("gold.jsonl", reports(4, 0))
-    result = cli("train", "--gold", gold, "--learner=transformer", f"--set=learner.encoder={folder}", "-o", tmp_path / "m")
+    result = cli(
+        "train",
+        "--gold",
+        gold,
+        "--learner=transformer",
+        f"--set=learner.encoder={folder}",
+        "-o",
+        tmp_path / "m",
+    )
     assert (result.status, message in result.err) == (2, True), result.err
 
 
 def test_a_name_that_is_not_in_the_cache_gets_a_message_when_offline(reports, monkeypatch):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     with pytest.raises(UsageError, match=r"nobody/no-such-encoder cannot be loaded.*learner\.encoder=FOLDER"):
-        spanwright.train(gold=reports(4, 0), learner="transformer", set={"learner.encoder": "nobody/no-such-encoder"})
+        spanwright.train(
+            gold=reports(4, 0), learner="transformer", set={"learner.encoder": "nobody/no-such-encoder"}
+        )
 
 
 def test_a_project_file_names_an_encoder_beside_it(encoder, tmp_path):
@@ -184,7 +211,7 @@ def test_a_project_file_names_an_encoder_beside_it(encoder, tmp_path):
 
 def test_a_missing_extra_is_named(teacher, reports, monkeypatch):
     monkeypatch.setattr(onnx, "find_spec", lambda name: name != "tokenizers")
-    with pytest.raises(UsageError, match=r"needs tokenizers.*\[neural\]"):
+    with pytest.raises(UsageError, match=r"uses tokenizers.*\[neural\]"):
         spanwright.train(gold=reports(4, 0), learner="transformer")
-    with pytest.raises(UsageError, match=r"needs tokenizers.*\[onnx\]"):
+    with pytest.raises(UsageError, match=r"uses tokenizers.*\[onnx\]"):
         spanwright.load(teacher)

@@ -15,7 +15,9 @@ def print_saved(model: "Model", output: Path) -> None:
     card = model.card
     if scores := card.scores:
         labels = next(iter(scores.values()))
-        rows: list[list[object]] = [[label, *(system[label] for system in scores.values())] for label in labels]
+        rows: list[list[object]] = [
+            [label, *(system[label] for system in scores.values())] for label in labels
+        ]
         if card.speeds:
             rows.append(["characters a second", *(f"{card.speeds[name]:,}" for name in scores)])
         print_table(f"F1 on {card.scored_on}", ["label", *scores], rows, stderr=True)

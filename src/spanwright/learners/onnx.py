@@ -4,7 +4,7 @@ import os
 from importlib.util import find_spec
 from typing import Any
 
-from spanwright.errors import UsageError
+from spanwright.errors import UsageError, missing_extra
 from spanwright.kernels import Bytes
 
 # The name by which a graph refers to weights that are kept beside it.
@@ -13,10 +13,7 @@ WEIGHTS_FILE = "weights"
 
 def require_extra(extra: str, needed_by: str, *modules: str) -> None:
     if missing := [module for module in modules if not find_spec(module)]:
-        raise UsageError(
-            f"{needed_by} needs {', '.join(missing)}. Install the extra with "
-            f'`pip install ".[{extra}]"` in a clone of Spanwright.'
-        )
+        raise UsageError(missing_extra(f"{needed_by}, which uses {', '.join(missing)},", extra))
 
 
 def import_runtime() -> Any:

@@ -23,7 +23,11 @@ TAGGERS: dict[str, Callable[[Mapping[str, Any], Tensors], Tagger]] = {
     "lstm": LstmTagger.load,
     "transformer": TransformerTagger.load,
 }
-_TABLES: dict[str, type[Settings]] = {"crf": CrfSettings, "lstm": LstmSettings, "transformer": TransformerSettings}
+_TABLES: dict[str, type[Settings]] = {
+    "crf": CrfSettings,
+    "lstm": LstmSettings,
+    "transformer": TransformerSettings,
+}
 
 
 class LearnerSettings(BaseModel):

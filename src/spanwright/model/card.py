@@ -69,8 +69,8 @@ def render_card(card: Card, labels: Sequence[str], sources: Sequence[Declaration
     if "Encoder" in card.facts:
         lines += [
             "",
-            "Beside these are the fine-tuned encoder, under its makers' licence, and its published vocabulary.",
-            "A network of that size can memorise names from its training text, so guard it as you do that text.",
+            "Beside these are the fine-tuned encoder, under its makers' licence, and its published",
+            "vocabulary. A network of that size can memorise names, so guard it as you do its training text.",
         ]
     return "\n".join(lines) + "\n"
 

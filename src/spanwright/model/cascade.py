@@ -59,7 +59,7 @@ def first_look(fast: Model | None, text: str, labels: Sequence[str]) -> FirstLoo
     sentences = Example(tokens, rows, tags, np.zeros(0, np.float32)).sentences
     errors = np.minimum(probabilities, 1 - probabilities)
     by_sentence = np.bincount(sentences[:, 1].searchsorted(rows[:, 0], side="right"), errors, len(sentences))
-    look = FirstLook(text, tokens, tags, sentences, by_sentence)
+    look = FirstLook(text, tokens, tags, sentences, np.zeros(0))
     return look._replace(doubts=by_sentence / look.costs)
 
 
@@ -96,7 +96,9 @@ class Cascade(Model):
             return document
         replaced = look.within(chosen, document.spans)
         kept = [span for span, gone in zip(document.spans, replaced, strict=True) if not gone]
-        return replace(document, spans=keep_longest([*kept, *second_look(self.slow, look, chosen, threshold)]))
+        return replace(
+            document, spans=keep_longest([*kept, *second_look(self.slow, look, chosen, threshold)])
+        )
 
 
 def _fields_of(model: Model) -> dict[str, Any]:

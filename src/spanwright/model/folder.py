@@ -175,7 +175,9 @@ def _assemble(description: Mapping[str, Any], tensors: Tensors) -> Model:
             f"The model uses {', '.join(sorted(unknown))}, which this Spanwright lacks. Upgrade it."
         )
     sources = [
-        loaders[each["kind"]](SavedSource(each["kind"], each["state"], without_prefix(f"source{index}", tensors)))
+        loaders[each["kind"]](
+            SavedSource(each["kind"], each["state"], without_prefix(f"source{index}", tensors))
+        )
         for index, each in enumerate(description["sources"])
     ]
     model = Model(

@@ -31,16 +31,20 @@ def check_cascade(fast: Model, slow: Model, share: float) -> None:
         )
 
 
-def build_cascade(fast: Model, slow: Model, share: float, sample: Sequence[Document], progress: Progress) -> Model:
+def build_cascade(
+    fast: Model, slow: Model, share: float, sample: Sequence[Document], progress: Progress
+) -> Model:
     """Of text like ``sample``, at most ``share`` goes to the transformer, with the context that it reads."""
-    doubts, costs, size = [np.zeros(0)], [np.zeros(0)], 0
+    doubts, costs, size = [], [], 0
     for document in progress.track(sample, "Finding how unsure the fast model is"):
         look = first_look(fast, document.text, slow.labels)
         doubts.append(look.doubts)
         costs.append(look.costs)
         size += len(look.tokens)
     if not size:
-        raise UsageError("A cascade needs some text like that which it will tag, to keep to its share. Give --raw.")
+        raise UsageError(
+            "A cascade needs some text like that which it will tag, to keep to its share. Give --raw."
+        )
     all_doubts, all_costs = np.concatenate(doubts), np.concatenate(costs)
     order = np.argsort(-all_doubts)
     beyond = order[np.cumsum(all_costs[order]) > share * size]

@@ -17,7 +17,6 @@ from spanwright.training.checkpoint import discard_checkpoint, fingerprint
 from spanwright.training.corpus import Corpus, Reading, load_corpus
 from spanwright.training.evaluation import evaluate
 from spanwright.training.examples import weak_example
-from spanwright.training.lstm import check_learner
 from spanwright.training.progress import Progress
 from spanwright.training.project import DataFile, Project
 from spanwright.training.run import check_learner, check_training

@@ -37,8 +37,8 @@ class _Excerpts(Example):
     @cached_property
     def sentences(self) -> Ints:
         """Only those of which something is known."""
-        rows = Example(self.tokens, self.attributes, self.tags, self.unmarked_costs).sentences
-        return rows[self.tags[rows[:, 0]] != UNKNOWN]
+        rows = super().sentences
+        return np.compress(self.tags[rows[:, 0]] != UNKNOWN, rows, axis=0)
 
 
 def distil(
@@ -101,7 +101,7 @@ def _keep_back(corpus: Corpus, seed: int) -> tuple[Corpus, list[Reading]]:
 
 
 def _examples(reading: Reading, look: FirstLook, taught: Taught, trainer: Trainer) -> list[Example]:
-    """The teacher's sentences are those in doubt. For balance, one draw also has the rest, as the CRF has it."""
+    """The teacher read the doubtful sentences. For balance one draw has the rest too, as the CRF tags it."""
     costs, gold = completed_costs(trainer.knowledge), trainer.corpus.gold
     knows_all_labels = bool(gold) and np.any([each.covers for each in gold], axis=0).all()
     examples: list[Example] = []

@@ -109,7 +109,11 @@ def _report(
             for each in judges
         ]
     # A second transformer would double the time.
-    if project.learner.name != "transformer" and corpus.gold and (corpus.knowledge.sources or corpus.raw or corpus.weak):
+    if (
+        project.learner.name != "transformer"
+        and corpus.gold
+        and (corpus.knowledge.sources or corpus.raw or corpus.weak)
+    ):
         systems[GOLD_ALONE] = tagged_by(gold_only, "Gold alone")
     systems[FINAL] = tagged_by(corpus, "Cross-validation", model)
     scored_on = f"{len(judges)} dev documents" if corpus.dev else f"gold, by {folds}-fold cross-validation"

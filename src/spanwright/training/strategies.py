@@ -89,7 +89,11 @@ def finished(project: Project, trainer: Trainer, trained: Trained) -> Model:
 
 
 def _model(
-    project: Project, trainer: Trainer, tagger: Tagger, document_pass: DocumentPass | None, facts: dict[str, str]
+    project: Project,
+    trainer: Trainer,
+    tagger: Tagger,
+    document_pass: DocumentPass | None,
+    facts: dict[str, str],
 ) -> Model:
     corpus = trainer.corpus
     card = Card(

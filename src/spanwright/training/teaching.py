@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -32,7 +33,7 @@ class Taught:
     read: Flags  # per token
     spans: list[tuple[int, int, int, float]] = field(default_factory=list)  # (first, end, label, probability)
 
-    def add(self, sentences: Sequence[Sequence[int]], spans: Sequence[Sequence[float]]) -> None:
+    def add(self, sentences: Sequence[Sequence[int]], spans: Sequence[Sequence[Any]]) -> None:
         self.spans += [(int(a), int(b), int(label), p) for a, b, label, p in spans if not self.read[int(a)]]
         for first, end in sentences:
             self.read[first:end] = True
@@ -75,13 +76,18 @@ def _visits(looks: Sequence[FirstLook], taught: Sequence[Taught]) -> Iterator[tu
     """A text's index, and which of its sentences to read. Those of most doubt come first, and copies last."""
     texts = np.concatenate([np.full(len(look.sentences), index) for index, look in enumerate(looks)])
     places = np.concatenate([np.arange(len(look.sentences)) for look in looks])
-    doubts, costs = np.concatenate([look.doubts for look in looks]), np.concatenate([look.costs for look in looks])
+    doubts, costs = (
+        np.concatenate([look.doubts for look in looks]),
+        np.concatenate([look.costs for look in looks]),
+    )
     wordings = np.concatenate([phrase_keys(look.tokens.words, look.sentences) for look in looks])
     is_copy = np.ones(len(wordings), np.bool_)
     is_copy[np.unique(wordings, return_index=True)[1]] = False
     # The hash of the wording breaks ties in an order that is random, and the same in every run.
     order = np.lexsort((wordings, -doubts, is_copy))
-    unread = np.concatenate([~own.read[look.sentences[:, 0]] for look, own in zip(looks, taught, strict=True)])
+    unread = np.concatenate(
+        [~own.read[look.sentences[:, 0]] for look, own in zip(looks, taught, strict=True)]
+    )
     order = order[unread[order]]
     for group in np.split(order, np.flatnonzero(np.diff(np.cumsum(costs[order]) // _ROUND)) + 1):
         for index in dict.fromkeys(texts[group].tolist()):

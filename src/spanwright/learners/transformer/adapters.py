@@ -30,7 +30,7 @@ class AdaptedLinear(nn.Linear):
         rows = input.reshape(-1, self.in_features)
         frozen = self._in_int8(rows) if self._in_int8 else super().forward(rows)
         narrow = rows @ (self.down * self.smoothing).T
-        return frozen.addmm_(narrow, self.up.T.to(frozen.dtype)).unflatten(0, input.shape[:-1])
+        return frozen.addmm_(narrow, self.up.T.to(frozen.dtype)).view(*input.shape[:-1], -1)
 
 
 class MergedLinear(nn.Module):
@@ -39,7 +39,9 @@ class MergedLinear(nn.Module):
     def __init__(self, adapted: AdaptedLinear) -> None:
         super().__init__()
         self.smoothing, self.bias = _constant(adapted.smoothing), adapted.bias
-        self.weight = _constant((adapted.weight / adapted.smoothing + adapted.up @ adapted.down).T.contiguous())
+        self.weight = _constant(
+            (adapted.weight / adapted.smoothing + adapted.up @ adapted.down).T.contiguous()
+        )
 
     def forward(self, input: Tensor) -> Tensor:
         return (input * self.smoothing) @ self.weight + self.bias

@@ -58,7 +58,9 @@ def load_encoder(name: str, settings: TransformerSettings) -> Pretrained:
     try:
         config = transformers.AutoConfig.from_pretrained(source, **safely)
         if type(config) not in transformers.MODEL_FOR_MASKED_LM_MAPPING or config.is_encoder_decoder:
-            raise UsageError(f"{name} is a {config.model_type} model, and not an encoder like BERT or RoBERTa.")
+            raise UsageError(
+                f"{name} is a {config.model_type} model, and not an encoder like BERT or RoBERTa."
+            )
         with torch.device("meta"):
             outline = transformers.AutoModel.from_config(config, **safely)  # type: ignore[no-untyped-call]
         check_memory(name, outline.num_parameters())
@@ -71,7 +73,9 @@ def load_encoder(name: str, settings: TransformerSettings) -> Pretrained:
     if lacking := [key for key in loading["missing_keys"] if "pooler" not in key]:
         raise UsageError(f"The encoder {name} lacks weights, such as {min(lacking)}. Copy it afresh.")
     if not hasattr(tokenizer, "backend_tokenizer") or len(tokenizer) <= len(tokenizer.all_special_ids):
-        raise UsageError(f"The encoder {name} has no tokeniser that gives offsets. It needs a tokenizer.json.")
+        raise UsageError(
+            f"The encoder {name} has no tokeniser that gives offsets. It needs a tokenizer.json."
+        )
 
     splitter = Splitter(tokenizer.backend_tokenizer.to_str())
     opening, closing = splitter.specials()
@@ -101,9 +105,10 @@ def _locate(name: str) -> str:
 
 
 def _explained(name: str, error: Exception) -> str:
+    cause = str(error).strip().partition("\n")[0]
     if "trust_remote_code" in str(error):
         return f"The encoder {name} comes with code of its own, which Spanwright never runs. Choose another."
     return (
         f"The encoder {name} cannot be loaded. Check its name and the connection to Hugging Face, or give a "
-        f"folder that holds it with --set learner.encoder=FOLDER. The cause: {str(error).strip().splitlines()[0]}"
+        f"folder that holds it with --set learner.encoder=FOLDER. The cause: {cause}"
     )

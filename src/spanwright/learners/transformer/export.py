@@ -52,7 +52,9 @@ class Exported:
         return self._open("int8")
 
     def _open(self, name: str) -> OnnxEncoder:
-        return OnnxEncoder(*(np.fromfile(self._folder / name / file, np.uint8) for file in (_GRAPH, WEIGHTS_FILE)))
+        return OnnxEncoder(
+            *(np.fromfile(self._folder / name / file, np.uint8) for file in (_GRAPH, WEIGHTS_FILE))
+        )
 
 
 def _export(network: Network, frame: Frame, folder: Path) -> list[str]:

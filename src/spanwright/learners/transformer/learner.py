@@ -19,8 +19,7 @@ from spanwright.learners.transformer.passages import Passage
 from spanwright.learners.transformer.settings import TransformerSettings
 from spanwright.learners.transformer.tagger import TransformerTagger
 
-# The heads and the feature table start from nothing, so they learn faster or slower than the adapters.
-_HEAD_RATE, _TABLE_RATE = 0.5, 10.0
+_TABLE_RATE = 10.0  # each row of the feature table is seldom used, so it takes larger steps
 _ANSWER_DROPOUT = 0.5
 
 
@@ -53,8 +52,10 @@ class TransformerLearner:
         self._learnt = {name: each for name, each in network.named_parameters() if each.requires_grad}
         self._optimiser = torch.optim.Adam(
             [
-                {"params": [each for each in encoder.parameters() if each.requires_grad], "factor": 1.0},
-                {"params": [network.heads, network.biases], "factor": _HEAD_RATE},
+                {
+                    "params": [each for name, each in self._learnt.items() if name != "table.weight"],
+                    "factor": 1.0,
+                },
                 {"params": [network.table.weight], "factor": _TABLE_RATE},
             ],
             betas=(0.9, 0.99),
@@ -64,7 +65,9 @@ class TransformerLearner:
         self._mixed_precision = torch.autocast(self.device.type, half, enabled=on_cuda)
         self._scaler = torch.amp.GradScaler(self.device.type, enabled=half == torch.float16)
 
-    def learn(self, batch: Sequence[Passage], auxiliary: bool, pace: float, random: np.random.Generator) -> None:
+    def learn(
+        self, batch: Sequence[Passage], auxiliary: bool, pace: float, random: np.random.Generator
+    ) -> None:
         """One step, at ``pace`` times the learning rate."""
         for group in self._optimiser.param_groups:
             group["lr"] = self._settings.learning_rate * group["factor"] * pace
@@ -95,7 +98,11 @@ class TransformerLearner:
 
     def moments(self) -> Tensors:
         state = self._optimiser.state_dict()["state"]
-        return {f"{index}/{name}": each.numpy(force=True) for index in state for name, each in state[index].items()}
+        return {
+            f"{index}/{name}": each.numpy(force=True)
+            for index in state
+            for name, each in state[index].items()
+        }
 
     def set_moments(self, moments: Tensors) -> None:
         state: dict[int, dict[str, Tensor]] = {}

@@ -46,7 +46,7 @@ class Network(nn.Module):
 
 
 def _spread(label_count: int) -> Tensor:
-    """(parts, tags). A tag's score is its own part, its BIES place's and its label's, so rare tags learn too."""
+    """(parts, tags). A tag adds its place's part and its label's to its own, so rare tags learn too."""
     tags = tag_count(label_count)
     places = np.pad(np.tile(np.eye(4), label_count), ((0, 0), (1, 0)))
     labels = np.pad(np.repeat(np.eye(label_count), 4, axis=1), ((0, 0), (1, 0)))

@@ -40,7 +40,9 @@ def passages_of(
 ) -> list[Passage]:
     """A passage is worth most if it has a rare name, or tokens of which another model had ``doubts``."""
     spans = [read_spans(each.tags) for each in examples]
-    names = [phrase_keys(each.tokens.words, rows).tolist() for each, rows in zip(examples, spans, strict=True)]
+    names = [
+        phrase_keys(each.tokens.words, rows).tolist() for each, rows in zip(examples, spans, strict=True)
+    ]
     mentions = Counter(name for of_example in names for name in of_example)
     if doubts is None:
         doubts = (_UNKNOWN_WORTH * (each.tags == UNKNOWN) for each in examples)

@@ -13,13 +13,13 @@ class TransformerSettings(Settings):
     overlap: int = Field(default=12, ge=0)  # word pieces of context on either side of those
 
     rank: PositiveInt = 16  # of the change that is learnt for each of the encoder's matrices
-    learning_rate: float = Field(default=1e-3, gt=0, le=1)
-    masking: float = Field(default=0.1, ge=0, lt=1)  # the share of word pieces hidden in training
+    learning_rate: float = Field(default=6e-4, gt=0, le=1)
+    masking: float = Field(default=0.15, ge=0, lt=1)  # the share of word pieces hidden in training
     miss_cost: float = Field(default=0.5, ge=0, le=10)
 
-    batch_size: PositiveInt = 256  # in word pieces
-    steps: PositiveInt = 1500  # the most batches in all
-    epochs: PositiveInt = 20  # the most passes over the gold
+    batch_size: PositiveInt = 160  # in word pieces
+    steps: PositiveInt = 2000  # the most batches in all
+    epochs: PositiveInt = 24  # the most passes over the gold
 
     crf_share: float | None = Field(default=None, ge=0, le=1)  # unset: what is best on held-out gold
     precision: Literal["auto", "int8", "float32"] = "auto"

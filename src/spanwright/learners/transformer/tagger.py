@@ -24,7 +24,7 @@ _GUESS_MARGIN = 6.0
 
 class Encoder(Protocol):
     def __call__(self, ids: Ints) -> Floats:
-        """(pieces, 2, tags): what each piece of one window says of a token that it begins, and that it ends."""
+        """(pieces, 2, tags): for each piece of a window, of a token that it begins and one that it ends."""
 
 
 class OnnxEncoder:
@@ -57,7 +57,11 @@ class TransformerTagger:
         return self.blended(tokens, attributes, self.own_scores(tokens, attributes, tokens.sentences()))
 
     def own_scores(
-        self, tokens: Tokens, attributes: Ints, sentences: Iterable[Sequence[int]], guess: Ints | int = OUTSIDE
+        self,
+        tokens: Tokens,
+        attributes: Ints,
+        sentences: Iterable[Sequence[int]],
+        guess: Ints | int = OUTSIDE,
     ) -> Floats:
         """The encoder reads only ``sentences``, as rows (first, end). The rest gets the tags ``guess``."""
         tags = self.table.shape[1]
@@ -76,7 +80,9 @@ class TransformerTagger:
         for first, end in sentences:
             part = slice(first, end)
             of_features = self.table[rows[part]].sum(axis=1)
-            scores[part, :tags] = by_piece[pieces.firsts[part], 0] + by_piece[pieces.lasts[part], 1] + of_features
+            scores[part, :tags] = (
+                by_piece[pieces.firsts[part], 0] + by_piece[pieces.lasts[part], 1] + of_features
+            )
         return scores
 
     def blended(self, tokens: Tokens, attributes: Ints, own_scores: Floats) -> Floats:

@@ -13,7 +13,8 @@ from spanwright.model.recogniser import tag_scores
 from spanwright.training.annotation import as_set
 from spanwright.training.corpus import Reading
 
-_SHARES = np.linspace(0, 0.8, 9)
+_SHARES = np.linspace(0.1, 0.7, 7)
+_ABOUT_AS_GOOD = 0.3  # points of F1
 # F1 at one threshold moves in jumps on a few documents. Its mean over several is steadier.
 _THRESHOLDS = np.array([0.3, 0.4, 0.5, 0.6, 0.7])
 
@@ -41,10 +42,10 @@ def steady_f1(tagger: Tagger, judges: Sequence[Reading]) -> float:
 
 
 def best_crf_share(tagger: TransformerTagger, held_out: Sequence[Reading]) -> float:
-    """Each share is judged together with its neighbours."""
+    """The least that is about as good as any, since the encoder has more to learn and the CRF has not."""
     f1 = [steady_f1(replace(tagger, crf_share=share), held_out) for share in _SHARES]
-    smoothed = np.convolve(np.pad(f1, 1, "edge"), np.ones(3), "valid")
-    return round(float(_SHARES[smoothed.argmax()]), 2)
+    smoothed = np.convolve(np.pad(f1, 1, "edge"), np.ones(3) / 3, "valid")
+    return round(float(_SHARES[smoothed >= smoothed.max() - _ABOUT_AS_GOOD][0]), 2)
 
 
 def cost_in_f1(exact: Tagger, rounded: Tagger, sample: Sequence[Reading]) -> float:

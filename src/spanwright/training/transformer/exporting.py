@@ -36,8 +36,8 @@ def export(
             exact = replace(tagger, encoder=exported.float32())
     except OSError as error:
         raise UsageError(
-            f"The export needs a few gigabytes in {tempfile.gettempdir()}: {error.strerror}. Make room or set "
-            "TMPDIR, and run the same command again: it goes on from its checkpoint."
+            f"The export needs a few gigabytes in {tempfile.gettempdir()}: {error.strerror}. Make room or "
+            "set TMPDIR, and run the same command again: it goes on from its checkpoint."
         ) from None
     progress.tell("Measuring what int8 costs", 0, 1)
     cost = cost_in_f1(exact, rounded, sample)

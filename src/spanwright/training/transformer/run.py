@@ -111,7 +111,9 @@ class _Run:
         left = len(steps) * (self.lessons.stages - stage) - course.step
         minutes = left * float(np.median(times or [0])) / 60
         estimate = f"about {minutes:.0f} minutes" if minutes >= 1.5 else "a minute or less"
-        for _ in self.progress.track(steps[course.step :], f"{name}: fine-tuning, {estimate} for all that is left"):
+        for _ in self.progress.track(
+            steps[course.step :], f"{name}: fine-tuning, {estimate} for all that is left"
+        ):
             self._step(steps)
 
         if course.best_weights:
@@ -125,8 +127,14 @@ class _Run:
     def finish(self) -> tuple[TransformerTagger, DocumentPass | None, dict[str, str]]:
         # Best is text that it has not learnt from, where it is least sure.
         sample = sample_of(self.pool or self.corpus.dev or self.corpus.gold, _INT8_SAMPLE, self._random(0, 2))
-        tagger, precision = export(self.learner, self._tagger(), self.settings.precision, sample, self.progress)
-        facts = {"Encoder": self.pretrained.name, "Precision": precision, "CRF's share": f"{tagger.crf_share:g}"}
+        tagger, precision = export(
+            self.learner, self._tagger(), self.settings.precision, sample, self.progress
+        )
+        facts = {
+            "Encoder": self.pretrained.name,
+            "Precision": precision,
+            "CRF's share": f"{tagger.crf_share:g}",
+        }
         return tagger, self.course.document_pass if self.trainer.settings.document_pass else None, facts
 
     def _weak_passages(self, trainer: Trainer, crf: Trained) -> tuple[list[Reading], list[Passage], bool]:
@@ -147,7 +155,7 @@ class _Run:
 
     def _plan(self, stage: int) -> tuple[list[Passage], list[Passage]]:
         weak = self.weak if stage or self.starts_with_weak else []
-        return self.lessons.plan(stage, weak, bool(self.weak), self._random(stage, 0))
+        return self.lessons.plan(stage, weak, self._random(stage, 0))
 
     def _step(self, steps: Sequence[Step]) -> None:
         course = self.course
@@ -156,7 +164,11 @@ class _Run:
         self.learner.learn(*steps[course.step], pace, self._random(course.stage, 4 + course.step))
         course.step += 1
         # Without gold the network comes to learn the faults of the weak labels, and dev shows when.
-        if self.corpus.dev and not self.corpus.gold and (len(steps) - course.step) % -(-len(steps) // _DEV_CHECKS) == 0:
+        if (
+            self.corpus.dev
+            and not self.corpus.gold
+            and (len(steps) - course.step) % -(-len(steps) // _DEV_CHECKS) == 0
+        ):
             f1 = steady_f1(self._tagger(), sample_of(self.corpus.dev, _MOST_DEV, self._random(0, 2)))
             if f1 >= course.best_f1:
                 course.best_f1, course.best_weights = f1, self.learner.weights()
@@ -170,10 +182,12 @@ class _Run:
         if self.settings.crf_share is None:
             self.course.crf_share = best_crf_share(tagger, held_out)
         tagger = replace(tagger, crf_share=self.course.crf_share)
-        self.course.document_pass = self.trainer.document_pass(Trained(tagger, [(tagger, held_out)]), self.knowledge)
+        self.course.document_pass = self.trainer.document_pass(
+            Trained(tagger, [(tagger, held_out)]), self.knowledge
+        )
 
     def _relabel(self, passages: Sequence[Passage], step: str) -> list[Ints]:
-        """The passages' tags as the whole model has them. The encoder reads nothing else of their documents."""
+        """The passages' tags as the whole model has them. The encoder reads only these passages."""
         tagger, readings = self._tagger(), {id(each.tokens): each for each in self.pool}
         by_text: dict[int, list[Passage]] = {}
         for passage in passages:
