@@ -148,3 +148,9 @@ def test_annotate_counts_conflicts(cli, project, tmp_path):
     status, out, err = cli("annotate", project(f"data.raw = 'raw.txt'\n{rules}"))
     assert (status, json.loads(out)["spans"]) == (0, [])
     assert next(line for line in err.splitlines() if "rule 2" in line).split()[3:6] == ["100.0", "1", "1"]
+
+
+def test_extreme_rules_give_no_traceback():
+    assert found("Dr Ann", rule(r"Dr (\w+)", scope="head", within=10**30)) == ["Ann"]
+    with pytest.raises(ValueError, match="nested too deeply"):
+        rule("(?:" * 5000 + "a" + ")" * 5000)

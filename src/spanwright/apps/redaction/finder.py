@@ -1,6 +1,7 @@
 """Find known names and numbers again, however they are spaced, hyphenated or capitalised."""
 
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
 import regex
@@ -24,18 +25,17 @@ class Finder:
     """Searches a closed-up text for many values at once. Values of one character are ignored."""
 
     def __init__(self, values: Iterable[str]) -> None:
-        self._lengths: dict[str, set[int]] = {}  # By first character.
         self._is_capitalised_word: dict[str, bool] = {}
         for value in values:
             if len(key := key_of(value)) > 1:
-                self._lengths.setdefault(key[0], set()).add(len(key))
                 capitalised = value.isalpha() and value[0].isupper()
                 self._is_capitalised_word[key] = capitalised and self._is_capitalised_word.get(key, True)
+        self._keys = _Strings(self._is_capitalised_word)
 
     def find(self, text: str, *, any_case: bool = False) -> list[tuple[int, int, str]]:
         """Every occurrence as start, end and key, overlapping ones too: by start, and the longest first."""
-        squeezed = _squeezed(text) if self._lengths else ""
-        hits = sorted(self._hits(squeezed), key=lambda hit: (hit[0], -len(hit[1])))
+        squeezed = _squeezed(text) if self._is_capitalised_word else ""
+        hits = sorted(self._keys.find(squeezed), key=lambda hit: (hit[0], -len(hit[1])))
         # For each separator, how many other characters come before it.
         gaps = [gap.start() - number for number, gap in enumerate(_SEPARATOR.finditer(text))] if hits else []
         found = []
@@ -48,14 +48,30 @@ class Finder:
                 found.append((start, end, key))
         return found
 
-    def _hits(self, squeezed: str) -> Iterator[tuple[int, str]]:
-        for initial in self._lengths.keys() & set(squeezed):
+
+class _Strings:
+    """Searches for many strings exactly as they are, in a time that hardly depends on how many."""
+
+    def __init__(self, strings: Iterable[str]) -> None:
+        self._strings = set(strings) - {""}
+        self._lengths: dict[str, set[int]] = {}  # By first character.
+        for string in self._strings:
+            self._lengths.setdefault(string[0], set()).add(len(string))
+
+    def find(self, text: str) -> Iterator[tuple[int, str]]:
+        for initial in filter(self._lengths.__contains__, set(text)):
             first = -1
-            while (first := squeezed.find(initial, first + 1)) >= 0:
+            while (first := text.find(initial, first + 1)) >= 0:
                 for length in self._lengths[initial]:
-                    key = squeezed[first : first + length]
-                    if len(key) == length and key in self._is_capitalised_word:
-                        yield first, key
+                    string = text[first : first + length]
+                    if len(string) == length and string in self._strings:
+                        yield first, string
+
+
+def count_each(strings: Iterable[str], texts: Iterable[str]) -> Counter[str]:
+    """How often each string occurs, exactly as it is written."""
+    search = _Strings(strings)
+    return Counter(string for text in texts for _, string in search.find(text))
 
 
 def _squeezed(text: str) -> str:

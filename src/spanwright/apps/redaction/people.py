@@ -3,12 +3,11 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from itertools import islice
 from unicodedata import numeric
 
 import regex
 
-from spanwright.apps.redaction.finder import Finder, key_of
+from spanwright.apps.redaction.finder import Finder, count_each, key_of
 from spanwright.apps.redaction.policy import Minors, Names, Pattern, Policy
 from spanwright.apps.redaction.views import closed_up, without_layout
 from spanwright.document import Span
@@ -99,6 +98,7 @@ class Cast:
         self._policy, self._texts = policy, texts
         self.person_label = next((name for name, label in policy.labels.items() if label.person), None)
         self.entities: dict[str, Entity] = {}
+        self._keys: dict[Entity, list[str]] = {}
         self.spellings: set[str] = set()
         self.bare_surnames: dict[Text, list[Span]] = {text: [] for text in texts}
         self.masks_in_text: set[str] = set()
@@ -108,8 +108,11 @@ class Cast:
         for text in texts:
             by_pattern = list(self._pattern_spans(text))
             places = {(span.start, span.end) for span in by_pattern}
-            for span in (*_model_spans(model, text), *by_pattern):
-                self._note(text, span, is_introduced=(span.start, span.end) in places)
+            spans = [*_model_spans(model, text), *by_pattern]
+            names = [text.closed[span.start : span.end].strip(_EDGES) for span in spans]
+            times = count_each(names, [text.closed])
+            for span, name in zip(spans, names, strict=True):
+                self._note(text, span, name, times[name], is_introduced=(span.start, span.end) in places)
         if policy.names.next_word:
             self._drop_overruns(policy.names.next_word)
         self._doubt_brands()
@@ -125,7 +128,11 @@ class Cast:
     def add(self, name: str, entity: Entity) -> Entity:
         """Returns the entity that has this name, which is the given one if the name is new."""
         self.spellings.add(name)
-        return self.entities.setdefault(key_of(name), entity)
+        key = key_of(name)
+        if key not in self.entities:
+            self.entities[key] = entity
+            self._keys.setdefault(entity, []).append(key)
+        return self.entities[key]
 
     def mentions(self, names: Iterable[str]) -> Iterator[tuple[Text, int, int, Entity]]:
         finder = Finder(names)
@@ -146,14 +153,13 @@ class Cast:
                     *text.view.from_original(*cell), self.person_label, "", PATTERN_SCORE, "in a column"
                 )
 
-    def _note(self, text: Text, span: Span, is_introduced: bool) -> None:
+    def _note(self, text: Text, span: Span, name: str, times: int, is_introduced: bool) -> None:
         label, names = self._policy.labels.get(span.label), self._policy.names
-        name = text.closed[span.start : span.end].strip(_EDGES)
         if label is None or not key_of(name) or span.start < len(text.cue):
             return
         score = 1.0 if span.score is None else span.score
         is_doubtful = score < label.threshold and not (
-            label.person and matches(names.plausible, name) and text.closed.count(name) <= _SELDOM
+            label.person and matches(names.plausible, name) and times <= _SELDOM
         )
         if label.person and matches(names.ordinary, name) and not is_introduced:
             return
@@ -189,6 +195,7 @@ class Cast:
     def _doubt_brands(self) -> None:
         """A person who is named very often gets a role or a good score somewhere. A trade mark does not."""
         names = self._policy.names
+        times = count_each(self.entities, (text.closed for text in self._texts))
         for key, entity in self.entities.items():
             is_weak = self._is_person(entity) and entity.score < _GOOD_SCORE and not entity.roles
             if (
@@ -198,8 +205,7 @@ class Cast:
                 and names.plausible
                 and key not in self._introduced
             ):
-                times = sum(text.closed.count(key) for text in self._texts)
-                entity.is_doubtful = times > _VERY_OFTEN and not names.plausible.covers(key)
+                entity.is_doubtful = times[key] > _VERY_OFTEN and not names.plausible.covers(key)
 
     def _is_person(self, entity: Entity) -> bool:
         return not entity.is_doubtful and self._policy.labels[entity.label].person
@@ -212,14 +218,13 @@ class Cast:
 
     def _link_parts(self) -> None:
         """Smith is John Smith, unless two people share it."""
-        owners: dict[str, list[Entity]] = {}
+        owners: dict[str, dict[Entity, None]] = {}  # In order, and each once.
         for name in sorted(self.spellings):
             entity = self.entities[key_of(name)]
             if not self._is_person(entity) or entity.roles & self._policy.labels[entity.label].keep:
                 continue  # Whoever shares a part of a judge's name is no judge.
             for part in set(_NAME_PARTS.findall(name)) - {name}:
-                if entity not in owners.setdefault(part, []):
-                    owners[part].append(entity)
+                owners.setdefault(part, {})[entity] = None
         for part, [first, *others] in owners.items():
             if others:
                 self.add(part, Entity(part, first.label, first.score, "part of a name")).is_doubtful = False
@@ -233,7 +238,9 @@ class Cast:
         known = self.add(alias, entity)
         if known is not entity:
             entity.roles |= known.roles
-            self.entities = {key: entity if each is known else each for key, each in self.entities.items()}
+            keys = self._keys.pop(known)
+            self.entities |= dict.fromkeys(keys, entity)
+            self._keys[entity] += keys
 
     def _read_ages(self, minors: Minors, mentions: Iterable[tuple[Text, int, int, Entity]]) -> None:
         years = (minors.year.search(text.closed) for text in self._texts if not text.is_path)
@@ -259,7 +266,7 @@ def _column_of_names(names: Names, text: str) -> Iterator[tuple[int, int]]:
     for index, (_, heading) in enumerate(cells):
         if names.heading.covers(heading):
             places = []
-            for place, value in islice(cells, index + 1, None):
+            for place, value in (cells[later] for later in range(index + 1, len(cells))):
                 if "。" in value or value == heading:  # The table has ended.
                     break
                 places.append(place if names.cell.covers(value) else None)

@@ -1,12 +1,13 @@
 """Every decision about one document: who is masked and how, what else goes, and whether it is published."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 
 from spanwright.apps.redaction.corrections import Correction
 from spanwright.apps.redaction.finder import Finder, key_of
 from spanwright.apps.redaction.people import PATTERN_SCORE, Cast, Entity, Text, matches
 from spanwright.apps.redaction.policy import Identifier, Pattern, Policy
-from spanwright.apps.redaction.search import CORRECTION, Mask, Search, Secret, within
+from spanwright.apps.redaction.search import CORRECTION, Mask, Ranges, Search, Secret
 from spanwright.apps.redaction.styles import Styler
 from spanwright.apps.redaction.views import closed_up, unwrapped
 from spanwright.model.recogniser import Model
@@ -15,6 +16,8 @@ from spanwright.plain import PlainText
 KEPT, UNLIKELY = "kept", "unlikely"
 # A shorter identifier, such as a year of birth or a village, recurs in other meanings.
 _DISTINCTIVE_LENGTH = 6
+# An identifier further than this from a name is not beside it, however long the sentence.
+_BESIDE_REACH = 600
 
 
 class Plan:
@@ -62,17 +65,30 @@ class Plan:
 
     def left(self, text: Text) -> list[Mask]:
         """The names that stay and the candidates that were too unlikely, for a person to check."""
-        names = [
-            name
-            for name in self._cast.spellings
-            if key_of(name) not in self.search.secrets and not matches(self._policy.names.masked, name)
-        ]
         left = []
-        for first, last, key in Finder(names).find(text.closed):
+        for first, last, key in self._left_finder.find(text.closed):
             (start, end), entity = text.in_value(first, last), self._cast.entities[key]
             written, kind = text.value[start:end], UNLIKELY if entity.is_doubtful else KEPT
             left.append(Mask(start, end, written, written, kind, entity.role, entity.score, entity.source))
         return left
+
+    @cached_property
+    def _left_finder(self) -> Finder:
+        return Finder(
+            name
+            for name in self._cast.spellings
+            if key_of(name) not in self.search.secrets and not matches(self._policy.names.masked, name)
+        )
+
+    @cached_property
+    def _whole_name_finder(self) -> Finder:
+        return Finder([*self.search.kept, *self._cast.masks_in_text])
+
+    @cached_property
+    def _initials(self) -> set[str]:
+        """Of the persons who are masked."""
+        hidden = [each.value for each in self.search.secrets.values() if each.kind == self._cast.person_label]
+        return {name[0] for name in (*hidden, *self._cast.masks_in_text)}
 
     def _says(self, pattern: Pattern) -> bool:
         return any(pattern.search(text.closed) for text in self._texts if not text.is_path)
@@ -143,13 +159,13 @@ class Plan:
             )
 
     def _add_identifiers(self, text: Text) -> None:
-        spared = self.search.spared_in(text.closed)
+        spared = Ranges(self.search.spared_in(text.closed))
         # A line break between digits may part two numbers or lie inside one, so both readings count.
         joined = unwrapped(text.cue + text.value, text.view)
         views = [PlainText(text.closed, [], []), *([joined] if joined.pieces else [])]
         for name, identifier in self._policy.identifiers.items():
             for start, end in self._ranges_to_mask(identifier, text, views):
-                if within(start, end, spared):
+                if spared.hold(start, end):
                     continue
                 value, kind = text.closed[start:end], identifier.kind or name
                 key = key_of(value)
@@ -169,18 +185,19 @@ class Plan:
                     yield start, end
 
     def _follows_kept_name(self, text: str, place: int) -> bool:
-        sentence = text[text.rfind("。", 0, place) + 1 : place]
-        names = Finder(self.search.kept).find(sentence)
+        earliest = max(place - _BESIDE_REACH, 0)
+        sentence = text[max(text.rfind("。", earliest, place) + 1, earliest) : place]
+        names = self.search.kept_finder.find(sentence)
         return any(matches(self._policy.names.beside, sentence[end:]) for _, end, _ in names)
 
     def _add_bare_surnames(self, text: Text) -> None:
         """王 in 王先生, or for a 王小明 named before. It is masked where it stands, and not searched for."""
         if not (found := list(self._bare_surnames(text))):
             return
-        whole_names = Finder([*self.search.kept, *self._cast.masks_in_text]).find(text.closed)
-        shields = self.search.shields(text.closed) + [(start, end) for start, end, _ in whole_names]
+        whole_names = self._whole_name_finder.find(text.closed)
+        shields = Ranges(self.search.shields(text.closed) + [(start, end) for start, end, _ in whole_names])
         for start, end, label, score in found:
-            if not within(start, end, shields):
+            if not shields.hold(start, end):
                 mask = self._styler.for_surname(text.closed[start:end], label)
                 self._in_place[text].append(Mask(start, end, "", mask, label, None, score, "bare surname"))
 
@@ -192,10 +209,8 @@ class Plan:
             return
         for start, end in names.titled_surname.ranges(text.closed) if names.titled_surname else ():
             yield start, end, label, PATTERN_SCORE
-        hidden = [secret.value for secret in self.search.secrets.values() if secret.kind == label]
-        initials = {name[0] for name in (*hidden, *self._cast.masks_in_text)}
         for start, end in names.bare_surname.ranges(text.closed) if names.bare_surname else ():
-            if text.closed[start] in initials:
+            if text.closed[start] in self._initials:
                 yield start, end, label, PATTERN_SCORE
 
 

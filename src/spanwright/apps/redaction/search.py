@@ -1,8 +1,10 @@
 """A document's secrets, and the search for them."""
 
-from collections.abc import Sequence
+from bisect import bisect_right
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 from typing import NamedTuple
 
 from spanwright.apps.redaction.finder import Finder
@@ -61,7 +63,7 @@ class Search:
         return Finder(secret.value for secret in self.secrets.values())
 
     @cached_property
-    def _kept_finder(self) -> Finder:
+    def kept_finder(self) -> Finder:
         return Finder(self.kept)
 
     def occurrences(self, text: str, *, any_case: bool = False) -> list[tuple[int, int, Secret]]:
@@ -71,11 +73,11 @@ class Search:
         ]
         if not found:
             return []
-        shields, spared = self.shields(text), self.spared_in(text)
+        shields, spared = Ranges(self.shields(text)), Ranges(self.spared_in(text))
         return [
             (start, end, secret)
             for start, end, secret in found
-            if not within(start, end, spared if secret.source == CORRECTION else shields)
+            if not (spared if secret.source == CORRECTION else shields).hold(start, end)
         ]
 
     def shields(self, text: str) -> list[tuple[int, int]]:
@@ -83,7 +85,7 @@ class Search:
         shields = self.spared_in(text)
         if self.policy.untouched:
             shields += self.policy.untouched.ranges(text)
-        for start, end, _ in self._kept_finder.find(text):
+        for start, end, _ in self.kept_finder.find(text):
             if roles_at(self.policy, text, start, end) & self.kept_roles:
                 shields.append((start, end))
         return shields
@@ -96,9 +98,18 @@ class Search:
         text = closed_up(output).text
         found = self.occurrences(text)
         replacements = {secret.replacement for secret in self.secrets.values()} if found else set()
-        masks = [(start, end) for start, end, _ in Finder(replacements).find(text)]
-        return [secret.value for start, end, secret in found if not within(start, end, masks)]
+        masks = Ranges((start, end) for start, end, _ in Finder(replacements).find(text))
+        return [secret.value for start, end, secret in found if not masks.hold(start, end)]
 
 
-def within(start: int, end: int, ranges: Sequence[tuple[int, int]]) -> bool:
-    return any(first <= start and end <= last for first, last in ranges)
+class Ranges:
+    """Tells quickly whether one of many ranges holds another."""
+
+    def __init__(self, ranges: Iterable[tuple[int, int]]) -> None:
+        in_order = sorted(ranges)
+        self._starts = [start for start, _ in in_order]
+        self._furthest = list(accumulate((end for _, end in in_order), max))
+
+    def hold(self, start: int, end: int) -> bool:
+        begun = bisect_right(self._starts, start)
+        return begun > 0 and end <= self._furthest[begun - 1]
