@@ -1,7 +1,8 @@
 """Copies of examples in which the mentions are swapped for others, so that context is learnt, not names."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -23,11 +24,16 @@ class MentionSwapper:
                 mentions[label].add(example.tokens.text[start:end])
         self._mentions = [sorted(texts) for texts in mentions]
 
-    def varied(self, random: np.random.Generator) -> list[Example]:
-        """All the examples, a fresh share of them with other mentions."""
-        return [
-            self._swapped(each, random) if random.random() < self._share else each for each in self._examples
-        ]
+    def varied(self, random: np.random.Generator) -> Sequence[Example]:
+        """All the examples, a fresh share of them with other mentions. A copy is made when it is read."""
+        chosen = random.random(len(self._examples)) < self._share
+        seed = int(random.integers(1 << 62))
+
+        def example(index: int) -> Example:
+            each = self._examples[index]
+            return self._swapped(each, np.random.default_rng([seed, index])) if chosen[index] else each
+
+        return _MadeOnDemand(example, len(self._examples))
 
     def _swapped(self, example: Example, random: np.random.Generator) -> Example:
         text = example.tokens.text
@@ -49,6 +55,18 @@ class MentionSwapper:
         tags[between] = old_between
         attributes = self._knowledge.read(tokens).attributes
         return replace(example, tokens=tokens, attributes=attributes, tags=tags)
+
+
+class _MadeOnDemand(Sequence[Example]):
+    def __init__(self, make: Callable[[int], Example], size: int) -> None:
+        self._make, self._indexes = make, range(size)
+
+    def __len__(self) -> int:
+        return len(self._indexes)
+
+    def __getitem__(self, index: Any) -> Any:
+        found = self._indexes[index]
+        return list(map(self._make, found)) if isinstance(index, slice) else self._make(found)
 
 
 def _character_spans(example: Example) -> list[list[int]]:

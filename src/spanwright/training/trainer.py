@@ -122,7 +122,7 @@ class Trainer:
         for _ in range(self.settings.gold_epochs):
             order = self.random.permutation(len(replay))
             drawn = order[: np.cumsum(sizes[order]).searchsorted(gold_size) + 1]
-            learner.learn(swapper.varied(self.random) + [replay[index] for index in drawn], self.random)
+            learner.learn([*swapper.varied(self.random), *(replay[index] for index in drawn)], self.random)
         return learner.tagger()
 
 
