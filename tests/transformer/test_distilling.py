@@ -28,15 +28,10 @@ def raw(reports):
 
 
 @pytest.fixture(scope="module")
-def poor_gold(reports):
-    """Two reports, which lack one of the two contexts of each label."""
-    poor = (each for each in reports(200, 4) if "prescribed" not in each.text and "clinic" not in each.text)
-    return list(itertools.islice(poor, 2))
-
-
-@pytest.fixture(scope="module")
-def poor(poor_gold):
-    return spanwright.train(gold=poor_gold, set={"training.report": False})
+def poor(reports):
+    """A CRF of two reports, which lack one of the two contexts of each label."""
+    gold = (each for each in reports(200, 4) if "prescribed" not in each.text and "clinic" not in each.text)
+    return spanwright.train(gold=itertools.islice(gold, 2), set={"training.report": False})
 
 
 def test_a_student_learns_from_the_teacher_alone(cli, teacher, raw, reports, write, tmp_path):
@@ -49,9 +44,11 @@ def test_a_student_learns_from_the_teacher_alone(cli, teacher, raw, reports, wri
     assert b"patient" not in (tmp_path / "student.labels").read_bytes()
 
 
-def test_a_student_beats_the_crf_that_has_only_the_gold(teacher, raw, poor_gold, reports):
-    scores = spanwright.distill(teacher, raw=raw, gold=poor_gold, dev=reports(30, 5)).card.scores
-    assert scores["student"]["all labels"] > scores["CRF without it"]["all labels"] + 5
+def test_a_student_learns_a_label_of_which_the_gold_says_nothing(teacher, raw, reports):
+    drugs = [Document(each.text, tuple(s for s in each.spans if s.label == "DRUG")) for each in reports(6, 4)]
+    scores = spanwright.distill(teacher, raw=raw, gold=drugs, dev=reports(30, 5)).card.scores
+    assert scores["CRF without it"]["TOWN"] == 0
+    assert min(scores["student"].values()) > 90
 
 
 def test_a_student_can_be_an_lstm(teacher, raw, reports):

@@ -148,12 +148,13 @@ def _cell(
     project: Project, seed: int, corpus: Corpus, judges: list[Reading], folder: Path, progress: Progress
 ) -> Scores:
     learner, training = project.learner, project.training
-    uses_crf = learner.name == "crf" or training.strategy != "merge"
+    uses_crf = learner.name in ("crf", "transformer") or training.strategy != "merge"
+    neural = learner.for_transformer if learner.name == "transformer" else learner.for_lstm
     idle = {"checkpoint", "report"} | (set() if uses_crf else {"gold_epochs"})
     decisive = [
         learner.name,
         uses_crf and learner.for_crf().model_dump(exclude_unset=True),
-        learner.name != "crf" and learner.for_lstm().model_dump(exclude_unset=True),
+        learner.name != "crf" and neural().model_dump(exclude_unset=True),
         training.model_dump(exclude_unset=True, exclude=idle) | {"seed": seed},
     ]
     key = fingerprint(decisive, [corpus, Corpus(corpus.knowledge, [], [], [], judges)])

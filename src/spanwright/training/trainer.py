@@ -16,6 +16,7 @@ from spanwright.model.recogniser import consider
 from spanwright.plain import plain_document
 from spanwright.training.annotation import recall_by_label
 from spanwright.training.calibration import fit_document_pass
+from spanwright.training.cleaning import without_plain_words
 from spanwright.training.corpus import Corpus, Reading, read
 from spanwright.training.examples import example, gold_example, weak_example
 from spanwright.training.progress import Progress
@@ -53,7 +54,8 @@ class Trainer:
         self.knowledge = knowledge = corpus.knowledge
         self.progress = progress
         self.random = np.random.default_rng(project.training.seed)
-        self.unlabelled = corpus.weak + corpus.raw
+        at_their_word = self.settings.strategy in ("merge", "staged")
+        self.unlabelled = (corpus.weak if at_their_word else without_plain_words(corpus.weak)) + corpus.raw
         texts = [reading.tokens for reading in corpus.gold + self.unlabelled]
         self.blank = new_learner(project.learner, len(knowledge.labels), knowledge.attributes, texts)
 
