@@ -4,8 +4,10 @@ import csv
 import gzip
 import json
 import os
+import re
 import signal
 import struct
+import subprocess
 import sys
 import time
 import zipfile
@@ -173,7 +175,7 @@ def test_one_input_uses_all_the_jobs(cli, cases, judgments, monkeypatch, command
 
 def test_only_a_few_pieces_are_read_ahead():
     read = []
-    pieces = (read.append(number) or tagging.pack([]).__next__() for number in range(100))
+    pieces = (read.append(number) or next(tagging.pack([])) for number in range(100))
     ahead = [len(read) - done for done, _ in enumerate(pool.in_order(len, pieces, 2))]
     assert (len(ahead), max(ahead) <= 8) == (100, True)
 
@@ -229,6 +231,19 @@ def test_closed_streams_and_a_broken_pipe(forked, cases):
     ]:
         status, err = forked("tag", "zh-judgments", name, "--jobs", 2, before=before)
         assert (status, message in err, "Traceback" in err) == (expected, True, False)
+
+
+def test_progress_tells_the_rate_and_how_much_is_left(cli, cases, monkeypatch):
+    monkeypatch.setattr("spanwright.cli.meter._SECONDS_IN_A_LOG", 0)
+    err = cli("tag", "zh-judgments", cases(), "-o", "out.jsonl").err
+    done = [int(each) for each in re.findall(r"documents, [\d,]+ characters a second, (\d+)% done", err)]
+    assert len(done) > 3
+    assert done == sorted(set(done))
+
+
+def test_no_library_starts_threads_before_they_are_limited():
+    code = "import sys, spanwright.cli.app, spanwright.batch.pool; sys.exit('numpy' in sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 TEXTS = st.text(st.characters() | st.just("\ud800"), max_size=8)

@@ -51,6 +51,8 @@ def tag_on_ray(
         raise UsageError(missing_extra("--ray", "ray"))
     if target.path is None:
         raise UsageError("With --ray the workers write the output. Name a folder for it with -o.")
+    if address == LOCAL:
+        workers = workers or cores()
     output, folder = target.path, _shard_folder(target.path, target.format)
     encoding = Encoding.of(target._replace(path=None) if folder.format else target)
     try:
@@ -216,7 +218,7 @@ def _connected(address: str, workers: int | None) -> Iterator[Any]:
         import ray.data
 
         # With no accelerator counted, none is looked up: a TPU would be, at Google's metadata address.
-        own = {"num_cpus": workers or cores(), "num_gpus": 0, "resources": {"TPU": 0}}
+        own = {"num_cpus": workers, "num_gpus": 0, "resources": {"TPU": 0}}
         own |= {"include_dashboard": False, "object_store_memory": _OBJECT_STORE_BYTES}
         try:
             ray.init(address, **quiet, **(own if address == LOCAL else {}))

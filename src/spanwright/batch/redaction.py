@@ -20,6 +20,7 @@ from spanwright.batch.keys import key_of, model_key
 from spanwright.batch.outcome import Observer, Outcome
 from spanwright.batch.pieces import Failure, Part, goes_whole, opened, pack
 from spanwright.batch.pool import PerProcess
+from spanwright.batch.tagger import warm_up
 from spanwright.errors import InputError
 from spanwright.formats.files import Inputs, Source, digest_of
 from spanwright.formats.portions import Portion, blocks_of, cut_lines, cut_rows, has_lines, row_layout, whole
@@ -84,6 +85,7 @@ class RedactionRun:
     ) -> Summary:
         redactor = self._redactor.value
         publication = Publication(redactor, inputs, output, report, table)
+        warm_up(redactor.model)
         settings = key_of(self._model_key, redactor.policy, redactor.corrections, publication.needs_reviews)
         with _work_folder(output) as folder, open_journal(folder, settings, output) as journal:
             sources = (each for each in opened(inputs, options) if _is_wanted(each, publication))

@@ -69,6 +69,11 @@ class BatchTagger:
             yield batch.append_column("error", pyarrow.array(errors, "string"))
 
 
+def warm_up(model: Model) -> None:
+    """Load or compile its kernels before workers are forked, so that they share them."""
+    model("Anna Lee, 王明。")
+
+
 @lru_cache(maxsize=2)  # Spark sends the function anew with every task.
 def _arrived(place: str, text_column: str, key: str) -> BatchTagger:
     """It touches no file yet, so that a model which is missing here fails the task with its own message."""

@@ -16,7 +16,7 @@ from spanwright.batch.keys import key_of
 from spanwright.batch.outcome import NothingDone, Observer, Outcome
 from spanwright.batch.pieces import Failure, Part, documents_of, opened, pack, parts_to_read
 from spanwright.batch.pool import PerProcess, Work
-from spanwright.batch.tagger import BatchTagger
+from spanwright.batch.tagger import BatchTagger, warm_up
 from spanwright.document import Document, Span
 from spanwright.errors import InputError
 from spanwright.formats.files import Inputs, hidden_beside
@@ -102,7 +102,7 @@ class Annotating:
 def tag_files(
     tagger: BatchTagger, inputs: Inputs, options: ReadOptions, target: Target, jobs: int, observe: Observer
 ) -> None:
-    _ = tagger.model  # A damaged model stops the run before it begins, and forked workers share this copy.
+    warm_up(tagger.model)
     work = Tagging(tagger, Encoding.of(target))
     _run(work, key_of(tagger.key, options), [(inputs, options)], target, jobs, observe)
 

@@ -290,7 +290,8 @@ class _Rewriting:
         file, name = self._file, self._result.name
         options = file.output_options
         saved = Source(name, file.output_id, lambda: staged.open("rb"), options.encoding)
-        saved.is_portion = file.source.is_portion
+        if file.source.is_portion:  # Its layout is that of its file, and is not guessed from a few rows.
+            saved.is_portion, saved.head = True, file.source.head
         output = open_editable(saved, options)
         searches = self._kept_searches()
         for record in output.records():
