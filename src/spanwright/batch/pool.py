@@ -22,9 +22,12 @@ Value = TypeVar("Value")
 _PIECES_A_JOB = 4
 # A fork starts at once and shares the model's memory. On macOS it is unsafe, and Windows has none.
 _START = "fork" if sys.platform == "linux" else "spawn"
-_ONE_THREAD = dict.fromkeys(
-    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS"), "1"
-)
+_ONE_THREAD = {
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "MKL_NUM_THREADS": "1",
+    "TOKENIZERS_PARALLELISM": "false",
+}
 
 _work: Work  # In a worker.
 
