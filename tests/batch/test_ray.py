@@ -89,7 +89,7 @@ def test_two_nodes_finish_though_a_worker_is_killed(cli, cases, environment, two
     cases(6000)
     expected = cli(*TAG).out.encode()
     raylets, killed, deadline = set(), None, time.monotonic() + 240
-    with started(environment, "-o", "out", "--ray", address) as run:
+    with started(environment, "-o", "out", "--ray", address, "--jobs", "2") as run:
         while run.poll() is None and time.monotonic() < deadline:
             for worker in writers(nodes):
                 raylets.add(worker.ppid())
