@@ -1,5 +1,6 @@
 """Pieces go through a pool of processes, and their outcomes come back in order."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -98,6 +99,7 @@ def _stop(pool: ProcessPoolExecutor) -> None:
 def _start_worker(work: Work) -> None:
     global _work
     _work = work
+    gc.freeze()  # A collection would walk, and so copy, all that is shared with the parent.
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches all, and the parent deals with it.
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
