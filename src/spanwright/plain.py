@@ -18,7 +18,10 @@ _PLAIN_FORMS: dict[int, str] = {
     ord("\r"): "\n",
 }
 _ODD = "".join(map(chr, _PLAIN_FORMS))
-_TO_REWRITE = regex.compile(rf"\r\n|[{_ODD}]|[^\s{_ODD}]?[\p{{NFC_QC=N}}\p{{NFC_QC=M}}\p{{M}}]{{1,32}}")
+_ODD_PIECE = regex.compile(rf"\r\n|[{_ODD}]")
+_TO_REWRITE = regex.compile(
+    rf"{_ODD_PIECE.pattern}|[^\s{_ODD}]?[\p{{NFC_QC=N}}\p{{NFC_QC=M}}\p{{M}}]{{1,32}}"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +40,8 @@ class PlainText:
 
 
 def plain_text(text: str) -> PlainText:
-    if unicodedata.is_normalized("NFC", text) and not any(map(text.__contains__, _ODD)):
+    is_composed = unicodedata.is_normalized("NFC", text)
+    if is_composed and not any(map(text.__contains__, _ODD)):
         return PlainText(text, [], [])
     pieces, original_pieces = [], []
     shift = 0
@@ -52,7 +56,8 @@ def plain_text(text: str) -> PlainText:
             shift += len(new) - len(old)
         return new
 
-    return PlainText(_TO_REWRITE.sub(rewrite, text), pieces, original_pieces)
+    pattern = _ODD_PIECE if is_composed else _TO_REWRITE  # looking for accents is many times slower
+    return PlainText(pattern.sub(rewrite, text), pieces, original_pieces)
 
 
 def plain_document(document: Document) -> Document:

@@ -54,15 +54,19 @@ class _Strings:
 
     def __init__(self, strings: Iterable[str]) -> None:
         self._strings = set(strings) - {""}
-        self._lengths: dict[str, set[int]] = {}  # By first character.
+        self._initials = {string[0] for string in self._strings}
+        self._lengths: dict[str, set[int]] = {}  # By the first two characters.
         for string in self._strings:
-            self._lengths.setdefault(string[0], set()).add(len(string))
+            if len(string) > 1:
+                self._lengths.setdefault(string[:2], set()).add(len(string))
 
     def find(self, text: str) -> Iterator[tuple[int, str]]:
-        for initial in filter(self._lengths.__contains__, set(text)):
-            first = -1
+        for initial in self._initials.intersection(text):
+            first, is_whole = -1, initial in self._strings
             while (first := text.find(initial, first + 1)) >= 0:
-                for length in self._lengths[initial]:
+                if is_whole:
+                    yield first, initial
+                for length in self._lengths.get(text[first : first + 2], ()):
                     string = text[first : first + length]
                     if len(string) == length and string in self._strings:
                         yield first, string
