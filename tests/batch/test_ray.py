@@ -156,6 +156,25 @@ def test_only_missing_or_changed_shards_are_done_again(cli, cases, without_ray):
     assert (without_ray().status, times()) == (1, before)
 
 
+def test_an_input_that_is_away_for_a_while_loses_nothing(cli, cases, without_ray, monkeypatch):
+    def unmounted(folder, shard, work, write=shards.ShardFolder.write):
+        path.rename("away")
+        outcome = write(folder, shard, work)
+        Path("away").rename(path)
+        return outcome
+
+    path = cases(20)
+    more = shutil.copy(path, "more.jsonl")
+    with monkeypatch.context() as for_now:
+        for_now.setattr(shards.ShardFolder, "write", unmounted)
+        assert "no such file" in without_ray(more).err
+    without_ray(more)
+    expected = cli(*TAG, more).out.encode()
+    assert joined("out") == expected
+    path.unlink()
+    assert ("earlier work is kept" in without_ray(more).err, joined("out")) == (True, expected)
+
+
 def test_a_shard_that_kills_its_workers_is_given_up_and_the_rest_go_on(cases, without_ray, monkeypatch):
     def after_deaths(folder, shard, work, write=shards.ShardFolder.write):
         for attempt in range(4 if shard.number == 1 else 3):

@@ -215,6 +215,7 @@ def test_a_finished_command_writes_the_same_again_and_failures_replace_nothing(c
 @pytest.mark.parametrize("command", [TAG, REDACT], ids=["tag", "redact"])
 def test_an_input_that_is_missing_for_once_costs_no_work(cli, forked, cases, command):
     path = cases(24)
+    command = (*command, "never-there.txt", shutil.copy(path, "more.jsonl"))
     forked(*command, before=after_pieces(2, kill))
     path.rename("away")
     status, _, err = cli(*command)

@@ -17,11 +17,12 @@ from uuid import uuid4
 
 import msgspec
 
-from spanwright.batch.journal import locked, warn
+from spanwright.batch.journal import guard_work, locked, warn
 from spanwright.batch.keys import key_of
 from spanwright.batch.outcome import NothingDone, Observer, Outcome, Step
+from spanwright.batch.pieces import absent
 from spanwright.batch.pool import cores
-from spanwright.batch.shards import RECEIPTS, Shard, ShardFolder, plan, settle, survey
+from spanwright.batch.shards import RECEIPTS, Shard, ShardFolder, plan, settle, survey, unreadable
 from spanwright.batch.tagger import BatchTagger
 from spanwright.batch.tagging import Encoding, Tagging, deliver
 from spanwright.errors import InputError, SpanwrightError, UsageError, missing_extra
@@ -61,6 +62,8 @@ def tag_on_ray(
             folder.receipts.mkdir(parents=True, exist_ok=True)
             with locked(folder.receipts, output):
                 surveys = dict(_mapped(ray, shards, _survey))
+                missing = [*absent(inputs), *unreadable(shards, surveys)]
+                guard_work(folder.receipts, missing, has_work=any(folder.receipts.glob("*.json")))
                 shards = list(settle(shards, surveys, key_of(tagger.key, encoding, folder.format)))
                 total = Outcome()
                 for step in _steps(ray, shards, folder, Tagging(tagger, encoding), workers):

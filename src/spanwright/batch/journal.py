@@ -9,18 +9,18 @@ import os
 import shutil
 import warnings
 import zlib
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import IO
 
 from filelock import FileLock, Timeout
 
-from spanwright.batch.outcome import NothingDone, Observer, Outcome, Step
-from spanwright.batch.pieces import Failure, Piece
+from spanwright.batch.outcome import Observer, Outcome, Step
+from spanwright.batch.pieces import Piece
 from spanwright.batch.pool import Work, in_order
-from spanwright.errors import SpanwrightWarning, UsageError
+from spanwright.errors import InputError, SpanwrightWarning, UsageError
 from spanwright.formats.files import digest_of, not_writable
 
 _LOCK_SECONDS = 2  # The workers of a killed run hold it a moment longer.
@@ -94,7 +94,7 @@ class Journal:
 
 
 @contextmanager
-def open_journal(folder: Path, settings: str, output: Path) -> Iterator[Journal]:
+def open_journal(folder: Path, settings: str, output: Path, absent: Sequence[str] = ()) -> Iterator[Journal]:
     """The folder goes when the block ends well, and stays if it fails with work to keep."""
     journal, is_finished = None, False
     try:
@@ -104,6 +104,7 @@ def open_journal(folder: Path, settings: str, output: Path) -> Iterator[Journal]
                 with ExitStack() as files:
                     log, data = (files.enter_context(_open(folder / name)) for name in ("log", "data"))
                     journal = Journal(folder, log, data, settings)
+                    guard_work(folder, absent, has_work=journal.is_worth_keeping)
                     yield journal
                 is_finished = True
             finally:
@@ -115,6 +116,18 @@ def open_journal(folder: Path, settings: str, output: Path) -> Iterator[Journal]
         raise
     except OSError as error:
         raise not_writable(output, error) from None
+
+
+def guard_work(folder: Path, absent: Sequence[str], *, has_work: bool) -> None:
+    """A mistyped path, or a disk that is not mounted yet, must not cost the work of hours."""
+    path = folder / "absent"  # Inputs that were never there do not hold a run up.
+    before = path.read_text().splitlines() if path.exists() else []
+    if has_work and (gone := [name for name in absent if ascii(name) not in before]):
+        raise InputError(
+            f"{gone[0]}: no such file or folder, or it is empty or cannot be read. Nothing was done, so that "
+            "the earlier work is kept. Put it back, or leave it out of the command."
+        )
+    path.write_text("\n".join(map(ascii, absent)))
 
 
 @contextmanager
@@ -142,13 +155,6 @@ def outcomes(
     """The outcome of every piece: from the journal as far as it fits the pieces, and then from the work."""
     pieces = iter(pieces)
     if journal:
-        first = list(islice(pieces, 2))
-        failures = [part.message for part in first[0].parts if isinstance(part, Failure)]
-        # A mistyped path, or a disk that is not mounted yet, must not cost the work of hours.
-        if journal.is_worth_keeping and len(first) == 1 and 0 < len(failures) == len(first[0].parts):
-            observe(Step(Outcome(errors=failures), 0, is_reused=False))
-            raise NothingDone
-        pieces = chain(first, pieces)
         for piece in pieces:
             if (outcome := journal.recall(piece.key)) is None:
                 pieces = chain([piece], pieces)

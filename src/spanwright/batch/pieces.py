@@ -1,13 +1,14 @@
 """From the inputs to pieces of work. Whatever can be left to the workers is not parsed here."""
 
 import hashlib
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 from spanwright.document import Document
 from spanwright.errors import InputError
-from spanwright.formats.files import Inputs, Source, digest_of
+from spanwright.formats.files import STDIN, Inputs, Source, as_paths, digest_of, walk
 from spanwright.formats.portions import Portion, cut_lines, has_lines, is_short, portion_size, whole
 from spanwright.formats.reader import find_files, format_of, results, unpack
 from spanwright.formats.reading import ReadOptions, Tally
@@ -138,6 +139,15 @@ def _read(source: Source, options: ReadOptions, tally: Tally) -> Iterator[Docume
             yield Failure(str(result))
         else:
             yield replace(result, spans=()) if result.spans else result
+
+
+def absent(inputs: Inputs) -> list[str]:
+    """The inputs that are missing or unreadable, or are empty folders, as a bare mount point is."""
+    return [
+        str(path)
+        for path in as_paths(inputs)
+        if str(path) != STDIN and not (os.access(path, os.R_OK) and (not path.is_dir() or any(walk(path))))
+    ]
 
 
 def total_size(inputs: Inputs) -> int | None:

@@ -82,7 +82,8 @@ def in_order(work: Work, pieces: Iterable[Piece], jobs: int) -> Generator[tuple[
     except BrokenProcessPool:
         place = f" The work stopped at {pending[0][0].describe()}." if pending and pending[0][0].parts else ""
         raise SpanwrightError(
-            f"A worker process died.{place} If it ran out of memory, run the command again with fewer --jobs."
+            f"A worker process died.{place} If it ran out of memory, run the command again with fewer "
+            "--jobs. If it dies there again, leave that input out."
         ) from None
     finally:
         _stop(pool)

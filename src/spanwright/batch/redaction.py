@@ -18,7 +18,7 @@ from spanwright.apps.redaction.run import Publication, WrongOutput
 from spanwright.batch.journal import open_journal, outcomes, warn
 from spanwright.batch.keys import key_of, model_key
 from spanwright.batch.outcome import Observer, Outcome
-from spanwright.batch.pieces import Failure, Part, goes_whole, opened, pack
+from spanwright.batch.pieces import Failure, Part, absent, goes_whole, opened, pack
 from spanwright.batch.pool import PerProcess
 from spanwright.batch.tagger import warm_up
 from spanwright.errors import InputError
@@ -87,7 +87,10 @@ class RedactionRun:
         publication = Publication(redactor, inputs, output, report, table)
         warm_up(redactor.model)
         settings = key_of(self._model_key, redactor.policy, redactor.corrections, publication.needs_reviews)
-        with _work_folder(output) as folder, open_journal(folder, settings, output) as journal:
+        with (
+            _work_folder(output) as folder,
+            open_journal(folder, settings, output, absent(inputs)) as journal,
+        ):
             sources = (each for each in opened(inputs, options) if _is_wanted(each, publication))
             pieces = pack(_parts(sources, options, folder))
             work = Redacting(self._redactor, folder, publication.needs_reviews)

@@ -16,7 +16,7 @@ from spanwright.batch.outcome import Outcome
 from spanwright.batch.pieces import Failure, Part, pack, parts_to_read, unpacked
 from spanwright.batch.tagging import Tagging, deliver
 from spanwright.errors import InputError, UsageError
-from spanwright.formats.files import Source, digest_of, not_writable
+from spanwright.formats.files import Source, digest_of, is_read_fault, not_writable
 from spanwright.formats.portions import Portion, blocks_of, count_lines, has_lines, lines_of
 from spanwright.formats.reader import format_of
 from spanwright.formats.reading import ReadOptions, Tally
@@ -121,9 +121,15 @@ def survey(shard: Shard) -> list[tuple[str, int]]:
                 digest.update(portion.content)
                 lines += count_lines(portion.content)
         except (InputError, OSError):  # It is named when the shard is tagged.
-            digest.update(b"unreadable")
-        found.append((digest.hexdigest(), lines))
+            found.append(("", lines))
+        else:
+            found.append((digest.hexdigest(), lines))
     return found
+
+
+def unreadable(shards: list[Shard], surveys: dict[int, list[tuple[str, int]]]) -> list[str]:
+    pairs = (pair for shard in shards for pair in zip(shard.stretches, surveys[shard.number], strict=True))
+    return [stretch.name for stretch, (digest, _) in pairs if not digest]
 
 
 def settle(shards: list[Shard], surveys: dict[int, list[tuple[str, int]]], settings: str) -> Iterator[Shard]:
@@ -166,7 +172,11 @@ class ShardFolder(NamedTuple):
             receipt, shard = json.loads(path.read_bytes()), wanted.get(path.name)
             file = self.path / Path(receipt["file"]).name
             size = file.stat().st_size if file.exists() else None
-            if shard and shard.key == receipt["key"] and size == receipt["size"]:
+            # A node may have lacked a mount, so what it could not read is tried again.
+            is_whole = size == receipt["size"] and not any(
+                map(is_read_fault, receipt["notes"].get("errors", ()))
+            )
+            if shard and shard.key == receipt["key"] and is_whole:
                 done[shard.number] = Outcome(**receipt["notes"])
             else:
                 removed += not (shard and shard.key == receipt["key"])

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from spanwright.batch.journal import open_journal, outcomes
 from spanwright.batch.keys import key_of
 from spanwright.batch.outcome import NothingDone, Observer, Outcome
-from spanwright.batch.pieces import Failure, Part, documents_of, opened, pack, parts_to_read
+from spanwright.batch.pieces import Failure, Part, absent, documents_of, opened, pack, parts_to_read
 from spanwright.batch.pool import PerProcess, Work
 from spanwright.batch.tagger import BatchTagger, warm_up
 from spanwright.document import Document, Span
@@ -144,9 +144,10 @@ def _run(
             deliver(chunks(done), target, tally)
     else:
         path = target.path.resolve()
+        missing = [name for paths, _ in inputs for name in absent(paths)]
         settings = key_of(settings, Encoding.of(target))
         with (
-            open_journal(hidden_beside(path, ".work"), settings, target.path) as journal,
+            open_journal(hidden_beside(path, ".work"), settings, target.path, missing) as journal,
             closing(outcomes(work, pieces, jobs, journal, observe)) as done,
         ):
             if Encoding.of(target).is_final:

@@ -23,6 +23,7 @@ from spanwright.formats.limits import MAX_FILE_BYTES, too_large
 STDIN = "-"
 HEAD_BYTES = 200_000  # What the format, and the encoding of a file that streams, are recognised from.
 _LEAST_CONFIDENCE = 0.01
+_NOT_FOUND, _NOT_READ = ": no such file or folder. Check the path.", ": cannot be read: "
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 Inputs = str | Path | Iterable[str | Path]
@@ -83,7 +84,7 @@ class Source:
                 is_gzip = stream.peek(3).startswith(b"\x1f\x8b\x08")  # type: ignore[attr-defined]
                 yield gzip.GzipFile(fileobj=stream) if is_gzip else stream  # type: ignore[misc]
         except FileNotFoundError:
-            raise InputError(f"{self.name}: no such file or folder. Check the path.") from None
+            raise InputError(f"{self.name}{_NOT_FOUND}") from None
         except (gzip.BadGzipFile, zipfile.BadZipFile, EOFError, zlib.error, NotImplementedError) as error:
             raise self.damaged("compressed file", error) from None
         except BrokenPipeError:
@@ -91,7 +92,7 @@ class Source:
         except OSError as error:
             if error.errno in _NO_ROOM:  # It comes from what is written meanwhile, and the input is sound.
                 raise
-            raise InputError(f"{self.name}: cannot be read: {error.strerror or error}.") from None
+            raise InputError(f"{self.name}{_NOT_READ}{error.strerror or error}.") from None
 
     @contextmanager
     def open_seekable(self) -> Iterator[IO[bytes]]:
@@ -153,6 +154,11 @@ class Source:
             if len(data) > MAX_FILE_BYTES:
                 raise too_large(self.name, MAX_FILE_BYTES, "bytes")
         return bytes(data)
+
+
+def is_read_fault(message: str) -> bool:
+    """Whether an InputError lies with the storage, and may pass, and not with what the file holds."""
+    return _NOT_FOUND in message or _NOT_READ in message
 
 
 def _standard_input() -> IO[bytes]:
