@@ -6,13 +6,16 @@ import logging
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
 import torch
+from torch import Tensor, nn
 
 from spanwright.learners.onnx import WEIGHTS_FILE, import_runtime
 from spanwright.learners.transformer.adapters import merge
+from spanwright.learners.transformer.int8 import rounded_rows
 from spanwright.learners.transformer.network import Network
 from spanwright.learners.transformer.pieces import Frame
 from spanwright.learners.transformer.tagger import OnnxEncoder
@@ -25,7 +28,11 @@ class Exported:
 
     def __init__(self, network: Network, frame: Frame, folder: Path) -> None:
         self._folder = folder
-        merge(network.cpu().eval())
+        encoder: Any = network.cpu().eval().encoder
+        merge(encoder)
+        if type(table := encoder.get_input_embeddings()) is nn.Embedding:
+            encoder.set_input_embeddings(_RoundedEmbedding(table.weight))
+        del table
         self._heads = _export(network, frame, folder / "float32")
         network.to("meta")  # PyTorch's copy of the weights would otherwise lie beside two more
         gc.collect()
@@ -42,7 +49,7 @@ class Exported:
             quantize_dynamic(
                 source,
                 target,
-                op_types_to_quantize=["MatMul", "Gather"],
+                op_types_to_quantize=["MatMul"],
                 per_channel=True,
                 reduce_range=True,  # or sums overflow on x86 processors that lack VNNI
                 nodes_to_exclude=self._heads,
@@ -55,6 +62,19 @@ class Exported:
         return OnnxEncoder(
             *(np.fromfile(self._folder / name / file, np.uint8) for file in (_GRAPH, WEIGHTS_FILE))
         )
+
+
+class _RoundedEmbedding(nn.Module):
+    """Int8 in either precision: the table can be most of an encoder, and loses next to nothing by it."""
+
+    def __init__(self, table: Tensor) -> None:
+        super().__init__()
+        rows, scales = rounded_rows(table, np.ones(table.shape[1], np.float32))
+        self.rows = nn.Parameter(rows, requires_grad=False)
+        self.scales = nn.Parameter(torch.from_numpy(scales)[:, None], requires_grad=False)
+
+    def forward(self, ids: Tensor) -> Tensor:
+        return nn.functional.embedding(ids, self.rows).float() * nn.functional.embedding(ids, self.scales)
 
 
 def _export(network: Network, frame: Frame, folder: Path) -> list[str]:

@@ -20,7 +20,7 @@ class Int8Linear:
 
     def __init__(self, weight: Tensor, bias: Tensor, smoothing: Tensor) -> None:
         self.bias, self.smoothing = bias.numpy(), smoothing.numpy()
-        self.matrix, self.scales = _rounded(weight, 1 / self.smoothing)
+        self.matrix, self.scales = rounded_rows(weight, 1 / self.smoothing)
 
     def __call__(self, rows: Tensor) -> Tensor:
         product: Tensor = _Product.apply(rows, self)  # type: ignore[no-untyped-call]
@@ -42,13 +42,13 @@ class _Product(torch.autograd.Function):
 
 def _multiply(rows: Tensor, before: Floats, matrix: Tensor, after: Floats, bias: Floats) -> Tensor:
     """(rows * before) @ matrix * after + bias"""
-    rounded, scales = _rounded(rows, before)
+    rounded, scales = rounded_rows(rows, before)
     sums = torch._int_mm(rounded, matrix).numpy()
     _restore(sums, scales, after, bias)
     return torch.from_numpy(sums.view(np.float32))
 
 
-def _rounded(rows: Tensor, factors: Floats) -> tuple[Tensor, Floats]:
+def rounded_rows(rows: Tensor, factors: Floats) -> tuple[Tensor, Floats]:
     """``rows * factors`` in int8, and for each row the scale that restores it."""
     rounded, scales = torch.empty(rows.shape, dtype=torch.int8), np.empty(len(rows), np.float32)
     _round(rows.detach().contiguous().numpy(), factors, rounded.numpy(), scales)

@@ -7,7 +7,7 @@ from pathlib import Path
 from spanwright.errors import UsageError
 
 # The export needs the most: the weights in PyTorch, in the graph, and in int8.
-_BYTES_PER_WEIGHT, _BYTES_BESIDE = 14, 500_000_000
+_BYTES_PER_WEIGHT, _BYTES_BESIDE = 12, 1_000_000_000
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 _ADVICE = (
     "Close other programs and run the same command again: training goes on from its checkpoint, if it has "
