@@ -10,7 +10,6 @@ from spanwright.errors import UsageError
 from spanwright.formats import ReadOptions
 from spanwright.formats.files import refuse_overwrite
 from spanwright.knowledge.source import Source
-from spanwright.learners.table import LearnerSettings
 from spanwright.model.folder import check_destination, load, locate
 from spanwright.model.recogniser import Model
 from spanwright.training import evaluation
@@ -93,13 +92,12 @@ def distill(
         )
     data = {"gold": _listed(gold), "dev": _listed(dev), "raw": _listed(raw)}
     overrides = _overrides(learner, seed, set)
+    if (own := load_project(project, recipe).learner).name == "transformer":
+        # The project is the teacher's, so the keys directly under [learner] are not for a student.
+        overrides = {"learner": own.model_dump(include={"crf", "lstm"}, exclude_unset=True)} | overrides
     settings = assemble_project(project, recipe, data, _listed(gazetteer), (), overrides, read_options)
     if settings.learner.name == "transformer":
-        if "learner.name" in overrides:
-            raise UsageError("A student is a fast model. Choose --learner crf, lstm or aux-lstm.")
-        # The project is the teacher's own, so the keys directly under [learner] are for a transformer.
-        tables = LearnerSettings(crf=settings.learner.crf)
-        settings = settings.model_copy(update={"learner": tables})
+        raise UsageError("A student is a fast model. Choose --learner crf, lstm or aux-lstm.")
     check_learner(settings)
     settings = _writing_to(output, settings, _folders(teacher))
     if cache is not None:

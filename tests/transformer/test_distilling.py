@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import spanwright
-from spanwright import Document, UsageError
+from spanwright import Document, Span, UsageError
 from spanwright.learners.transformer.tagger import OnnxEncoder
 from spanwright.model.cascade import first_look
 from spanwright.training import teaching
@@ -49,6 +49,33 @@ def test_a_student_learns_a_label_of_which_the_gold_says_nothing(teacher, raw, r
     scores = spanwright.distill(teacher, raw=raw, gold=drugs, dev=reports(30, 5)).card.scores
     assert scores["CRF without it"]["TOWN"] == 0
     assert min(scores["student"].values()) > 90
+
+
+def test_a_student_without_gold_doubts_a_noisy_list_as_its_teacher_does(raw, reports, tmp_path):
+    (tmp_path / "towns.txt").write_text("Nothing\nclinic\n")
+    towns = f"TOWN={tmp_path / 'towns.txt'}"
+    teacher = spanwright.train(gold=reports(20, 0), gazetteer=towns, set={"training.report": False})
+    student = spanwright.distill(teacher, raw=raw)
+    assert len(student.knowledge.sources) == 1
+    assert spanwright.evaluate(student, reports(30, 5)).labels["TOWN"].f1 > 90
+
+
+def test_of_one_long_file_only_a_part_is_kept_back(poor, reports):
+    book = Document(" ".join(each.text for each in reports(600, 2)))
+    card = spanwright.distill(poor, raw=book, gold=reports(2, 0)).card
+    labelled, _, size = card.facts["Labelled by it"].replace(",", "").split()[:3]
+    assert 0.75 < int(size) / len(spanwright.tokens.tokenize(book.text)) < 0.95
+    assert labelled == size and card.speeds
+
+
+def test_the_teachers_own_project_serves_for_the_student(teacher, raw, reports, write, tmp_path):
+    write("gold.jsonl", reports(4, 0))
+    project = 'data.gold = "gold.jsonl"\n[learner]\nname = "transformer"\nsteps = 9\nlearning_rate = 1e-9'
+    (tmp_path / "spanwright.toml").write_text(project)
+    student = spanwright.distill(
+        teacher, tmp_path, raw=raw[:20], learner="crf", set={"learner.max_features": 50}
+    )
+    assert len(student.tagger.save()[1]["slots"]) == 50
 
 
 def test_a_student_can_be_an_lstm(teacher, raw, reports):
@@ -112,6 +139,10 @@ def test_another_file_in_the_place_of_the_cache_is_left_alone(teacher, raw, tmp_
 def test_wrong_usage_of_distill(teacher, raw):
     for arguments, message in [
         ({}, "no raw text"),
+        (
+            {"raw": raw, "gold": Document("Kalo", (Span(0, 4, "drug", "Kalo"),))},
+            "none of the teacher's labels",
+        ),
         ({"raw": raw, "minutes": 0}, "above 0"),
         ({"raw": raw, "learner": "transformer"}, "fast model"),
         ({"raw": raw, "output": teacher}, "input"),
@@ -156,6 +187,18 @@ def test_a_saved_cascade_is_a_model_like_any_other(cli, teacher, poor, raw, repo
     (tmp_path / "in.html").write_text(f"<p>{text}</p>")
     assert cli("protect", folder, tmp_path / "in.html", "-o", tmp_path / "out.html").status == 0
     assert f">{towns[-1]}<" in (tmp_path / "out.html").read_text()
+
+
+def test_a_cascade_keeps_the_matches_of_a_list_that_the_transformer_lacks(teacher, raw, reports, tmp_path):
+    (tmp_path / "towns.txt").write_text("Port Wexley\n")
+    fast = spanwright.train(
+        gold=reports(4, 0), gazetteer=f"TOWN={tmp_path / 'towns.txt'}", set={"training.report": False}
+    )
+    text = "Nothing else was noted Port Wexley."
+    assert "Port Wexley" not in [span.text for span in spanwright.load(teacher)(text).spans]
+    assert "Port Wexley" in [
+        span.text for span in spanwright.cascade(fast, teacher, raw=raw, share=1)(text).spans
+    ]
 
 
 def test_wrong_usage_of_cascade(teacher, poor, raw, reports):

@@ -2,6 +2,7 @@ import json
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -12,7 +13,9 @@ import spanwright
 from spanwright import Document, UsageError
 from spanwright.learners import onnx
 from spanwright.learners.transformer.learner import TransformerLearner
+from spanwright.training.corpus import read
 from spanwright.training.transformer import run
+from spanwright.training.transformer.choices import cost_in_f1
 
 
 @pytest.fixture
@@ -58,6 +61,41 @@ def test_it_tags_offline_without_pytorch(teacher, reports):
     )
     out = subprocess.check_output([sys.executable, "-c", program, teacher, report.text])
     assert list(map(tuple, json.loads(out))) == found(spanwright.load(teacher)(report.text)) != []
+
+
+def test_the_export_agrees_with_pytorch_and_the_crfs_share_is_chosen(quick, reports, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "weights").write_text("a file of the user's")
+    ids, before, export = np.arange(2, 30, dtype=np.int32), [], run.export
+
+    def spy(learner, tagger, *rest):
+        before.append(tagger.encoder(ids))
+        return export(learner, tagger, *rest)
+
+    monkeypatch.setattr(run, "export", spy)
+    # Too few steps for the encoder, so that the CRF knows better.
+    settings = {"learner.encoder": quick["learner.transformer.encoder"], "learner.steps": 20}
+    model = spanwright.train(gold=reports(12, 0), learner="transformer", set=settings)
+    assert np.std(model.tagger.encoder(ids) - before[0]) < 0.05 * np.std(before[0] - before[0].mean(0))
+    assert model.tagger.crf_share > 0.2
+    assert spanwright.evaluate(model, reports(30, 5)).micro.f1 > 80
+
+
+def test_the_cost_of_rounding_is_nothing_for_the_same_network_and_much_for_a_noisy_one(teacher, reports):
+    model, random = spanwright.load(teacher), np.random.default_rng(0)
+    exact, sample = model.tagger, [read(Document(each.text), model.knowledge) for each in reports(10, 5)]
+    noisy = replace(
+        exact, encoder=lambda ids: (scores := exact.encoder(ids)) + random.normal(0, 5, scores.shape)
+    )
+    assert cost_in_f1(exact, exact, sample) == 0
+    assert cost_in_f1(exact, noisy, sample) > 5
+
+
+def test_gold_with_an_empty_document_is_enough(quick, reports, without_export):
+    model = spanwright.train(
+        gold=[*reports(1, 0), Document("")], learner="transformer", set=quick | {"learner.steps": 2}
+    )
+    assert model.card.documents["gold"] == 2
 
 
 def test_float32_is_kept_where_int8_costs_too_much(quick, reports, monkeypatch, teacher):
@@ -146,7 +184,7 @@ def test_a_run_that_ran_out_of_memory_resumes_to_the_same_model(
 
 def test_too_little_memory_is_told_before_any_work(quick, reports, monkeypatch):
     monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=100_000_000))
-    with pytest.raises(UsageError, match=r"takes about 0\.\d GB of memory, and 0\.1 GB is free"):
+    with pytest.raises(UsageError, match=r"takes about 1\.0 GB of memory, and 0\.1 GB is free"):
         spanwright.train(gold=reports(4, 0), learner="transformer", set=quick)
 
 

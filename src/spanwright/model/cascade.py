@@ -17,7 +17,7 @@ from spanwright.tokens import Tokens, tokenize
 
 _SLIGHTEST_DOUBT = 0.002
 # A sentence costs its own tokens, and the context that the encoder reads around it.
-CONTEXT_COST = 16
+_CONTEXT_COST = 16
 
 
 class FirstLook(NamedTuple):
@@ -31,7 +31,7 @@ class FirstLook(NamedTuple):
 
     @property
     def costs(self) -> Ints:
-        return self.sentences[:, 1] - self.sentences[:, 0] + CONTEXT_COST
+        return np.minimum(self.sentences[:, 1] - self.sentences[:, 0] + _CONTEXT_COST, len(self.tokens))
 
     def rows(self, spans: Sequence[Span]) -> Ints:
         """(first token, end token) for spans of the text."""
@@ -94,11 +94,17 @@ class Cascade(Model):
         chosen = look.doubts > self.least_doubt
         if not chosen.any():
             return document
-        replaced = look.within(chosen, document.spans)
-        kept = [span for span, gone in zip(document.spans, replaced, strict=True) if not gone]
-        return replace(
-            document, spans=keep_longest([*kept, *second_look(self.slow, look, chosen, threshold)])
+        # The transformer cannot overrule a rule or a list that it does not have.
+        fast_sources, slow_sources = (
+            {each.name for each in model.knowledge.declarations} for model in (self.fast, self)
         )
+        kept = [
+            span
+            for span, reread in zip(document.spans, look.within(chosen, document.spans), strict=True)
+            if not reread or span.source in fast_sources - slow_sources
+        ]
+        revised = second_look(self.slow, look, chosen, threshold)
+        return replace(document, spans=keep_longest([*kept, *revised]))
 
 
 def _fields_of(model: Model) -> dict[str, Any]:

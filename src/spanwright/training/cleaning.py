@@ -20,9 +20,11 @@ def without_plain_words(weak: Sequence[Reading]) -> list[Reading]:
     openers = [_openers(each) for each in weak]
     for reading, opens in zip(weak, openers, strict=True):
         tokens, marked = reading.tokens, np.zeros(len(reading.tokens), np.bool_)
-        marked[reading.spans[_is_one_word(reading), 0]] = True
+        for first, end, _ in reading.spans.tolist():
+            marked[first:end] = True
         plain.update(tokens.words[(tokens.kinds == LOWER) & ~marked].tolist())
-        named.update(tokens.words[marked & ~opens].tolist())
+        alone = reading.spans[_is_one_word(reading), 0]
+        named.update(tokens.words[alone[~opens[alone]]].tolist())
     cleaned = []
     for reading, opens in zip(weak, openers, strict=True):
         firsts = reading.spans[:, 0]

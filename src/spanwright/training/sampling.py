@@ -1,14 +1,50 @@
-"""A share of the documents, where all of them would take too long."""
+"""Parts of documents, and a share of them, where the whole would take too long."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import compress, pairwise
 
 import numpy as np
 
-from spanwright.training.corpus import Reading
+from spanwright.document import Document
+from spanwright.kernels import Ints
+from spanwright.knowledge.collection import Knowledge
+from spanwright.plain import plain_document
+from spanwright.training.corpus import Reading, read
+from spanwright.training.examples import gold_example
 
 
-def sample_of(readings: Sequence[Reading], tokens: float, random: np.random.Generator) -> list[Reading]:
-    """Whole documents, drawn until they have so many tokens."""
-    order = random.permutation(len(readings))
-    sizes = np.cumsum([len(readings[index].tokens) for index in order])
-    return [readings[index] for index in order[: sizes.searchsorted(tokens) + 1]]
+def excerpts(reading: Reading, bounds: Iterable[Sequence[int]], knowledge: Knowledge) -> Iterable[Reading]:
+    """For each (first token, end token), that part of the text as a document of its own."""
+    document, covered = plain_document(reading.document), list(compress(knowledge.labels, reading.covers))
+    starts: Ints = np.append(reading.tokens.starts, len(document.text))
+    for first, end in bounds:
+        start, stop = int(starts[first]), int(starts[end])
+        spans = [
+            span._replace(start=span.start - start, end=span.end - start)
+            for span in document.spans
+            if start <= span.start < span.end <= stop
+        ]
+        yield read(Document(document.text[start:stop], tuple(spans), document.id), knowledge, covered)
+
+
+def in_parts(readings: Iterable[Reading], tokens: int, knowledge: Knowledge) -> list[Reading]:
+    """A longer document, such as a corpus in one file, is cut between sentences into such parts."""
+    parts: list[Reading] = []
+    for reading in readings:
+        if len(reading.tokens) <= tokens:
+            parts.append(reading)
+            continue
+        firsts = gold_example(reading).sentences[:, 0]
+        edges = [*firsts[np.unique(firsts // tokens, return_index=True)[1]].tolist(), len(reading.tokens)]
+        parts += excerpts(reading, pairwise(edges), knowledge)
+    return parts
+
+
+def sample_of(
+    readings: Iterable[Reading], tokens: int, knowledge: Knowledge, random: np.random.Generator
+) -> list[Reading]:
+    """Documents drawn until they have so many tokens, and at most about twice as many."""
+    parts = in_parts(readings, tokens, knowledge)
+    order = random.permutation(len(parts))
+    sizes = np.cumsum([len(parts[index].tokens) for index in order])
+    return [parts[index] for index in order[: sizes.searchsorted(tokens) + 1]]

@@ -4,7 +4,7 @@ import numpy as np
 
 from spanwright.errors import UsageError
 from spanwright.learners.crf.learner import CrfLearner
-from spanwright.learners.protocol import Tagger
+from spanwright.learners.protocol import Example, Tagger
 from spanwright.model.card import Card
 from spanwright.model.document_pass import DocumentPass
 from spanwright.model.recogniser import Model, mention_key
@@ -47,15 +47,17 @@ def joint(trainer: Trainer) -> Trained:
 def complete(trainer: Trainer) -> Trained:
     """Partial weak labels, then gold. In each round the model completes the weak labels and starts anew."""
     swap = trainer.settings.swap_mentions
-    weak = trainer.weak_examples(partial=True)
-    base = trainer.pretrain(weak, "Learning from weak labels", swap=swap)
-    trained = trainer.finish(base, weak, "Learning from gold", swap=swap)
+
+    def learn(weak: list[Example], first_step: str, second_step: str) -> Trained:
+        """A function, so that one round's weights are freed before the next round's are made."""
+        return trainer.finish(trainer.pretrain(weak, first_step, swap=swap), weak, second_step, swap=swap)
+
+    trained = learn(trainer.weak_examples(partial=True), "Learning from weak labels", "Learning from gold")
     rounds = trainer.settings.rounds if trainer.unlabelled else 0
     for number in range(1, rounds + 1):
         step = f"Round {number} of {rounds}"
         weak = trainer.completed_examples(trained, f"{step}: labelling raw text")
-        base = trainer.pretrain(weak, f"{step}: learning from it", swap=swap)
-        trained = trainer.finish(base, weak, f"{step}: learning from gold", swap=swap)
+        trained = learn(weak, f"{step}: learning from it", f"{step}: learning from gold")
     return trained
 
 

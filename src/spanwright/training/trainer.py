@@ -6,21 +6,20 @@ from itertools import chain, islice, pairwise
 
 import numpy as np
 
-from spanwright.document import Document
 from spanwright.kernels import Floats
 from spanwright.knowledge.collection import Knowledge
 from spanwright.learners.protocol import Example, Learner, Tagger
 from spanwright.learners.table import new_learner
 from spanwright.model.document_pass import DocumentPass, choose
 from spanwright.model.recogniser import consider
-from spanwright.plain import plain_document
 from spanwright.training.annotation import recall_by_label
 from spanwright.training.calibration import fit_document_pass
 from spanwright.training.cleaning import without_plain_words
-from spanwright.training.corpus import Corpus, Reading, read
+from spanwright.training.corpus import Corpus, Reading
 from spanwright.training.examples import example, gold_example, weak_example
 from spanwright.training.progress import Progress
 from spanwright.training.project import Project
+from spanwright.training.sampling import excerpts
 from spanwright.training.swapping import MentionSwapper
 
 _FOLDS = 4
@@ -109,7 +108,7 @@ class Trainer:
     def document_pass(self, trained: Trained, knowledge: Knowledge) -> DocumentPass:
         documents = []
         for tagger, gold in trained.held_out:
-            for reading in chain(gold, *(_excerpts(each, knowledge) for each in gold)):
+            for reading in chain(gold, *(_unaided_excerpts(each, knowledge) for each in gold)):
                 candidates = consider(tagger, knowledge, reading.tokens, *knowledge.read(reading.tokens))
                 documents.append((candidates, reading))
         return fit_document_pass(documents, len(knowledge.labels), len(knowledge.sources))
@@ -145,19 +144,11 @@ def completed_costs(knowledge: Knowledge) -> Floats:
     return np.full(len(knowledge.labels), _MODEL_MISS_COST, np.float32)
 
 
-def _excerpts(reading: Reading, knowledge: Knowledge) -> Iterator[Reading]:
+def _unaided_excerpts(reading: Reading, knowledge: Knowledge) -> Iterator[Reading]:
     """Parts of a long document in which no repeating source matches, to learn how to do without them."""
     edges = gold_example(reading).sentences[::_EXCERPT_SENTENCES, 0]
     if len(edges) < 3 or not knowledge.repeats.any():
         return
-    tokens, document = reading.tokens, plain_document(reading.document)
-    covered = [label for label, covers in zip(knowledge.labels, reading.covers, strict=True) if covers]
-    for start, end in islice(pairwise(tokens.starts[edges].tolist()), 0, None, _EXCERPT_EVERY):
-        spans = [
-            span._replace(start=span.start - start, end=span.end - start)
-            for span in document.spans
-            if start <= span.start < span.end <= end
-        ]
-        excerpt = read(Document(document.text[start:end], tuple(spans), document.id), knowledge, covered)
+    for excerpt in excerpts(reading, islice(pairwise(edges.tolist()), 0, None, _EXCERPT_EVERY), knowledge):
         if not knowledge.repeats[excerpt.matches[:, 3]].any():
             yield excerpt

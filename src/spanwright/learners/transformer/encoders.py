@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any, NamedTuple
 
 import regex
@@ -68,7 +69,7 @@ def load_encoder(name: str, settings: TransformerSettings) -> Pretrained:
         network, loading = transformers.AutoModel.from_pretrained(
             source, config=config, dtype=torch.float32, weights_only=True, output_loading_info=True, **safely
         )
-    except (OSError, ValueError, ImportError, SafetensorError) as error:
+    except (OSError, ValueError, ImportError, SafetensorError, UnpicklingError) as error:
         raise UsageError(_explained(name, error)) from None
     if lacking := [key for key in loading["missing_keys"] if "pooler" not in key]:
         raise UsageError(f"The encoder {name} lacks weights, such as {min(lacking)}. Copy it afresh.")

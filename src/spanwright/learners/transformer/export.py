@@ -101,7 +101,8 @@ def _export(network: Network, frame: Frame, folder: Path) -> list[str]:
 def _save(model: onnx.ModelProto, folder: Path) -> None:
     """The weights go beside the graph, since a graph cannot hold over 2 GB."""
     folder.mkdir()
-    onnx.save(model, folder / _GRAPH, save_as_external_data=True, location=WEIGHTS_FILE)
+    with contextlib.chdir(folder):  # onnx refuses if the current folder has a file of that name
+        onnx.save(model, _GRAPH, save_as_external_data=True, location=WEIGHTS_FILE)
 
 
 @contextlib.contextmanager

@@ -39,13 +39,14 @@ class TransformerLearner:
         self._answers = [index for index, attribute in enumerate(attributes) if attribute.gives_answer]
         self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
         on_cuda = self.device.type == "cuda"
+        self._devices = [self.device] if on_cuda else []
         encoder, frame = pretrained.network.eval(), pretrained.frame
 
         def read_sample() -> Tensor:
             windows = (torch.from_numpy(frame.framed(each.pieces, each.window)).long() for each in sample)
             return torch.cat([encoder(input_ids=ids[None])[0][0] for ids in windows])
 
-        with torch.random.fork_rng():
+        with torch.random.fork_rng(self._devices):
             torch.manual_seed(seed)
             states = adapt(encoder, settings.rank, not on_cuda and int8.is_fast(), read_sample)
         self.network = network = Network(encoder, states, label_count).to(self.device)
@@ -73,7 +74,7 @@ class TransformerLearner:
             group["lr"] = self._settings.learning_rate * group["factor"] * pace
         self.network.train()
         self.network.encoder.eval()  # its dropout costs a CPU much time; hiding word pieces costs none
-        with torch.random.fork_rng(), self._mixed_precision:
+        with torch.random.fork_rng(self._devices), self._mixed_precision:
             torch.manual_seed(int(random.integers(1 << 62)))
             by_piece = self.network(*self._padded(batch, random), auxiliary)
         losses = [self._loss(passage, by_piece[index], random) for index, passage in enumerate(batch)]

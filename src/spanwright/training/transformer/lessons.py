@@ -42,7 +42,7 @@ class Lessons:
 
         folds = crf.held_out or [(crf.tagger, trainer.corpus.gold)]
         gold = [(gold_example(each), tagger) for tagger, readings in folds for each in readings]
-        self._gold = self.passages([each for each, _ in gold], list(starmap(_doubts, gold)))
+        self.gold = self.passages([each for each, _ in gold], list(starmap(_doubts, gold)))
         self._held_out_texts = {id(each.tokens) for each in self.held_out}
 
     def passages(self, examples: Sequence[Example], doubts: Sequence[Doubles] | None = None) -> list[Passage]:
@@ -61,15 +61,15 @@ class Lessons:
         room = settings.steps * settings.batch_size / self.stages
         fewest = min(_FEWEST_STEPS * settings.batch_size, room)
         weak_size = _WEAK_EPOCHS * weighed_size(weak)
-        if not self._gold:
+        if not self.gold:
             return [], draw(weak, np.clip(weak_size, fewest, room), random)
         copies = (0, 2, 1)[min(stage, 2)]
         gold = [
             passage
-            for passage in self._gold
+            for passage in self.gold
             for _ in range(copies if id(passage.example.tokens) in self._held_out_texts else 1)
         ]
-        wanted = max(weighed_size(self._gold) * settings.epochs / self.stages, fewest)
+        wanted = max(weighed_size(self.gold) * settings.epochs / self.stages, fewest)
         gold_size = min(wanted, room - min(weak_size, room * _WEAK_SHARE))
         # Weak labels that far outweigh the gold would drown it.
         return draw(gold, gold_size, random), draw(weak, min(weak_size, room - gold_size, 2 * wanted), random)

@@ -31,9 +31,11 @@ from spanwright.training.transformer.exporting import export
 from spanwright.training.transformer.lessons import Lessons, Step
 
 # Tokens: of raw text to draw passages from, and of the samples by which things are judged.
-_MOST_RAW, _MOST_HELD_OUT, _MOST_DEV, _INT8_SAMPLE = 1_500_000, 60_000, 10_000, 4_000
+_MOST_RAW, _MOST_HELD_OUT, _MOST_DEV, _MOST_FOR_INT8 = 1_500_000, 60_000, 10_000, 200_000
 _CRF_SHARE_WITHOUT_GOLD = 0.2
 _WARM_UP = 0.1  # the share of a stage in which the learning rate rises; after that it falls to zero
+# In steps: what labelling a batch of raw text takes, and what calibration and the export take.
+_LABELLING_STEPS, _CLOSING_STEPS = 0.4, 150
 _TIMED_STEPS, _CHECKPOINT_EVERY, _DEV_CHECKS = 4, 40, 4
 
 
@@ -77,13 +79,15 @@ class _Run:
         self.lessons = Lessons(settings, trainer, self.pretrained, crf)
         self.pool, self.weak, self.starts_with_weak = self._weak_passages(crf_trainer, crf)
 
-        gold, weak = self._plan(0)
+        self.dev = self._sample(self.corpus.dev, _MOST_DEV)
+
+        sample = [self.lessons.gold, self.weak]
         self.learner = TransformerLearner(
             settings,
             self.pretrained,
             len(self.knowledge.labels),
             self.knowledge.attributes,
-            gold[:6] + weak[:6],
+            [each for passages in sample for each in passages[:: len(passages) // 6 + 1]],
             trainer.settings.seed,
         )
         share = _CRF_SHARE_WITHOUT_GOLD if settings.crf_share is None else settings.crf_share
@@ -108,12 +112,10 @@ class _Run:
             started = time.perf_counter()
             self._step(steps)
             times.append(time.perf_counter() - started)
-        left = len(steps) * (self.lessons.stages - stage) - course.step
+        left = len(steps) - course.step + self._steps_after(stage)
         minutes = left * float(np.median(times or [0])) / 60
         estimate = f"about {minutes:.0f} minutes" if minutes >= 1.5 else "a minute or less"
-        for _ in self.progress.track(
-            steps[course.step :], f"{name}: fine-tuning, {estimate} for all that is left"
-        ):
+        for _ in self.progress.track(steps[course.step :], f"{name}: fine-tuning, {estimate} to the end"):
             self._step(steps)
 
         if course.best_weights:
@@ -126,9 +128,11 @@ class _Run:
 
     def finish(self) -> tuple[TransformerTagger, DocumentPass | None, dict[str, str]]:
         # Best is text that it has not learnt from, where it is least sure.
-        sample = sample_of(self.pool or self.corpus.dev or self.corpus.gold, _INT8_SAMPLE, self._random(0, 2))
+        unseen = [each for each in self.trainer.unlabelled + self.corpus.dev if len(each.tokens)]
+        sample = self._sample(unseen, _MOST_FOR_INT8) + self.lessons.held_out + self.corpus.gold
+        texts = (read_in_full(each, self.trainer.knowledge) for each in sample)
         tagger, precision = export(
-            self.learner, self._tagger(), self.settings.precision, sample, self.progress
+            self.learner, self._tagger(), self.settings.precision, texts, self.knowledge, self.progress
         )
         facts = {
             "Encoder": self.pretrained.name,
@@ -145,7 +149,7 @@ class _Run:
         from_start = not gold or bool(knowing and strategy != "bootstrap")
         if not (from_start or self.lessons.rounds):
             return [], [], False
-        pool = sample_of(trainer.unlabelled, _MOST_RAW, self._random(0, 3))
+        pool = self._sample(trainer.unlabelled, _MOST_RAW)
         trainer.unlabelled = pool = [read_in_full(each, trainer.knowledge) for each in pool]
         if strategy == "merge" or not (gold or self.corpus.raw):
             examples = trainer.weak_examples(partial=strategy != "merge")
@@ -157,6 +161,15 @@ class _Run:
         weak = self.weak if stage or self.starts_with_weak else []
         return self.lessons.plan(stage, weak, self._random(stage, 0))
 
+    def _steps_after(self, stage: int) -> float:
+        """The later work, in steps."""
+        count: float = _CLOSING_STEPS
+        for later in range(stage + 1, self.lessons.stages):
+            gold, weak = self._plan(later)
+            count += len(self.lessons.steps(gold, weak, self._random(later, 1)))
+            count += _LABELLING_STEPS * sum(each.size for each in weak) / self.settings.batch_size
+        return count
+
     def _step(self, steps: Sequence[Step]) -> None:
         course = self.course
         done = course.step / len(steps)
@@ -164,19 +177,16 @@ class _Run:
         self.learner.learn(*steps[course.step], pace, self._random(course.stage, 4 + course.step))
         course.step += 1
         # Without gold the network comes to learn the faults of the weak labels, and dev shows when.
-        if (
-            self.corpus.dev
-            and not self.corpus.gold
-            and (len(steps) - course.step) % -(-len(steps) // _DEV_CHECKS) == 0
-        ):
-            f1 = steady_f1(self._tagger(), sample_of(self.corpus.dev, _MOST_DEV, self._random(0, 2)))
+        is_check = (len(steps) - course.step) % -(-len(steps) // _DEV_CHECKS) == 0
+        if is_check and self.dev and not self.corpus.gold:
+            f1 = steady_f1(self._tagger(), self.dev)
             if f1 >= course.best_f1:
                 course.best_f1, course.best_weights = f1, self.learner.weights()
         if course.step % _CHECKPOINT_EVERY == 0:
             self._save()
 
     def _calibrate(self) -> None:
-        held_out = sample_of(self.lessons.held_out, _MOST_HELD_OUT, self._random(0, 2))
+        held_out = self._sample(self.lessons.held_out, _MOST_HELD_OUT)
         tagger = self._tagger()
         tagger = replace(tagger, encoder=remembering(tagger.encoder), crf=self.crf_without_held_out)
         if self.settings.crf_share is None:
@@ -202,6 +212,9 @@ class _Run:
 
     def _tagger(self) -> TransformerTagger:
         return replace(self.learner.tagger(self.crf), crf_share=self.course.crf_share)
+
+    def _sample(self, readings: Sequence[Reading], tokens: int) -> list[Reading]:
+        return sample_of(readings, tokens, self.trainer.knowledge, self._random(0, 3))
 
     def _save(self) -> None:
         self.checkpoint.save(*self.course.state(self.learner))

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 from spanwright.document import Document
 from spanwright.errors import InputError, SpanwrightError
+from spanwright.learners.table import LearnerSettings
 from spanwright.training.annotation import annotated_document
 from spanwright.training.corpus import Corpus, load_corpus, only_labels, read
 from spanwright.training.evaluation import Evaluation, Score, compare
@@ -38,6 +39,8 @@ class Job(NamedTuple):
 def run(job: Job) -> None:
     own = {"labels": job.labels, "data.raw": [], "training.checkpoint": None}
     project = load_project(job.project, overrides=job.overrides | own)
+    if project.learner.name == "transformer":  # too slow to wait for after every few documents
+        project = project.model_copy(update={"learner": LearnerSettings(crf=project.learner.crf)})
     training = _stage("training")
     corpus = load_corpus(project, training, documents={"raw": [Document(text) for text in job.raw]})
     if not any(len(each.spans) or len(each.matches) for each in corpus.gold + corpus.weak + corpus.raw):
