@@ -24,6 +24,7 @@ class Styler:
         self._by_surname = policy.style == "surname" or (policy.style == "auto" and is_in_language)
         self._placeholders: dict[tuple[str, Hashable], str] = {}
         self._counts = Counter[str]()
+        self._written: dict[str, set[str]] = {}  # By opening: what the text has of such masks.
 
     def for_entities(self, entities: Sequence[Entity]) -> dict[Entity, str]:
         """One mask each, numbered where people would share it or the text has it already."""
@@ -72,10 +73,14 @@ class Styler:
         return self._placeholders[kind, owner]
 
     def _numbered(self, stem: str, template: str) -> str:
+        # The text is searched too, since the model may have missed a mask in it.
+        opening = template.format(stem, "").removesuffix("]")
+        if opening not in self._written:
+            found = regex.findall(regex.escape(opening) + r"\d{1,9}\]?", self._text, overlapped=True)
+            self._written[opening] = {each[:end] for each in found for end in range(len(each) + 1)}
         for number in count(self._counts[stem] + 1):
             mask = template.format(stem, number)
-            # The text is searched too, since the model may have missed a mask in it.
-            if mask not in self._taken and mask not in self._text:
+            if mask not in self._taken and mask not in self._written[opening]:
                 break
         self._counts[stem] = number
         return mask
