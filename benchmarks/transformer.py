@@ -34,7 +34,7 @@ CASCADE_SAMPLES = {
     "zh-judgments": DATA / "zh-judgments/dev-other-cases.jsonl",
     "pl-titles": TITLES / "names.jsonl",
 }
-LABELLING_MINUTES = 8
+LABELLING_MINUTES = 10
 
 
 def scoring_file(task: str, part: str) -> Path:

@@ -10,6 +10,9 @@ import tarfile
 import tempfile
 from importlib.metadata import version
 from pathlib import Path
+from string import ascii_letters
+
+from transformers import BertConfig, BertModel, BertTokenizer
 
 import spanwright
 from spanwright import Document, Span
@@ -136,7 +139,40 @@ def make_models():
     judgment = marked((ROOT / "examples/judgment.txt").read_text("utf-8"), PERSON=people)
     spanwright.train(recipe="zh-judgments", gold=[judgment], output="chinese", set=QUICK)
     polish = "O „Długiej wyspie” i filmie Cicha woda mówiła Maria Czajka. Zna też Białą drogę i „Nowy dom”."
-    return {"crf": ENGLISH, "lstm": ENGLISH, "polish": polish, "chinese": CHINESE}
+    make_transformers()
+    return dict.fromkeys(("crf", "lstm", "transformer", "cascade"), ENGLISH) | {
+        "polish": polish,
+        "chinese": CHINESE,
+    }
+
+
+def make_transformers():
+    """On an encoder with random weights that reads letters. In float32, which is alike on all processors."""
+    pieces = [
+        "[PAD]",
+        "[UNK]",
+        "[CLS]",
+        "[SEP]",
+        "[MASK]",
+        *ascii_letters,
+        *(f"##{each}" for each in ascii_letters),
+    ]
+    vocabulary = {piece: index for index, piece in enumerate(pieces)}
+    BertTokenizer(vocab=vocabulary, do_lower_case=False).save_pretrained("encoder")
+    sizes = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
+    BertModel(BertConfig(vocab_size=len(pieces), **sizes, max_position_embeddings=64)).save_pretrained(
+        "encoder"
+    )
+    keys = {
+        "encoder": "encoder",
+        "steps": 100,
+        "learning_rate": 0.02,
+        "crf_share": 0.5,
+        "precision": "float32",
+    }
+    tiny = QUICK | {f"learner.transformer.{key}": value for key, value in keys.items()}
+    spanwright.train(ROOT / "examples/harbour", output="transformer", learner="transformer", set=tiny)
+    spanwright.cascade("names", "transformer", raw=Document(ENGLISH), share=0.5, output="cascade")
 
 
 def anonymous(member):

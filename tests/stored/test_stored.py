@@ -38,12 +38,13 @@ def test_there_is_a_release_to_test():
     assert ARCHIVES
 
 
-@pytest.mark.parametrize("name", ["crf", "lstm", "polish", "chinese"])
-def test_a_model_tags_as_it_did_and_can_be_saved_again(expected, name):
-    model = spanwright.load(name)
-    assert_same_spans(model, **expected["models"][name])
-    model.save(name)
-    assert_same_spans(spanwright.load(name), **expected["models"][name])
+def test_each_model_tags_as_it_did_and_can_be_saved_again(expected):
+    assert len(expected["models"]) >= 4
+    for name, stored in expected["models"].items():
+        model = spanwright.load(name)
+        assert_same_spans(model, **stored)
+        model.save(name)
+        assert_same_spans(spanwright.load(name), **stored)
 
 
 def test_a_project_file_means_what_it_did(expected):

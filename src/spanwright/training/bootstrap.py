@@ -18,11 +18,9 @@ from spanwright.training.corpus import Reading, read
 from spanwright.training.examples import example
 from spanwright.training.fitting import OutOfFoldTriggers
 from spanwright.training.progress import Progress
-from spanwright.training.trainer import Trained, Trainer
+from spanwright.training.trainer import DOUBTFUL, SURE, Trained, Trainer
 
 _FOLDS = 4
-# A span above the first probability is an entity, and one above the second might be.
-_SURE, _DOUBTFUL = 0.6, 0.15
 
 
 class Context(NamedTuple):
@@ -69,7 +67,7 @@ def bootstrap(trainer: Trainer) -> Trained:
         f1 = _f1(trainer, trained)
         if f1 is not None and best_f1 is not None:
             verdict = "kept" if f1 > best_f1 else "dropped"
-            _tell(trainer.progress, f"Round {number}: F1 {f1:.1f} after {best_f1:.1f}, {verdict}")
+            trainer.progress.tell(f"Round {number}: F1 {f1:.1f} after {best_f1:.1f}, {verdict}", 1, 1)
             if f1 <= best_f1:
                 break
         best, best_f1 = trained, f1
@@ -119,7 +117,7 @@ def _agreed(
     costs = np.full(len(trainer.knowledge.labels), np.inf)
     examples = []
     for reading, expected in contexts:
-        sure, doubtful = _spans(trainer, tagger, document_pass, reading, _SURE)
+        sure, doubtful = _spans(trainer, tagger, document_pass, reading, SURE)
         if expected[sure[:, 0]].any():
             examples.append(example(reading, sure, doubtful, costs, weak=True))
     return examples
@@ -132,7 +130,7 @@ def _spans(
     candidates = consider(tagger, trainer.knowledge, reading.tokens, reading.matches, reading.attributes)
     spans, probabilities = candidates.spans, document_pass.probabilities(candidates)
     chosen = choose(spans, probabilities, threshold, len(reading.tokens))
-    return spans[chosen], spans[probabilities > _DOUBTFUL]
+    return spans[chosen], spans[probabilities > DOUBTFUL]
 
 
 def _f1(trainer: Trainer, trained: Trained) -> float | None:
@@ -146,8 +144,3 @@ def _f1(trainer: Trainer, trained: Trained) -> float | None:
             right += len(as_set(found) & as_set(reading.spans))
             total += len(found) + len(reading.spans)
     return 200 * right / total if total else None
-
-
-def _tell(progress: Progress, news: str) -> None:
-    for _ in progress.track([news], news):
-        pass

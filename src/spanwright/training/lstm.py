@@ -79,8 +79,8 @@ def train_lstm(chosen: LearnerSettings, trainer: Trainer, weak_examples: Sequenc
     if resumed:
         learner.restore(resumed[1])
     else:
-        for _ in trainer.progress.track([None], "Learning word2vec embeddings"):
-            learner.pretrain_embeddings(texts, training.seed % 2**32)
+        trainer.progress.tell("Learning word2vec embeddings", 0, 1)
+        learner.pretrain_embeddings(texts, training.seed % 2**32)
 
     while course.epochs < settings.epochs and not 0 < settings.patience <= learner.steps - course.best_step:
         course.epochs += 1

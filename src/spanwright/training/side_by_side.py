@@ -23,11 +23,11 @@ def compared(
     texts = [each.document.text for each in dev or raw]
     tagged, speeds = {}, {}
     for name, each in models.items():
-        for _ in progress.track([None], f"Scoring and timing the {name}"):
-            each(max(texts, key=len)[:1000])  # so that loading compiled code is not timed
-            started = time.perf_counter()
-            tagged[name] = list(each.pipe(texts))
-            speeds[name] = round(sum(map(len, texts)) / (time.perf_counter() - started))
+        progress.tell(f"Scoring and timing the {name}", 0, 1)
+        each(max(texts, key=len)[:1000])  # so that loading compiled code is not timed
+        started = time.perf_counter()
+        tagged[name] = list(each.pipe(texts))
+        speeds[name] = round(sum(map(len, texts)) / (time.perf_counter() - started))
     first = next(iter(models))
     judges = dev or [
         replace(reading, document=document, covers=np.ones(len(model.labels), np.bool_))

@@ -30,7 +30,7 @@ _ASSUMED_RECALL = 0.7
 # Taken as a plain likelihood, a source's recall lets too many false entities in; this did better on dev.
 _COST_FACTOR = 2.0
 # When the model labels raw text, a span above the first is an entity and one above the second might be.
-_SURE, _DOUBTFUL = 0.6, 0.15
+SURE, DOUBTFUL = 0.6, 0.15
 # Weak text that has fewer tokens than this is gone over more often.
 _WEAK_TOKENS = 1_000_000
 # The share of documents whose mentions are swapped in each epoch.
@@ -135,8 +135,8 @@ def completed_example(
 ) -> Example:
     candidates = consider(tagger, knowledge, reading.tokens, reading.matches, reading.attributes)
     probabilities = document_pass.probabilities(candidates)
-    sure = candidates.spans[choose(candidates.spans, probabilities, _SURE, len(reading.tokens))]
-    doubtful = np.concatenate([candidates.spans[probabilities > _DOUBTFUL], reading.spans])
+    sure = candidates.spans[choose(candidates.spans, probabilities, SURE, len(reading.tokens))]
+    doubtful = np.concatenate([candidates.spans[probabilities > DOUBTFUL], reading.spans])
     return example(reading, sure, doubtful, completed_costs(knowledge), weak=True)
 
 
