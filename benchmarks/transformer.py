@@ -34,7 +34,7 @@ CASCADE_SAMPLES = {
     "zh-judgments": DATA / "zh-judgments/dev-other-cases.jsonl",
     "pl-titles": TITLES / "names.jsonl",
 }
-LABELLING_MINUTES = 10
+LABELLING_MINUTES = {"zh-judgments": 10, "pl-titles": 28}
 
 
 def scoring_file(task: str, part: str) -> Path:
@@ -64,7 +64,9 @@ def models(task: str, distill: bool) -> dict[str, Path]:
     if not distill:
         return {"transformer": teacher}
     crf = made(f"{task}-crf", "train", *flags(task))
-    student = made(f"{task}-student", "distill", teacher, f"--minutes={LABELLING_MINUTES}", *flags(task))
+    student = made(
+        f"{task}-student", "distill", teacher, f"--minutes={LABELLING_MINUTES[task]}", *flags(task)
+    )
     cascade = made(f"{task}-cascade", "cascade", student, teacher, "--raw", CASCADE_SAMPLES[task])
     return {"CRF": crf, "student": student, "cascade": cascade, "transformer": teacher}
 

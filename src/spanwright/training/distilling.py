@@ -4,11 +4,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from spanwright.errors import UsageError
 from spanwright.kernels import Ints
+from spanwright.learners.crf.learner import CrfSettings
 from spanwright.learners.protocol import UNKNOWN, UNMARKED, Example
 from spanwright.learners.table import LearnerSettings
 from spanwright.learners.tags import read_spans, write_tags
@@ -29,6 +31,8 @@ from spanwright.training.trainer import Trainer, completed_costs
 TEACHER, UNTAUGHT, STUDENT = "teacher", "CRF without it", "student"
 # Each labelling of the teacher's sentences is drawn by its probabilities, so doubt is learnt as doubt.
 _DRAWS = 3
+# With so many more labels, a CRF needs less dropout and has more worth keeping.
+_STUDENT_CRF: dict[str, Any] = {"dropout": 0.2, "max_features": 200_000}
 # So much of the raw text is set aside to stand in for dev or for gold, where those are lacking.
 _ASIDE_TOKENS, _ASIDE_SHARE = 15_000, 0.1
 # In tokens. The teacher's rules go over a whole document for each visit, so a book is cut up.
@@ -74,6 +78,9 @@ def distil(
         read(teacher(each.tokens.text), corpus.knowledge, teacher.labels)
         for each in progress.track(for_gold, "The teacher labels some whole documents in place of gold")
     ]
+    if project.learner.name == "crf":
+        keys = _STUDENT_CRF | project.learner.for_crf().model_dump(exclude_unset=True)
+        project = project.model_copy(update={"learner": LearnerSettings(crf=CrfSettings(**keys))})
     trainer = Trainer(project, replace(corpus, gold=corpus.gold + as_gold), progress.within("Student"))
     examples = []
     for reading, look, own in trainer.progress.track(list(zip(raw, looks, taught, strict=True)), "reading"):

@@ -13,7 +13,7 @@ from spanwright.model.recogniser import tag_scores
 from spanwright.training.annotation import as_set
 from spanwright.training.corpus import Reading
 
-_SHARES = np.linspace(0.1, 0.7, 7)
+_SHARES, _MODEST_SHARE = np.arange(1, 8) / 10, 0.3
 _ABOUT_AS_GOOD = 0.3  # points of F1
 # F1 at one threshold moves in jumps on a few documents. Its mean over several is steadier.
 _THRESHOLDS = np.array([0.3, 0.4, 0.5, 0.6, 0.7])
@@ -42,10 +42,15 @@ def steady_f1(tagger: Tagger, judges: Sequence[Reading]) -> float:
 
 
 def best_crf_share(tagger: TransformerTagger, held_out: Sequence[Reading]) -> float:
-    """The least that is about as good as any, since the encoder has more to learn and the CRF has not."""
+    """The least that is about as good as any, since the encoder has more to learn and the CRF has not.
+
+    For that reason too, a large share must beat the modest ones by more than a standard error.
+    """
     f1 = [steady_f1(replace(tagger, crf_share=share), held_out) for share in _SHARES]
     smoothed = np.convolve(np.pad(f1, 1, "edge"), np.ones(3) / 3, "valid")
-    return round(float(_SHARES[smoothed >= smoothed.max() - _ABOUT_AS_GOOD][0]), 2)
+    best, spans = smoothed.max(), sum(len(each.spans) for each in held_out)
+    smoothed[_SHARES > _MODEST_SHARE] -= np.sqrt(best * abs(100 - best) / max(spans, 1))
+    return float(_SHARES[smoothed >= smoothed.max() - _ABOUT_AS_GOOD][0])
 
 
 def cost_in_f1(exact: Tagger, rounded: Tagger, sample: Sequence[Reading]) -> float:
