@@ -17,6 +17,8 @@ from spanwright.training.examples import gold_example
 from spanwright.training.trainer import Trained, Trainer
 
 _WEAK_EPOCHS = 3  # in each stage
+# Without gold, long stages teach the labels' faults and relabelling mends some, so stages are short and many.
+_EPOCHS_WITHOUT_GOLD, _ROUNDS_WITHOUT_GOLD = 1.25, 3
 _WEAK_SHARE = 0.5  # of the steps, which gold leaves to weak labels
 _FEWEST_STEPS = 60  # in each stage, since the heads start from nothing
 _MOSTLY_EMPTY = 0.4  # the mean worth of a passage
@@ -38,6 +40,7 @@ class Lessons:
         self._two_heads = bool(trainer.corpus.gold) and trainer.settings.strategy != "merge"
         self.held_out = list(crf.held_out[0][1]) if crf.held_out else []
         self.rounds = trainer.settings.rounds if trainer.unlabelled else 0
+        self.rounds *= 1 if trainer.corpus.gold else _ROUNDS_WITHOUT_GOLD
         self.stages = 1 + max(self.rounds, bool(self.held_out))
 
         folds = crf.held_out or [(crf.tagger, trainer.corpus.gold)]
@@ -60,7 +63,7 @@ class Lessons:
         settings = self._settings
         room = settings.steps * settings.batch_size / self.stages
         fewest = min(_FEWEST_STEPS * settings.batch_size, room)
-        weak_size = _WEAK_EPOCHS * weighed_size(weak)
+        weak_size = (_WEAK_EPOCHS if self.gold else _EPOCHS_WITHOUT_GOLD) * weighed_size(weak)
         if not self.gold:
             return [], draw(weak, np.clip(weak_size, fewest, room), random)
         copies = (0, 2, 1)[min(stage, 2)]
