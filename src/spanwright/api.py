@@ -129,9 +129,8 @@ def cascade(
     """A model that sends unsure sentences on to the transformer: ``share`` of text like ``raw``."""
     raw, dev = _listed(raw), _listed(dev)
     if output is not None:
-        check_destination(Path(output))
         files = [Path(each) for each in raw + dev if not isinstance(each, Document)]
-        refuse_overwrite(Path(output), [*files, *_folders(fast, transformer)])
+        _check_output(Path(output), [*files, *_folders(fast, transformer)])
     fast, transformer = _loaded(fast), _loaded(transformer)
     check_cascade(fast, transformer, share)
     told = Progress(progress)
@@ -139,7 +138,7 @@ def cascade(
     model = build_cascade(fast, transformer, share, sample, told)
     if dev:
         files_of_dev = [labelled(each, (), model.knowledge.renames) for each in _read(dev, read_options)]
-        model = with_scores(model, files_of_dev, told)
+        return _saved(with_scores(model, files_of_dev, told), output, None)
     return _saved(model, output, None)
 
 
@@ -184,11 +183,15 @@ def _writing_to(output: str | Path | None, project: Project, models: Sequence[Pa
     """Check the output before any work is done, and put the checkpoint beside it."""
     if output is None:
         return project
-    check_destination(Path(output))
-    refuse_overwrite(Path(output), [*project.input_paths(), *models])
+    _check_output(Path(output), [*project.input_paths(), *models])
     return project.with_checkpoint(
         project.training.checkpoint or Path(f"{Path(output).resolve()}.checkpoint")
     )
+
+
+def _check_output(output: Path, inputs: Sequence[Path]) -> None:
+    check_destination(output)
+    refuse_overwrite(output, inputs)
 
 
 def _saved(model: Model, output: str | Path | None, checkpoint: Path | None) -> Model:

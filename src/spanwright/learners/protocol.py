@@ -33,13 +33,17 @@ class Example:
 
     @cached_property
     def sentences(self) -> Ints:
-        """Rows of (first, end). Sentences are joined where a known entity runs from one into the next."""
-        firsts = [first for first, _ in self.tokens.sentences() if opens(max(self.tags[first], OUTSIDE))]
-        edges = np.array([*firsts, len(self.tokens)], np.int32)
-        rows = np.column_stack([edges[:-1], edges[1:]])
+        rows = joined_sentences(self.tokens, self.tags)
         if self.named_only:
             rows = rows[np.array([self.tags[first:end].max() > OUTSIDE for first, end in rows], np.bool_)]
         return rows
+
+
+def joined_sentences(tokens: Tokens, tags: Ints) -> Ints:
+    """Rows of (first, end). Sentences are joined where a known entity runs from one into the next."""
+    firsts = [first for first, _ in tokens.sentences() if opens(max(tags[first], OUTSIDE))]
+    edges = np.array([*firsts, len(tokens)], np.int32)
+    return np.column_stack([edges[:-1], edges[1:]])
 
 
 class Tagger(Protocol):

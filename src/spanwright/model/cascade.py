@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from spanwright.document import Document, Span, keep_longest
 from spanwright.kernels import Doubles, Flags, Ints
-from spanwright.learners.protocol import Example
+from spanwright.learners.protocol import joined_sentences
 from spanwright.learners.tags import OUTSIDE, write_tags
 from spanwright.learners.transformer.tagger import Focused, TransformerTagger
 from spanwright.model.recogniser import Model
@@ -56,7 +57,7 @@ def first_look(fast: Model | None, text: str, labels: Sequence[str]) -> FirstLoo
     labelled = np.column_stack([rows, np.array([labels.index(span.label) for span in spans], np.int32)])
     tags = np.full(len(tokens), OUTSIDE, np.int32)
     write_tags(labelled[probabilities > 0.5], tags)
-    sentences = Example(tokens, rows, tags, np.zeros(0, np.float32)).sentences
+    sentences = joined_sentences(tokens, tags)
     errors = np.minimum(probabilities, 1 - probabilities)
     by_sentence = np.bincount(sentences[:, 1].searchsorted(rows[:, 0], side="right"), errors, len(sentences))
     look = FirstLook(text, tokens, tags, sentences, np.zeros(0))
@@ -86,6 +87,12 @@ class Cascade(Model):
     def slow(self) -> Model:
         return Model(**_fields_of(self))
 
+    @cached_property
+    def _unshared_sources(self) -> set[str]:
+        """The fast model's rules and lists that the transformer lacks, and so cannot overrule."""
+        shared = {each.name for each in self.knowledge.declarations}
+        return {each.name for each in self.fast.knowledge.declarations} - shared
+
     def _tag(self, texts: Sequence[str | Document], threshold: float | None) -> list[Document]:
         return [self._revised(each, threshold) for each in self.fast._tag(texts, threshold)]
 
@@ -94,14 +101,10 @@ class Cascade(Model):
         chosen = look.doubts > self.least_doubt
         if not chosen.any():
             return document
-        # The transformer cannot overrule a rule or a list that it does not have.
-        fast_sources, slow_sources = (
-            {each.name for each in model.knowledge.declarations} for model in (self.fast, self)
-        )
         kept = [
             span
             for span, reread in zip(document.spans, look.within(chosen, document.spans), strict=True)
-            if not reread or span.source in fast_sources - slow_sources
+            if not reread or span.source in self._unshared_sources
         ]
         revised = second_look(self.slow, look, chosen, threshold)
         return replace(document, spans=keep_longest([*kept, *revised]))

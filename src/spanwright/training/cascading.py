@@ -33,7 +33,7 @@ def check_cascade(fast: Model, slow: Model, share: float) -> None:
 
 def build_cascade(
     fast: Model, slow: Model, share: float, sample: Sequence[Document], progress: Progress
-) -> Model:
+) -> Cascade:
     """Of text like ``sample``, at most ``share`` goes to the transformer, with the context that it reads."""
     doubts, costs, size = [], [], 0
     for document in progress.track(sample, "Finding how unsure the fast model is"):
@@ -59,8 +59,7 @@ def build_cascade(
     return Cascade.of(fast, replace(slow, card=card), least_doubt)
 
 
-def with_scores(cascade: Model, dev: Sequence[Labelled], progress: Progress) -> Model:
-    assert isinstance(cascade, Cascade)
+def with_scores(cascade: Cascade, dev: Sequence[Labelled], progress: Progress) -> Model:
     labels, renames = cascade.labels, cascade.knowledge.renames
     judges = [
         read(resolved, Knowledge((), labels), file.covered(resolved, renames), split_tokens=False)

@@ -22,7 +22,7 @@ from spanwright.training.fitting import fit_knowledge, read_in_full
 from spanwright.training.lstm import train_lstm
 from spanwright.training.progress import Progress
 from spanwright.training.project import Project
-from spanwright.training.sampling import in_parts
+from spanwright.training.sampling import drawn_to_size, in_parts
 from spanwright.training.side_by_side import compared
 from spanwright.training.strategies import STRATEGIES, finished
 from spanwright.training.teaching import Taught, label_raw
@@ -129,11 +129,10 @@ def _set_aside(corpus: Corpus, seed: int) -> tuple[Corpus, list[Reading]]:
     """The corpus without a small part of its raw text, and that part. It is empty if there is too little."""
     size = int(min(_ASIDE_TOKENS, _ASIDE_SHARE * sum(len(each.tokens) for each in corpus.raw)))
     raw = _distinct(in_parts(corpus.raw, max(size, _SHORTEST_PART), corpus.knowledge))
-    order = np.random.default_rng(seed).permutation(len(raw))
-    count = min(np.cumsum([len(raw[index].tokens) for index in order]).searchsorted(size) + 1, len(raw) - 1)
-    return replace(corpus, raw=[raw[index] for index in np.sort(order[count:])]), [
-        raw[index] for index in order[:count]
-    ]
+    drawn = drawn_to_size([len(each.tokens) for each in raw], size, np.random.default_rng(seed))
+    aside = {index: raw[index] for index in drawn[: len(raw) - 1]}
+    rest = [each for index, each in enumerate(raw) if index not in aside]
+    return replace(corpus, raw=rest), list(aside.values())
 
 
 def _examples(

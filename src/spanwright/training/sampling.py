@@ -45,6 +45,11 @@ def sample_of(
 ) -> list[Reading]:
     """Documents drawn until they have so many tokens, and at most about twice as many."""
     parts = in_parts(readings, tokens, knowledge)
-    order = random.permutation(len(parts))
-    sizes = np.cumsum([len(parts[index].tokens) for index in order])
-    return [parts[index] for index in order[: sizes.searchsorted(tokens) + 1]]
+    return [parts[index] for index in drawn_to_size([len(each.tokens) for each in parts], tokens, random)]
+
+
+def drawn_to_size(sizes: Sequence[int], total: int, random: np.random.Generator) -> list[int]:
+    """Indexes in random order, up to the first with which their sizes reach ``total``."""
+    order = random.permutation(len(sizes))
+    drawn: list[int] = order[: np.cumsum(np.array(sizes)[order]).searchsorted(total) + 1].tolist()
+    return drawn

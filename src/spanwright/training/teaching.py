@@ -34,7 +34,7 @@ class Taught:
     spans: list[tuple[int, int, int, float]] = field(default_factory=list)  # (first, end, label, probability)
 
     def add(self, sentences: Sequence[Sequence[int]], spans: Sequence[Sequence[Any]]) -> None:
-        self.spans += [(int(a), int(b), int(label), p) for a, b, label, p in spans if not self.read[int(a)]]
+        self.spans += [(first, end, label, p) for first, end, label, p in spans if not self.read[first]]
         for first, end in sentences:
             self.read[first:end] = True
 

@@ -19,7 +19,7 @@ from spanwright.training.corpus import Corpus, Reading
 from spanwright.training.examples import example, gold_example, weak_example
 from spanwright.training.progress import Progress
 from spanwright.training.project import Project
-from spanwright.training.sampling import excerpts
+from spanwright.training.sampling import drawn_to_size, excerpts
 from spanwright.training.swapping import MentionSwapper
 
 _FOLDS = 4
@@ -118,11 +118,10 @@ class Trainer:
         swapper = MentionSwapper(
             [gold_example(each) for each in gold], self.knowledge, _GOLD_SWAPS if swap else 0
         )
-        sizes = np.array([len(each.tokens) for each in replay])
+        sizes = [len(each.tokens) for each in replay]
         gold_size = sum(len(each.tokens) for each in gold)
         for _ in range(self.settings.gold_epochs):
-            order = self.random.permutation(len(replay))
-            drawn = order[: np.cumsum(sizes[order]).searchsorted(gold_size) + 1]
+            drawn = drawn_to_size(sizes, gold_size, self.random)
             learner.learn([*swapper.varied(self.random), *(replay[index] for index in drawn)], self.random)
         return learner.tagger()
 
