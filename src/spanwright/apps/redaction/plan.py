@@ -5,19 +5,15 @@ from functools import cached_property
 
 from spanwright.apps.redaction.corrections import Correction
 from spanwright.apps.redaction.finder import Finder, key_of
+from spanwright.apps.redaction.identifiers import mask_identifiers
 from spanwright.apps.redaction.people import PATTERN_SCORE, Cast, Entity, Text, matches
-from spanwright.apps.redaction.policy import Identifier, Pattern, Policy
+from spanwright.apps.redaction.policy import Pattern, Policy
 from spanwright.apps.redaction.search import CORRECTION, Mask, Ranges, Search, Secret
 from spanwright.apps.redaction.styles import Styler
-from spanwright.apps.redaction.views import closed_up, unwrapped
+from spanwright.apps.redaction.views import closed_up
 from spanwright.model.recogniser import Model
-from spanwright.plain import PlainText
 
 KEPT, UNLIKELY = "kept", "unlikely"
-# A shorter identifier, such as a year of birth or a village, recurs in other meanings.
-_DISTINCTIVE_LENGTH = 6
-# An identifier further than this from a name is not beside it, however long the sentence.
-_BESIDE_REACH = 600
 
 
 class Plan:
@@ -45,7 +41,7 @@ class Plan:
         self._add_corrections([each for each in corrections if each.action == "mask"])
         self._add_names(set(map(key_of, spared)))
         for text in texts:
-            self._add_identifiers(text)
+            self._in_place[text] += mask_identifiers(text, self.search, self._styler)
             self._add_bare_surnames(text)
         for key, secret in (known or {}).items():
             self.search.secrets.setdefault(key, secret._replace(replacement=secret.unnumbered))
@@ -158,38 +154,6 @@ class Plan:
                 key_of(name), Secret(name, masks.get(entity, unnumbered), unnumbered, *details)
             )
 
-    def _add_identifiers(self, text: Text) -> None:
-        spared = Ranges(self.search.spared_in(text.closed))
-        # A line break between digits may part two numbers or lie inside one, so both readings count.
-        joined = unwrapped(text.cue + text.value, text.view)
-        views = [PlainText(text.closed, [], []), *([joined] if joined.pieces else [])]
-        for name, identifier in self._policy.identifiers.items():
-            for start, end in self._ranges_to_mask(identifier, text, views):
-                if spared.hold(start, end):
-                    continue
-                value, kind = text.closed[start:end], identifier.kind or name
-                key = key_of(value)
-                mask, unnumbered = self._styler.for_identifier(kind, key, identifier.replacement)
-                # What is cut out here needs a sign elsewhere, where nothing may be left of the sentence.
-                here = "" if identifier.replacement == "" else mask
-                self._in_place[text].append(Mask(start, end, "", here, kind, source=name))
-                if identifier.repeat and len(key) >= _DISTINCTIVE_LENGTH:
-                    self.search.secrets.setdefault(key, Secret(value, mask, unnumbered, kind, source=name))
-
-    def _ranges_to_mask(
-        self, identifier: Identifier, text: Text, views: Sequence[PlainText]
-    ) -> Iterator[tuple[int, int]]:
-        if identifier.mask != "never":
-            for start, end in sorted({found for view in views for found in _ranges(identifier, text, view)}):
-                if identifier.mask == "always" or not self._follows_kept_name(text.closed, start):
-                    yield start, end
-
-    def _follows_kept_name(self, text: str, place: int) -> bool:
-        earliest = max(place - _BESIDE_REACH, 0)
-        sentence = text[max(text.rfind("。", earliest, place) + 1, earliest) : place]
-        names = self.search.kept_finder.find(sentence)
-        return any(matches(self._policy.names.beside, sentence[end:]) for _, end, _ in names)
-
     def _add_bare_surnames(self, text: Text) -> None:
         """王 in 王先生, or for a 王小明 named before. It is masked where it stands, and not searched for."""
         if not (found := list(self._bare_surnames(text))):
@@ -212,21 +176,3 @@ class Plan:
         for start, end in names.bare_surname.ranges(text.closed) if names.bare_surname else ():
             if text.closed[start] in self._initials:
                 yield start, end, label, PATTERN_SCORE
-
-
-def _ranges(identifier: Identifier, text: Text, view: PlainText) -> Iterator[tuple[int, int]]:
-    """Patterns see no line ends, so a match may run on into the next paragraph or cell, and is cut back."""
-    found, resumed = identifier.pattern.ranges(view.text), 0
-    while match := next(found, None):
-        start, end = view.to_original(*match)
-        gaps = list(text.gaps(start, end)) if identifier.after_gap else []
-        for number, (place, gap) in enumerate(gaps, 1):
-            stops = [*(later for later, _ in gaps[number:]), end + 1]
-            pieces = (text.closed[place:stop].lstrip() for stop in (stops if gap == " " else stops[:1]))
-            if not any(matches(identifier.after_gap, text.closed[place - 1] + gap + each) for each in pieces):
-                end = place
-                resumed = max(view.from_original(place, place)[0], resumed + 1)
-                found = identifier.pattern.ranges(view.text, resumed)  # What was cut off may hold another.
-                break
-        if start < end:
-            yield start, end
