@@ -13,12 +13,13 @@ from spanwright.apps.redaction.views import FULL_WIDTH
 from spanwright.errors import InputError, UsageError
 from spanwright.formats.files import read_text
 from spanwright.knowledge.rules import expand
+from spanwright.patterns import TimedPattern
 from spanwright.settings import Settings, describe_faults, suggest
 
 SHIPPED = Path(__file__).with_name("policies")
 # Patterns read text whose full-width forms are folded, so theirs are folded too, and stay literal.
 _FOLDED_LITERALS = {code: regex.escape(chr(narrow)) for code, narrow in FULL_WIDTH.items()}
-_SECONDS, _CHARACTERS_PER_TIMEOUT = 5, 100_000
+_SECONDS = 5
 
 Style = Literal["auto", "surname", "placeholder"]
 Table = dict[str, Any]
@@ -28,30 +29,27 @@ class Pattern:
     """A regular expression that raises ``TimeoutError`` and never gives up silently."""
 
     def __init__(self, pattern: str) -> None:
-        self._compiled = regex.compile(simplified(pattern), regex.VERBOSE | regex.DOTALL)
-        self._capture = self._compiled.groupindex.get("entity", 0)
+        compiled = regex.compile(simplified(pattern), regex.VERBOSE | regex.DOTALL)
+        self._timed = TimedPattern(compiled, _SECONDS)
+        self._capture = compiled.groupindex.get("entity", 0)
         self.has_entity = bool(self._capture)
 
     def search(self, text: str) -> regex.Match[str] | None:
-        return self._compiled.search(simplified(text), timeout=_timeout(text))
+        return self._timed.search(simplified(text))
 
     def at(self, text: str, place: int = 0) -> regex.Match[str] | None:
-        return self._compiled.match(simplified(text), place, timeout=_timeout(text))
+        return self._timed.match(simplified(text), place)
 
     def covers(self, text: str) -> bool:
-        return self._compiled.fullmatch(simplified(text), timeout=_timeout(text)) is not None
+        return self._timed.fullmatch(simplified(text)) is not None
 
     def ranges(self, text: str, place: int = 0) -> Iterator[tuple[int, int]]:
         """Each ``entity`` capture, or each whole match if the pattern has none."""
-        for match in self._compiled.finditer(simplified(text), place, timeout=_timeout(text)):
+        for match in self._timed.finditer(simplified(text), place):
             yield from self.captured(match)
 
     def captured(self, match: regex.Match[str] | None) -> list[tuple[int, int]]:
         return [(start, end) for start, end in match.spans(self._capture) if start < end] if match else []
-
-
-def _timeout(text: str) -> int:
-    return _SECONDS * (1 + len(text) // _CHARACTERS_PER_TIMEOUT)
 
 
 def _compile(written: Any, info: ValidationInfo) -> Pattern:
