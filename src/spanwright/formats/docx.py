@@ -16,6 +16,7 @@ from spanwright.formats.passages import (
     Piece,
     Record,
     Records,
+    Table,
     with_note_gaps,
 )
 from spanwright.formats.reading import ReadOptions, Results, Tally
@@ -111,19 +112,59 @@ def _main_passage(package: Package, text: _Text) -> Passage:
         raise InputError(
             f"{source.name}: part of its text is an attached file. Open it in Word and save it again."
         )
-    lines = [text.line(paragraph) for paragraph in body.iter("{*}p") if _is_shown(paragraph)]
-    if not any(piece.text.strip() for line in lines for piece in line) and package.related(
-        bodies[0], "image"
-    ):
+    lines = {paragraph: text.line(paragraph) for paragraph in body.iter("{*}p") if _is_shown(paragraph)}
+    if not any(map(_has_text, lines.values())) and package.related(bodies[0], "image"):
         raise InputError(
             f"{source.name}: it holds pictures and no text, as a scan does. Run OCR on it first."
         )
     for part in (part for kind in _STORIES for part in package.related(bodies[0], kind)):
-        story = (
-            text.line(paragraph) for paragraph in package.tree(part).iter("{*}p") if _is_shown(paragraph)
-        )
-        lines += [line for line in story if any(piece.text.strip() for piece in line)]
-    return text.passage("text", lines)
+        for paragraph in filter(_is_shown, package.tree(part).iter("{*}p")):
+            if _has_text(line := text.line(paragraph)):
+                lines[paragraph] = line
+    passage = text.passage("text", list(lines.values()))
+    passage.tables = _tables(lines)
+    return passage
+
+
+def _has_text(line: list[Piece]) -> bool:
+    return any(piece.text.strip() for piece in line)
+
+
+def _tables(lines: dict[Element, list[Piece]]) -> list[Table]:
+    """The grid of each table, from the paragraphs of the main text in their order."""
+    ranges: dict[Element, tuple[int, int]] = {}
+    start = 0
+    for paragraph, line in lines.items():
+        end = start + sum(len(piece.text) for piece in line)
+        if (cell := next(paragraph.iterancestors("{*}tc"), None)) is not None:
+            ranges[cell] = (ranges[cell][0] if cell in ranges else start, end)
+        start = end + 1
+    tables: dict[Element | None, Table] = {}
+    rows: dict[Element, list[tuple[int, int]]] = {}
+    for cell, place in ranges.items():
+        if (row := next(cell.iterancestors("{*}tr"), None)) is None:
+            continue
+        table = tables.setdefault(next(row.iterancestors("{*}tbl"), None), [])
+        if row not in rows:
+            rows[row] = [(place[0], place[0])] * _columns(row, "{*}trPr/{*}gridBefore", 0)
+            table.append(rows[row])
+        above, column = table[-2] if len(table) > 1 else [], len(rows[row])
+        if place[0] == place[1] and _continues(cell, "vMerge") and column < len(above):
+            place = above[column]
+        elif place[0] == place[1] and _continues(cell, "hMerge") and column:
+            place = rows[row][-1]
+        rows[row] += [place] * _columns(cell, "{*}tcPr/{*}gridSpan", 1)
+    return list(tables.values())
+
+
+def _continues(cell: Element, merge: str) -> bool:
+    setting = cell.find("{*}tcPr/{*}" + merge)
+    return setting is not None and "restart" not in setting.values()
+
+
+def _columns(element: Element, path: str, least: int) -> int:
+    stated = "".join(str(value) for setting in element.findall(path) for value in setting.values())
+    return max(int(stated), least) if re.fullmatch("[0-9]{1,2}", stated) else least
 
 
 def read(source: Source, options: ReadOptions, tally: Tally) -> Results:

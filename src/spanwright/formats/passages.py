@@ -15,6 +15,9 @@ from spanwright.errors import InputError
 from spanwright.formats.spacing import note_gaps
 
 Edit = tuple[int, int, str]
+# Rows of cells, as ranges of a passage's text. A merged cell stands in every place of the grid that it
+# covers, and an empty place has an empty range.
+Table = list[list[tuple[int, int]]]
 
 
 def apply_edits(text: str, edits: Sequence[Edit]) -> str:
@@ -67,6 +70,7 @@ class Passage:
         self.text = "".join(piece.text for piece in pieces)
         self.pieces = pieces
         self.untranslatable: list[tuple[int, int]] = []  # In HTML, the ranges under translate="no".
+        self.tables: list[Table] = []  # In the main text of a .docx, .doc or HTML file.
         self._starts = list(accumulate((len(piece.text) for piece in pieces), initial=0))
 
     @classmethod
