@@ -7,7 +7,7 @@ from typing import Any, Protocol, Self
 
 import numpy as np
 
-from spanwright.kernels import Floats, Ints, Tensors
+from spanwright.kernels import Bytes, Floats, Ints, Tensors
 from spanwright.learners.tags import OUTSIDE, opens
 from spanwright.tokens import Tokens
 
@@ -51,6 +51,10 @@ class Tagger(Protocol):
 
     @property
     def transitions(self) -> Floats: ...
+
+    @property
+    def frequencies(self) -> Bytes:
+        """The hashed table of how common each word was in training, from ``count_frequencies``."""
 
     def scores(self, tokens: Tokens, attributes: Ints) -> Floats:
         """(tokens, padded tags), in log space."""

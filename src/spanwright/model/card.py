@@ -11,6 +11,8 @@ class Card(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     about: str = ""
+    language: str | None = None  # an ISO 639 code
+    scripts: tuple[str, ...] = ()  # of the training text
     learner: str = "crf"
     strategy: str = ""
     seed: int = 0
@@ -29,6 +31,7 @@ def render_card(card: Card, labels: Sequence[str], sources: Sequence[Declaration
         lines += [card.about.strip(), ""]
     lines += [
         f"- Labels: {', '.join(map(_escaped, labels))}",
+        *([f"- Language: {_escaped(card.language)}"] if card.language else []),
         f"- Learner: {card.learner}; strategy: {card.strategy}; seed: {card.seed}",
         f"- Documents: {counts}",
         *(f"- {name}: {_escaped(fact)}" for name, fact in card.facts.items()),

@@ -18,6 +18,7 @@ from spanwright.learners.tags import opens, read_spans
 from spanwright.model.candidates import FROM_LEARNER, FROM_REPEAT, Candidates, find_candidates
 from spanwright.model.card import Card
 from spanwright.model.document_pass import DocumentPass, choose
+from spanwright.model.readability import Readability
 from spanwright.plain import PlainText, plain_text
 from spanwright.tokens import NEW_LINE, PARAGRAPH, Tokens, tokenize
 
@@ -47,6 +48,19 @@ class Model:
     @property
     def labels(self) -> tuple[str, ...]:
         return self.knowledge.labels
+
+    @property
+    def language(self) -> str | None:
+        """The code of the language that it was trained on, such as "zh". None if that is mixed or unknown."""
+        return self._readability.language
+
+    def check_readable(self, text: str) -> None:
+        """Raise ``UnreadableError`` if the text, or a long stretch of it, is unlike the training text."""
+        self._readability.check(text)
+
+    @cached_property
+    def _readability(self) -> Readability:
+        return Readability(self.tagger.frequencies, self.card.language, self.card.scripts)
 
     def __repr__(self) -> str:
         return f"<Spanwright model for {', '.join(self.labels)}>"

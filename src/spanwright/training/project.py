@@ -1,9 +1,10 @@
 """What a project file may say."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, PositiveInt, model_validator
 
 from spanwright.formats import ReadOptions
 from spanwright.knowledge.declared import KnowledgeSettings
@@ -65,9 +66,17 @@ class TrainingSettings(Settings):
     checkpoint: Path | None = None
 
 
+def _language_code(tag: str) -> str:
+    """The language of a tag such as zh-CN."""
+    if not (match := re.fullmatch(r"([a-z]{2,3})([-_]\w+)*", tag.strip().lower())):
+        raise ValueError("give the language's ISO 639 code, such as en, pl or zh")
+    return match[1]
+
+
 class Project(KnowledgeSettings):
     recipe: str | None = None
     about: str = ""
+    language: Annotated[str, AfterValidator(_language_code)] | None = None
     labels: Labels = ()
     rename: dict[Label, Label] = Field(default_factory=dict)
     data: DataSettings = DataSettings()

@@ -3,6 +3,8 @@
 import numpy as np
 
 from spanwright.errors import UsageError
+from spanwright.languages.identify import language_of
+from spanwright.languages.scripts import scripts_of
 from spanwright.learners.crf.learner import CrfLearner
 from spanwright.learners.protocol import Example, Tagger
 from spanwright.model.card import Card
@@ -98,8 +100,11 @@ def _model(
     facts: dict[str, str],
 ) -> Model:
     corpus = trainer.corpus
+    texts = [reading.tokens for reading in corpus.gold + corpus.weak + corpus.raw]
     card = Card(
         about=project.about,
+        language=project.language or language_of(texts),
+        scripts=scripts_of(texts),
         learner=project.learner.name,
         strategy=project.training.strategy,
         seed=project.training.seed,

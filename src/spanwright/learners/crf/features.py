@@ -34,6 +34,13 @@ def count_frequencies(corpus: Iterable[Tokens]) -> Bytes:
     return np.searchsorted([3, 8, 30, 120], counts, side="right").astype(np.uint8)
 
 
+def frequency_levels(tokens: Tokens, frequencies: Bytes) -> tuple[Bytes, Bytes]:
+    """Per token: the level of its word in lower case, and that of the pair which it begins."""
+    in_lower_case = np.where(tokens.kinds == UPPER, LOWER, tokens.kinds).astype(np.uint8)
+    levels = frequencies.take(_frequency_slots(tokens.words, tokens.shapes, in_lower_case))
+    return levels[:, 0], levels[:, 1]
+
+
 def describe(tokens: Tokens, knowledge: Ints, frequencies: Bytes) -> Ints:
     """(attributes, REACH + tokens + REACH): a hash for each attribute, zero where it has no value."""
     arrays = (

@@ -60,20 +60,20 @@ class CrfTagger:
         self._template_names = templates
         self._knowledge_count = knowledge_count
         self._templates = compile_templates(templates, knowledge_count)
-        self._frequencies = frequencies
+        self.frequencies = frequencies
         self._slots = slots
         # Rounded as on disk, so that a model tags the same before and after saving.
         self._weights = weights.astype(np.float16)
         self._packed = _pack(slots, self._weights.astype(np.float32))
 
     def scores(self, tokens: Tokens, attributes: Ints) -> Floats:
-        description = describe(tokens, attributes, self._frequencies)
+        description = describe(tokens, attributes, self.frequencies)
         return _scores(description, tokens.kinds == UNSPACED, self._templates, self._packed)
 
     def save(self) -> tuple[Mapping[str, Any], Tensors]:
         state = {"kind": "crf", "templates": self._template_names, "knowledge_count": self._knowledge_count}
         return state, {
-            "frequencies": self._frequencies,
+            "frequencies": self.frequencies,
             "slots": self._slots,
             "weights": self._weights,
             "transitions": self.transitions,

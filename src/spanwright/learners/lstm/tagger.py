@@ -20,6 +20,7 @@ class LstmTagger:
 
     def __init__(self, encoder: Encoder, graph: bytes, transitions: Floats) -> None:
         self.transitions = transitions
+        self.frequencies = encoder.frequencies
         self._encoder = encoder
         self._graph = graph
         require_extra("onnx", "An LSTM model", "onnxruntime")

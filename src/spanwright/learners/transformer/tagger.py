@@ -53,6 +53,10 @@ class TransformerTagger:
         """The encoder has none of its own. Decoding keeps to the legal ones all the same."""
         return np.float32(self.crf_share) * self.crf.transitions
 
+    @property
+    def frequencies(self) -> Bytes:
+        return self.crf.frequencies
+
     def scores(self, tokens: Tokens, attributes: Ints) -> Floats:
         return self.blended(tokens, attributes, self.own_scores(tokens, attributes, tokens.sentences()))
 
@@ -129,6 +133,10 @@ class Focused:
     @property
     def transitions(self) -> Floats:
         return self.whole.transitions
+
+    @property
+    def frequencies(self) -> Bytes:
+        return self.whole.frequencies
 
     def scores(self, tokens: Tokens, attributes: Ints) -> Floats:
         own = self.whole.own_scores(tokens, attributes, self.sentences, self.guess)

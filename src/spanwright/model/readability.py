@@ -1,0 +1,148 @@
+"""Whether a model can read a text: whether that is in the script and the language that it was trained on.
+
+Each token gets a weight, which is negative if it is like the training text and positive if it is not. A text
+is unreadable if its weights, or those of one stretch of it, add up to too much. Numbers and names weigh next
+to nothing. The evidence is the tagger's hashed table of word frequencies, so no vocabulary is stored.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import regex
+
+from spanwright.errors import InputError
+from spanwright.kernels import Bytes, Doubles, Flags
+from spanwright.languages.identify import LANGUAGES, common_words, language_known_best
+from spanwright.languages.scripts import SCRIPTS, everyday_table, initials, script_table
+from spanwright.learners.crf.features import frequency_levels
+from spanwright.plain import plain_text
+from spanwright.tokens import DIGIT, LOWER, SPACED, UNSPACED, UPPER, Tokens, tokenize
+
+# The most that a whole text may weigh, a stretch of any kind, and a stretch of garbled characters.
+_MOST, _MOST_IN_STRETCH, _MOST_GARBLED = 2.9, 200.0, 40.0
+# Levels are ignored while they fill more of the table than this, or unseen words would often seem known.
+_FULLEST = 0.03
+# With so many common words and pairs, what a model has not seen is telling.
+_WELL_READ = 10_000
+_GARBLED = regex.compile(
+    r"[\ufffd\x80-\x84\x86-\x9f]"  # bytes that stood for nothing
+    r"|[Â-ÅÐÑ×-Ùâ-éĂĹ][\xa1-\xbf€‚ƒ„†‡ˆ‰Š‹Œ˜™š›œžŸ](?<!é[»®™š]|[äé][šž])"  # UTF-8 as a Western code page
+    r"|[³¹¿±¶¼¾£¯](?<=\p{Latin}.)(?=\p{Ll})"  # one code page as another
+)
+
+
+class UnreadableError(InputError):
+    """The text is so unlike a model's training text that finding nothing in it would mean nothing."""
+
+
+class Readability:
+    """Judges texts for one model. A model that does not state its language shows it in ``frequencies``."""
+
+    def __init__(self, frequencies: Bytes, language: str | None, scripts: Sequence[str]) -> None:
+        self._frequencies = frequencies
+        at_least = np.bincount(frequencies, minlength=5)[::-1].cumsum()[::-1]
+        self._level = min(int(np.sum(at_least > _FULLEST * len(frequencies))), 4)
+        self._is_well_read = at_least[1] >= _WELL_READ
+        if not language and not scripts:
+            language = language_known_best({code: self._mean_level(code) for code in LANGUAGES})
+        self.language = language
+        known = LANGUAGES.get(language or "")
+        self._scripts = {*scripts, *(known.scripts if known else ())}
+        self._is_foreign = np.array([bool(self._scripts) and name not in self._scripts for name in SCRIPTS])
+        self._trained_on = known.name if known else " and ".join(sorted(self._scripts)) + " script"
+        every = np.concatenate([common_words(code).words for code in LANGUAGES])
+        self._own_words = common_words(language).words if known else every
+        self._other_words = np.setdiff1d(every, self._own_words)
+        self._has_words = bool(known or self._is_well_read)
+
+    def check(self, text: str) -> None:
+        tokens = tokenize(plain_text(text).text)
+        if not len(tokens):
+            return
+        scripts = script_table().take(initials(tokens))
+        foreign = self._is_foreign.take(scripts) & (tokens.kinds >= UNSPACED) & (tokens.kinds != DIGIT)
+        characters, words = self._weights(tokens, foreign)
+        garbled = _garbled(tokens)
+        weights = characters + words + garbled
+        if weights.sum() > _MOST:
+            first, end, what = 0, len(tokens), "this text"
+        else:
+            # Another language may be quoted at some length. Nothing is garbled on purpose.
+            stretch = _heavy_stretch(weights, _MOST_IN_STRETCH) or _heavy_stretch(
+                np.minimum(words, 0) + characters + garbled, _MOST_GARBLED
+            )
+            if not stretch:
+                return
+            first, end = stretch
+            what = f"characters {tokens.starts[first] + 1:,} to {tokens.ends[end - 1]:,} of this text"
+        part = slice(first, end)
+        fix = "Use a model that was trained on such text or, if the file was misread, give its --encoding."
+        if garbled[part].sum() > 0.25 * weights[part].sum():
+            cause = "it is garbled, as text is that was decoded with the wrong encoding"
+            fix = "Give the file's true --encoding, or get a sound copy of it."
+        elif weights[part][foreign[part]].sum() > 0.5 * weights[part].sum():
+            script = SCRIPTS[np.bincount(scripts[part][foreign[part]]).argmax()]
+            cause = f"it is in {script} script, and the model was trained on {self._trained_on}"
+        else:
+            cause = "it is in another language than the model's, or was decoded with the wrong encoding"
+        raise UnreadableError(f"the model cannot read {what}, and would miss the names there: {cause}. {fix}")
+
+    def _weights(self, tokens: Tokens, foreign: Flags) -> tuple[Doubles, Doubles]:
+        """The weights of the characters of the model's own unspaced scripts, and those of all else."""
+        word_levels, pair_levels = frequency_levels(tokens, self._frequencies)
+        known = word_levels >= self._level
+        unspaced = tokens.kinds == UNSPACED
+        in_known_pair = _either_end((pair_levels >= self._level)[:-1] & unspaced[:-1] & unspaced[1:])
+        everyday = everyday_table(self.language).take(initials(tokens))
+        if_known, if_everyday = (0.0, 0.4) if self._is_well_read else (-0.5, -0.1)
+        characters = np.where(
+            known, np.where(in_known_pair, -1, if_known), np.where(everyday, if_everyday, 1)
+        )
+        characters *= unspaced & ~foreign
+
+        words = np.where(tokens.kinds == DIGIT, -0.1, 1.5 * (unspaced & foreign))
+        is_word = tokens.kinds >= UPPER
+        # A word among others is prose. One that stands alone may be a code, a unit or a table's cell.
+        in_prose = _either_end(is_word[:-1] & is_word[1:] & (tokens.gaps[1:] == SPACED))
+        is_long = tokens.ends - tokens.starts > 1
+        words += (is_word & foreign & is_long) * np.where(in_prose, 1, 0.25)
+        if self._has_words and len(prose := np.flatnonzero(in_prose & ~foreign)):
+            keys, is_known = tokens.words[prose], known[prose] & is_long[prose]
+            # Capitals mark names, which any language may hold, unless the whole text is written in them.
+            counts = (tokens.kinds[prose] == LOWER) | (tokens.text.isupper() and len(prose) > 40)
+            own, other = np.isin(keys, self._own_words), np.isin(keys, self._other_words)
+            words[prose] = counts * np.select(
+                [own & is_long[prose], own, other & known[prose], other, is_known],
+                [-1, -0.3, 0.25, 1, -1],
+                0.25,
+            )
+        return characters, words
+
+    def _mean_level(self, code: str) -> float:
+        """How common a language's commonest words were in training, from 0 to 1."""
+        levels, _ = frequency_levels(common_words(code), self._frequencies)
+        return float(np.mean(levels >= max(self._level, self._frequencies.max() - 1, 1)))
+
+
+def _garbled(tokens: Tokens) -> Doubles:
+    """Weights for what only a wrong decoding gives."""
+    weights = np.zeros(len(tokens))
+    places = [match.start() for match in _GARBLED.finditer(tokens.text)]
+    np.add.at(weights, np.minimum(tokens.ends.searchsorted(places, "right"), len(tokens) - 1), 2.5)
+    return weights
+
+
+def _either_end(links: Flags) -> Flags:
+    """From a flag for each pair of neighbours, whether each token is in a flagged pair."""
+    flags = np.zeros(len(links) + 1, np.bool_)
+    flags[:-1] = links
+    flags[1:] |= links
+    return flags
+
+
+def _heavy_stretch(weights: Doubles, most: float) -> tuple[int, int] | None:
+    """The range of tokens with the greatest sum of weights, if that is above ``most``."""
+    sums = np.concatenate([[0], weights.cumsum()])
+    gains = sums - np.minimum.accumulate(sums)
+    end = int(gains.argmax())
+    return (end - int(sums[end::-1].argmin()), end) if gains[end] > most else None
