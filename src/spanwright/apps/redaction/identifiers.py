@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
+import regex
+
 from spanwright.apps.redaction.finder import key_of
 from spanwright.apps.redaction.people import Text, matches
-from spanwright.apps.redaction.policy import Identifier
+from spanwright.apps.redaction.policy import Identifier, Policy
 from spanwright.apps.redaction.search import Mask, Ranges, Search, Secret
 from spanwright.apps.redaction.styles import Styler
 from spanwright.apps.redaction.views import unwrapped
@@ -14,6 +16,9 @@ from spanwright.plain import PlainText
 _DISTINCTIVE_LENGTH = 6
 # An identifier further than this from a name is not beside it, however long the sentence.
 _BESIDE_REACH = 600
+# A cell has a rule or white space on both sides, and no sentence around it.
+_CELL_START = regex.compile(r"(?<=(?:\A|[\s|>])-?)(?<![，。；：][^\n\t|]{0,80})")
+_CELL_END = regex.compile(r"(?=\Z|[\s|<])(?![^\n\t|]{0,80}[，。；])")
 
 
 def mask_identifiers(text: Text, search: Search, styler: Styler) -> list[Mask]:
@@ -23,9 +28,9 @@ def mask_identifiers(text: Text, search: Search, styler: Styler) -> list[Mask]:
     # A line break between digits may part two numbers or lie inside one, so both readings count.
     joined = unwrapped(text.cue + text.value, text.view)
     views = [PlainText(text.closed, [], []), *([joined] if joined.pieces else [])]
-    for name, identifier in search.policy.identifiers.items():
-        for start, end in _ranges_to_mask(identifier, text, views, search):
-            if spared.hold(start, end):
+    for name, identifier, found in _matches(text, views, search.policy):
+        for start, end in found:
+            if spared.hold(start, end) or _stays(identifier, text, start, search):
                 continue
             value, kind = text.closed[start:end], identifier.kind or name
             key = key_of(value)
@@ -38,13 +43,45 @@ def mask_identifiers(text: Text, search: Search, styler: Styler) -> list[Mask]:
     return masks
 
 
-def _ranges_to_mask(
-    identifier: Identifier, text: Text, views: Sequence[PlainText], search: Search
-) -> Iterator[tuple[int, int]]:
-    if identifier.mask != "never":
-        for start, end in sorted({found for view in views for found in _ranges(identifier, text, view)}):
-            if identifier.mask == "always" or not _follows_kept_name(text.closed, start, search):
-                yield start, end
+def _matches(
+    text: Text, views: Sequence[PlainText], policy: Policy
+) -> Iterator[tuple[str, Identifier, list[tuple[int, int]]]]:
+    """Yield each identifier with its ranges. A fallback gets only what the others have left."""
+    taken: list[tuple[int, int]] = []
+    for name, identifier in sorted(policy.identifiers.items(), key=lambda item: item[1].fallback):
+        if identifier.fallback and (text.is_path or not text.is_prose):
+            continue
+        found = {each for view in views for each in _ranges(identifier, text, view)}
+        if found and identifier.fallback:
+            others = Ranges(taken)
+            found = {each for each in found if not others.hold(*each)}
+        if found and (identifier.unless or identifier.unless_in_cell):
+            harmless = {text.closed[a:b] for a, b in found if _is_harmless(identifier, text, views, a, b)}
+            found = {(start, end) for start, end in found if text.closed[start:end] not in harmless}
+        taken += found
+        yield name, identifier, sorted(found)
+
+
+def _is_harmless(
+    identifier: Identifier, text: Text, views: Sequence[PlainText], start: int, end: int
+) -> bool:
+    """Tell whether a match is plainly something else, such as an amount."""
+    unless, in_cell = identifier.unless, identifier.unless_in_cell
+    # Wrapped lines are joined in the last view, so an amount there has its unit.
+    if unless and unless.at(views[-1].text, views[-1].from_original(start, end)[0]):
+        return True
+    return bool(in_cell and _is_cell(text, start, end) and in_cell.at(text.closed, start))
+
+
+def _is_cell(text: Text, start: int, end: int) -> bool:
+    start, end = text.in_value(start, end)
+    return bool(_CELL_START.match(text.value, start) and _CELL_END.match(text.value, end))
+
+
+def _stays(identifier: Identifier, text: Text, start: int, search: Search) -> bool:
+    if identifier.mask == "unless named":
+        return _follows_kept_name(text.closed, start, search)
+    return identifier.mask == "never"
 
 
 def _follows_kept_name(text: str, place: int, search: Search) -> bool:

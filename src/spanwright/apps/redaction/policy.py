@@ -86,6 +86,7 @@ class Names(Settings):
     found: dict[str, Regex] = Field(default_factory=dict)
     heading: Regex | None = None
     cell: Regex | None = None
+    given_name: Regex | None = None
     bare_surname: Regex | None = None
     titled_surname: Regex | None = None
     beside: Regex | None = None
@@ -140,6 +141,9 @@ class Identifier(Settings):
     replacement: str | None = None
     kind: str | None = None
     after_gap: Regex | None = None
+    unless: Regex | None = None
+    unless_in_cell: Regex | None = None
+    fallback: bool = False
     repeat: bool = True
     mask: Literal["always", "unless named", "never"] = "always"
 
