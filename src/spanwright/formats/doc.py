@@ -9,7 +9,7 @@ from spanwright.document import Document
 from spanwright.errors import InputError
 from spanwright.formats.files import Source, decode
 from spanwright.formats.html import Page
-from spanwright.formats.passages import Output, Records
+from spanwright.formats.passages import Output, Passage, Record, Records
 from spanwright.formats.reading import ReadOptions, Results, Tally
 from spanwright.formats.text import edit_as_text
 
@@ -34,16 +34,20 @@ def _content(source: Source) -> bytes:
         raise source.damaged(".doc", error) from None
 
 
-def _text(source: Source) -> str:
+def _text(source: Source) -> Passage:
     content = _content(source).rstrip(b"\0")
     if not content.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):
         raise InputError(f"{source.name}: a binary Word .doc, which cannot be read. Save it as .docx.")
-    return Page(decode(content, source.name, source.stated_encoding), source.name).visible.text
+    return Page(decode(content, source.name, source.stated_encoding), source.name).visible
 
 
 def read(source: Source, options: ReadOptions, tally: Tally) -> Results:
-    yield Document(_text(source), id=source.id)
+    yield Document(_text(source).text, id=source.id)
 
 
 def edit(source: Source, options: ReadOptions, output: Output) -> Records:
-    return edit_as_text(_text(source), source, output)
+    visible = _text(source)
+    for record in edit_as_text(visible.text, source, output):
+        if isinstance(record, Record):
+            record.main.tables = visible.tables
+        yield record

@@ -1,14 +1,17 @@
 """Word documents, read and edited in their XML, since the text of interest hides in every part."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
 from urllib.parse import quote
 
 from spanwright.document import Document
 from spanwright.errors import InputError
+from spanwright.formats.docx_hidden import flatten_guides, remove_hidden
 from spanwright.formats.docx_package import Package
 from spanwright.formats.files import Source
+from spanwright.formats.office_names import is_stock_font, is_stock_style, is_stock_theme
 from spanwright.formats.passages import (
     EscapedPassage,
     Output,
@@ -27,10 +30,11 @@ _MARKS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n"}
 _NO_TEXT = ("pPr", "rPr", "txbxContent", "rt")  # Text boxes and phonetic guides are read apart.
 _RAISED = ("superscript", "FootnoteReference", "EndnoteReference")
 _PRESERVE = "{http://www.w3.org/XML/1998/namespace}space"
-# Attributes that hold a person's words. So does any whose value is not ASCII, fonts apart.
+# Attributes that hold a person's words. So does any whose value is not ASCII, but for stock names.
 _WORDED_ATTRIBUTES = {
     *("author", "initials", "userId", "ed", "descr", "title", "alt", "tooltip", "anchor", "instr", "string"),
     *("href", "displayText", "suggestedsigner", "suggestedsigner2", "suggestedsigneremail"),
+    *("docLocation", "tgtFrame", "edGrp", "signinginstructions", "addlxml", "sigprovurl"),
 }
 _WORDED_ELEMENTS = {
     *(
@@ -46,9 +50,32 @@ _WORDED_ELEMENTS = {
         "attr",
     ),
     *("tblCaption", "tblDescription", "statusText", "helpText", "lvlText", "query", "connectString"),
-    *("name", "property"),
+    *(
+        "name",
+        "property",
+        "caption",
+        "autoCaption",
+        "docPart",
+        "description",
+        "docPartCategory",
+        "dateFormat",
+    ),
+    *("aliases", "entryMacro", "exitMacro", "moveFromRangeStart", "moveToRangeStart"),
 }
-_FONTS = ("rFonts", "font", "altName", "latin", "ea", "cs")
+_FONTS = ("rFonts", "font", "altName", "latin", "ea", "cs", "sym")
+_STYLES = (
+    "style",
+    "name",
+    "basedOn",
+    "next",
+    "link",
+    "pStyle",
+    "rStyle",
+    "tblStyle",
+    "styleLink",
+    "numStyleLink",
+)
+_STYLE_ID = re.compile(r"a[\da-f]*")
 _NUMBER_OR_DATE = re.compile(r"[-+\d.:TZ]+")
 
 
@@ -168,7 +195,9 @@ def _columns(element: Element, path: str, least: int) -> int:
 
 
 def read(source: Source, options: ReadOptions, tally: Tally) -> Results:
-    yield Document(_main_passage(Package(source), _Text()).text, id=source.id)
+    package = Package(source)
+    flatten_guides(package, Counter())
+    yield Document(_main_passage(package, _Text()).text, id=source.id)
 
 
 def _other_paragraphs(root: Element, text: _Text) -> Iterator[Passage]:
@@ -192,7 +221,43 @@ def _field_codes(root: Element) -> Iterator[list[Element]]:
             yield list(group)
 
 
-def _loose_values(root: Element, part: str, taken: set[Element]) -> Iterator[tuple[Element, str, str, str]]:
+def _own_styles(package: Package) -> set[str]:
+    """The names and ids of the styles that a person made."""
+    found = set()
+    for part in package.searched_parts():
+        for kind in ("styles", "stylesWithEffects"):
+            for styles in package.related(part, kind):
+                for style in package.tree(styles).iterchildren("{*}style"):
+                    stated = {local_name(key): str(value) for key, value in style.items()}
+                    names = [str(value) for name in style.iterchildren("{*}name") for value in name.values()]
+                    if stated.get("customStyle") in ("1", "true", "on"):
+                        found |= {stated.get("styleId", ""), *names}
+    return found
+
+
+def _attribute_kind(element: str, attribute: str, value: str, part: str, own_styles: set[str]) -> str | None:
+    """None for an attribute that holds no words of a person."""
+    if element in _FONTS:
+        return None if is_stock_font(value) else "font name"
+    if "/theme/" in part and attribute == "name":
+        return None if is_stock_theme(value) else "style name"
+    if element == "lsdException":
+        return None
+    if element in _STYLES and attribute in ("val", "styleId") and (element != "name" or "/styles" in part):
+        is_own = value in own_styles or not value.isascii()
+        # Word makes ids such as a3 for the names that are not in ASCII.
+        return (
+            "style name" if is_own and not is_stock_style(value) and not _STYLE_ID.fullmatch(value) else None
+        )
+    is_worded = attribute in _WORDED_ATTRIBUTES or (
+        element in _WORDED_ELEMENTS and attribute in ("name", "val", "value")
+    )
+    return f"attribute {attribute}" if is_worded or not value.isascii() else None
+
+
+def _loose_values(
+    root: Element, part: str, taken: set[Element], own_styles: set[str]
+) -> Iterator[tuple[Element, str, str, str]]:
     """Text outside paragraphs: element, attribute ("" for its text, "/" for its tail), kind and value."""
     is_data = part.startswith("customXml/") and "itemProps" not in part
     is_property = part.startswith("docProps/") and not part.endswith("app.xml")
@@ -208,23 +273,23 @@ def _loose_values(root: Element, part: str, taken: set[Element]) -> Iterator[tup
         if element.tail and element.tail.strip():
             yield element, "/", kind, element.tail
         for key, written in element.items() if name else ():
-            attribute, value = local_name(key), str(written)
-            if value and (
-                is_data
-                or attribute in _WORDED_ATTRIBUTES
-                or (name in _WORDED_ELEMENTS and attribute in ("name", "val", "value"))
-                or (not value.isascii() and name not in _FONTS)
-            ):
-                yield element, str(key), kind if is_data else f"attribute {attribute}", value
+            value = str(written)
+            found = kind if is_data else _attribute_kind(name, local_name(key), value, part, own_styles)
+            if value and found:
+                yield element, str(key), found, value
 
 
 def edit(source: Source, options: ReadOptions, output: Output) -> Records:
     package, text = Package(source), _Text()
+    if not output.keep_opaque:
+        flatten_guides(package, output.removed)
+        remove_hidden(package)
     main = _main_passage(package, text)
     if not output.keep_opaque:
         package.remove_opaque(output.removed)
     others: list[Passage] = []
     codes, values, links = [], [], []
+    own_styles = _own_styles(package)
     for part in package.searched_parts():
         for element, _, target in package.relationships(part):
             if target is None:
@@ -237,7 +302,7 @@ def edit(source: Source, options: ReadOptions, output: Output) -> Records:
         for elements in _field_codes(root):
             taken.update(elements)
             codes.append((elements, EscapedPassage("field code", "".join(e.text or "" for e in elements))))
-        for element, key, kind, value in _loose_values(root, part, taken):
+        for element, key, kind, value in _loose_values(root, part, taken, own_styles):
             values.append((element, key, EscapedPassage(kind, value)))
     others += [passage for _, passage in (*codes, *links)] + [passage for _, _, passage in values]
     record = Record(source.name, Document(main.text, id=source.id), main, others)

@@ -28,7 +28,6 @@ _SEARCHED = {
         "customProperties",
     ),
 }
-_LINKS = {"hyperlink", "attachedTemplate"}
 _COUNTED_AS = {"image": "images", "hdphoto": "images", "thumbnail": "thumbnails"}
 _HOLDERS = ("drawing", "pict", "object", "background", "AlternateContent", "numPicBullet")
 
@@ -76,24 +75,24 @@ class Package:
         for part in searched:
             gone = set()
             for element, kind, target in self.relationships(part):
-                if kind not in _LINKS and (target is None or target not in searched):
+                if kind != "hyperlink" and (target is None or target not in searched):
                     kinds[target or element.get("Target", "")] = _COUNTED_AS.get(kind, "embedded objects")
                     gone.add(element.get("Id", ""))
-                    _remove(element)
+                    remove(element)
             if part:
                 _remove_references(self.tree(part), gone)
         removed.update(kinds.values())
         kept = {CONTENT_TYPES, *searched, *map(_relationships_part, searched)}
         for override in list(self.tree(CONTENT_TYPES).iterchildren("{*}Override")):
             if self._names.get(override.get("PartName", "").lstrip("/").lower()) not in kept:
-                _remove(override)
+                remove(override)
         self.parts = {name: data for name, data in self.parts.items() if name in kept}
 
     def save(self, stream: IO[bytes]) -> None:
         with zipfile.ZipFile(stream, "w") as archive:
             for name, data in self.parts.items():
                 if name in self._trees:
-                    tree = self._trees[name].getroottree()
+                    tree = self._trees[name]  # Without the comments that stand before or after it.
                     data = etree.tostring(tree, encoding="UTF-8", xml_declaration=True, standalone=True)
                 archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
 
@@ -106,12 +105,12 @@ def _relationships_part(part: str) -> str:
 def _remove_references(root: Element, gone: set[str]) -> None:
     for element in list(root.iter("*")):
         if local_name(element.tag) in ("binData", "fldData", "ink", "lvlPicBulletId"):
-            _remove(element)
+            remove(element)
         for name, value in element.items():
             if local_name(name) in ("gfxdata", "equationxml"):  # A packed copy of the shape, with its text.
                 del element.attrib[name]
             elif value in gone and ("/relationships}" in str(name) or local_name(name) == "relid"):
-                _remove(_picture_of(element))
+                remove(_picture_of(element))
 
 
 def _picture_of(reference: Element) -> Element:
@@ -126,6 +125,6 @@ def _picture_of(reference: Element) -> Element:
     return picture
 
 
-def _remove(element: Element) -> None:
+def remove(element: Element) -> None:
     if (parent := element.getparent()) is not None:
         parent.remove(element)

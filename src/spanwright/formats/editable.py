@@ -24,7 +24,7 @@ text, Markdown         the file
 PDF, .doc              the text, written as UTF-8 ``.txt``
 .docx                  body, tables, text boxes, tracked   paragraphs as they were before tracked
                        insertions, notes, headers and      deletions, comments, authors, field codes, link
-                       footers                             targets, alt text, properties, custom XML
+                       footers                             targets, alt text, properties, style names
 HTML                   the visible text                    title, attributes, comments, scripts, styles
 JSON, CSV, TSV, .xlsx  the text field or fields            every other value, nested ones too, numbers and
 and Parquet                                                dates as text; a cell's comment and link
@@ -53,8 +53,9 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from spanwright.errors import InputError
+from spanwright.formats.encoded import MAIL, encoded_body, encoded_data, is_mail
 from spanwright.formats.files import Source, compressed
-from spanwright.formats.passages import Output, Passage, Record, Records
+from spanwright.formats.passages import Output, Passage, Record, Records, apply_edits
 from spanwright.formats.reader import DEFAULTS, OnError, check_length, find_sources, format_of, report
 from spanwright.formats.reading import ReadOptions
 from spanwright.formats.table import FORMATS, load
@@ -124,6 +125,8 @@ class Editable:
         with compressed(stream, self.output_id) as target:
             for record in self._edit(Output(target, keep_opaque, outcome.removed), failed):
                 try:
+                    if not keep_opaque:
+                        self._remove_encoded(record, outcome.removed)
                     edit(record)
                 except InputError as error:
                     if record.is_frame:
@@ -137,6 +140,28 @@ class Editable:
                     raise InputError(f"{record.where}: withheld for the text around its rows.")
         return outcome
 
+    def _remove_encoded(self, record: Record, removed: Counter[str]) -> None:
+        """Cut out base64 and the like, and raise InputError for what cannot be cut out."""
+        if self.format in ("text", "html") and is_mail(record.main.text):
+            raise InputError(f"{record.where}: {MAIL}")
+        for passage in record.passages:
+            ranges = list(encoded_data(passage.text))
+            kind = encoded_body(passage.text)
+            if (
+                ranges
+                and passage is record.main
+                and not any(map(str.isalpha, _without(passage.text, ranges)))
+            ):
+                kind = "encoded data and nothing else"
+            if kind:
+                raise InputError(
+                    f"{record.where}: its {passage.kind} holds {kind}, which cannot be searched. "
+                    "Open it in the program that made it, and save it as .docx or plain text."
+                )
+            for start, end in ranges:
+                passage.replace(start, end, "")
+                removed["encoded data"] += 1
+
     def _edit(self, output: Output, on_error: OnError) -> Iterator[Record]:
         results: Records = load(FORMATS[self.format].edit)(self.source, self.options, output)
         for result in results:
@@ -147,6 +172,10 @@ class Editable:
                 report(error, on_error)
             else:
                 yield result
+
+
+def _without(text: str, ranges: list[tuple[int, int]]) -> str:
+    return apply_edits(text, [(start, end, "") for start, end in ranges])
 
 
 def open_editable(file: str | Path | Source, options: ReadOptions = DEFAULTS) -> Editable:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from spanwright.document import Document
 from spanwright.errors import InputError
 from spanwright.formats.files import Source
+from spanwright.formats.html_tables import Tables
 from spanwright.formats.passages import (
     Edit,
     EscapedPassage,
@@ -56,7 +57,7 @@ _RAISED_STYLE = re.compile(r"vertical-align\s*:\s*super", re.IGNORECASE)
 _SPACE = " \t\r\n\f"
 # A character reference, white space that a browser folds, or words with single spaces between them.
 _RUNS = re.compile(rf"(&#?\w{{1,32}};?)|([{_SPACE}]+)|(?:&|[^&{_SPACE}]+(?: [^&{_SPACE}]+)*)", re.ASCII)
-_DATA_URL = re.compile(r"data:[\w/+.-]*(?:;[\w=-]+)*;base64,[\w+/=%\r\n]*", re.ASCII)
+_DATA_URL = re.compile(r"data:[\w/+.-]*(?:;[\w=-]+)*;base64,[\w+/=%\s]*", re.ASCII | re.IGNORECASE)
 
 
 class _Token(NamedTuple):
@@ -187,6 +188,7 @@ class Page:
         self._untranslatable: set[Piece] = set()
         self._open: list[_Open] = []
         self._depth: Counter[str] = Counter()
+        self._tables = Tables()
         for token, end in zip(tokens, ends, strict=False):
             if token.kind == "comment":
                 self.unseen.append(("comment", token.start, end))
@@ -197,8 +199,10 @@ class Page:
                 self._tag(token)
         self._break_line()
         self.visible = _VisibleText(with_note_gaps(self._pieces[:-1]), self._places, self._untranslatable)
+        self.visible.tables = self._tables.grids(self.visible.pieces)
 
     def _tag(self, token: _Token) -> None:
+        self._tables.tag(token.tag, token.kind == "end", token.attributes)
         if token.tag in _BLOCKS or token.tag == "br":
             self._break_line(always=token.tag == "br")
         if token.kind == "end":
@@ -248,6 +252,7 @@ class Page:
                 text = " "
             piece = Piece(text, raised=self._raised())
             self._pieces.append(piece)
+            self._tables.text(piece)
             self._places[piece] = _Place(run.start(), run.end(), text == run[0], can_wrap)
             if not self._translated():
                 self._untranslatable.add(piece)
@@ -277,7 +282,13 @@ def edit(source: Source, options: ReadOptions, output: Output) -> Records:
             tags.append(
                 (token, end, [legible(f"attribute {name}", value or "") for name, value in token.attributes])
             )
-    unseen = [(start, end, legible(kind, page.markup[start:end])) for kind, start, end in page.unseen]
+    unseen = []
+    for kind, start, end in page.unseen:
+        if kind in ("rp", "rt") and not output.keep_opaque:  # It spells a name that may be masked.
+            edits.append((start, end, ""))
+            output.removed.update(["phonetic guides"] * (kind == "rt"))
+        else:
+            unseen.append((start, end, legible(kind, page.markup[start:end])))
 
     others = [passage for *_, passage in unseen] + [value for *_, values in tags for value in values]
     document = Document(page.visible.text, id=source.id)

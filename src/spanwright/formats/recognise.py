@@ -5,6 +5,7 @@ import re
 from spanwright.errors import InputError
 from spanwright.formats import conll
 from spanwright.formats.archive import open_zip
+from spanwright.formats.encoded import MAIL, encoded_body, is_mail
 from spanwright.formats.files import Source
 from spanwright.formats.table import BY_SUFFIX, FORMATS
 
@@ -21,7 +22,6 @@ _PAGE = re.compile(r"\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)?<(!doctype html|html|h
 _FRAGMENT = re.compile(r"\s*<(div|p|a|span|table|h[1-6]|meta|font|article|section)[\s>]", re.I)
 _INLINE_TAGS = re.compile(r"<(?i:ENAMEX|TIMEX|NUMEX)\s+(?i:TYPE)\s*=|<t>[^<]+</t>|\A\s*<DOC[\s>]")
 _XML = re.compile(r"\s*<(\?xml|[^<>]*xmlns)")
-_UNREAD = {r"{\rtf": "an RTF file", "MIME-Version:": "a web archive or an e-mail"}
 
 
 def zip_kind(source: Source) -> str | None:
@@ -68,9 +68,10 @@ def _by_text(source: Source, named: str | None) -> str:
         return "html"
     if source.suffix in (".md", ".markdown"):
         return "text"
-    for start, kind in _UNREAD.items():
-        if text.startswith(start) and named != "text":
-            raise InputError(f"{source.name}: {kind}, which is not read. Save it as .docx.")
+    if named != "text" and text.lstrip().startswith(r"{\rtf"):
+        raise InputError(f"{source.name}: an RTF file, which is not read. Save it as .docx.")
+    if named != "text" and is_mail(text) and (text.startswith("MIME-Version:") or encoded_body(text)):
+        raise InputError(f"{source.name}: {MAIL}")
     if named != "text" and _FRAGMENT.match(text) and not _INLINE_TAGS.search(text):
         return "html"
     if named and FORMATS[named].binary:

@@ -26,6 +26,7 @@ from spanwright.formats.passages import EscapedPassage, Output, Passage, Records
 from spanwright.formats.reading import ReadOptions, Results, Tally
 from spanwright.formats.records import Row
 from spanwright.formats.row_edit import RowEdit, as_text
+from spanwright.formats.xlsx_styles import Styles, remove_unused
 
 _MAX_ROWS, _MAX_CELL = 1_048_576, 32_767  # Excel's own limits.
 # What XML cannot hold, and text that looks like the escape for it.
@@ -48,6 +49,9 @@ _PROPERTIES = (
     "category",
     "identifier",
     "contentStatus",
+    "version",
+    "revision",
+    "language",
 )
 
 
@@ -196,6 +200,7 @@ def _remove_opaque(workbook: Any, parts: list[str], removed: Counter[str]) -> No
     workbook.active = shown
     workbook.custom_doc_props.props.clear()
     workbook.defined_names.clear()
+    workbook.code_name = None
     for sheet in workbook.worksheets:
         blank = type(sheet)(openpyxl.Workbook())
         for name in (
@@ -212,7 +217,8 @@ def _remove_opaque(workbook: Any, parts: list[str], removed: Counter[str]) -> No
             blank.data_validations,
             blank.conditional_formatting,
         )
-        sheet.auto_filter.filterColumn = []
+        sheet.auto_filter.filterColumn, sheet.auto_filter.sortState = [], None
+        sheet.sheet_properties.codeName = None
 
 
 def edit(source: Source, options: ReadOptions, output: Output) -> Records:
@@ -227,7 +233,8 @@ def edit(source: Source, options: ReadOptions, output: Output) -> Records:
         for table in tables:
             table.start = None if table.is_empty else grid.widest_row(table.first_rows)
     _remove_opaque(workbook, parts, output.removed)
-    frame, kept = _Attributes(), 0
+    remove_unused(workbook, source.name)
+    frame, styles, kept = _Attributes(), Styles(workbook), 0
     for name in _PROPERTIES:
         frame.add(f"property {name}", workbook.properties, name)
     for sheet, table in zip(workbook.worksheets, tables, strict=True):
@@ -263,9 +270,10 @@ def edit(source: Source, options: ReadOptions, output: Output) -> Records:
         for name in ("oddHeader", "oddFooter", "evenHeader", "evenFooter", "firstHeader", "firstFooter"):
             for side in ("left", "center", "right"):
                 frame.add("header or footer", getattr(getattr(sheet, name), side), "text")
-    yield frame_record(source.name, source.id, frame.passages)
+    yield frame_record(source.name, source.id, frame.passages + styles.passages)
     if kept:
         frame.apply()
+        styles.apply()
         workbook.save(output.stream)
 
 
