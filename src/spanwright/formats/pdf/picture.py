@@ -1,0 +1,174 @@
+"""What a page looks like: which characters can be seen on it, and whether it is a scan.
+
+The page is drawn without its text, so the answers do not depend on the fonts that this machine has.
+"""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pypdfium2 as pdfium
+from numpy.typing import NDArray
+
+raw = pdfium.raw
+Boxes = NDArray[np.float64]  # A row each: left, bottom, right, top.
+Flags = NDArray[np.bool_]
+Pixels = NDArray[np.uint8]
+
+_WHITE, _BLACK, _CLEAR = (255, 255, 255, 255), (0, 0, 0, 255), (0, 0, 0, 0)
+_MOST_PIXELS = 2000  # A side. Smaller pages are drawn at one pixel a point.
+_SAME_COLOUR, _DARK, _INK = 24, 70, 60  # Of 255.
+_PROBES = np.array([(x, y) for x in (0.3, 0.5, 0.7) for y in (0.3, 0.5, 0.7)])  # Within a character's box.
+_MOST_PROBES = 7
+_STROKES_IN_A_LINE = 16
+
+
+class Drawn(NamedTuple):
+    """A text, path, image or shading. They are kept in the order in which they are painted."""
+
+    object: Any
+    box: tuple[float, float, float, float]
+
+
+def drawn_on(page: Any, form: Any = None, matrix: Any = None) -> Iterator[Drawn]:
+    for each in page.get_objects(max_depth=1, form=form):
+        if each.type == raw.FPDF_PAGEOBJ_FORM:
+            yield from drawn_on(page, each, each.get_matrix().multiply(matrix or pdfium.PdfMatrix()))
+        else:
+            yield Drawn(each, matrix.on_rect(*each.get_bounds()) if matrix else each.get_bounds())
+
+
+class Picture:
+    def __init__(self, page: Any, drawn: list[Drawn], annotations: list[tuple[float, ...]]) -> None:
+        page.set_rotation(0)  # Pixels then lie as the boxes do.
+        self._page, self._drawn, self._annotations = page, drawn, annotations
+        self._left, self._bottom, self._right, self._top = page.get_bbox()
+        self._scale = min(1, _MOST_PIXELS / max(page.get_size()))
+        self._shown = set(range(len(drawn)))
+        kinds = [each.object.type for each in drawn]
+        self._graphics = [index for index, kind in enumerate(kinds) if kind != raw.FPDF_PAGEOBJ_TEXT]
+        self.images = [index for index, kind in enumerate(kinds) if kind == raw.FPDF_PAGEOBJ_IMAGE]
+        self._background = self._render(self._graphics, _WHITE)[..., :3]
+
+    def _render(
+        self, shown: Iterable[int], paper: tuple[int, int, int, int], *, annotations: bool = True
+    ) -> Pixels:
+        wanted = set(shown)
+        for index in wanted ^ self._shown:
+            raw.FPDFPageObj_SetIsActive(self._drawn[index].object, index in wanted)
+        self._shown = wanted
+        bitmap = self._page.render(
+            self._scale,
+            fill_color=paper,
+            draw_annots=annotations,
+            rev_byteorder=True,
+            force_bitmap_format=raw.FPDFBitmap_BGRA,
+        )
+        return np.array(bitmap.to_numpy())
+
+    def _at(self, x: Boxes, y: Boxes) -> tuple[NDArray[np.int_], NDArray[np.int_]]:
+        """The row and the column of a point's pixel."""
+        rows, columns = self._background.shape[:2]
+        row = (self._top - y) * rows / (self._top - self._bottom)
+        column = (x - self._left) * columns / (self._right - self._left)
+        return row.clip(0, rows - 1).astype(int), column.clip(0, columns - 1).astype(int)
+
+    def _probed(self, pixels: Pixels, boxes: Boxes) -> NDArray[np.int_]:
+        points = boxes[:, None, :2] + _PROBES * (boxes[:, None, 2:] - boxes[:, None, :2])
+        return pixels[self._at(points[..., 0], points[..., 1])][..., :3].astype(int)
+
+    def _patches(self, pixels: NDArray[Any], boxes: Boxes) -> Iterator[NDArray[Any]]:
+        corners = np.stack([*self._at(boxes[:, 0], boxes[:, 3]), *self._at(boxes[:, 2], boxes[:, 1])], axis=1)
+        return (pixels[top : bottom + 1, left : right + 1] for top, left, bottom, right in corners.tolist())
+
+    def off_page(self, boxes: Boxes) -> Flags:
+        return ~inside(boxes, (self._left, self._bottom, self._right, self._top))
+
+    def on_black(self, boxes: Boxes) -> Flags:
+        is_dark = self._probed(self._background, boxes).max(axis=2) < _DARK
+        return np.asarray(is_dark.sum(axis=1) >= _MOST_PROBES)
+
+    def blend_in(self, boxes: Boxes, colours: NDArray[np.int_]) -> Flags:
+        """Which characters have the colour of what lies behind them. A colour is red, green, blue, alpha."""
+        behind = self._probed(self._background, boxes)
+        contrast = abs(behind - colours[:, None, :3]).max(axis=2) * colours[:, None, 3] / 255
+        # On black, a difference has to be much greater to be seen.
+        least = np.where(behind.max(axis=2) < _DARK, 2 * _SAME_COLOUR, _SAME_COLOUR)
+        return np.asarray((contrast < least).sum(axis=1) >= _MOST_PROBES)
+
+    def covered(self, boxes: Boxes, layers: NDArray[np.int_], *, by_images: bool = True) -> Flags:
+        """Which characters lie under something opaque. A layer is the index of a character's text object."""
+        covers = [index for index in self._graphics if by_images or index not in self.images]
+        lowest = np.full(len(boxes), -1)  # The first thing that is painted over each.
+        for box in self._annotations:
+            lowest[inside(boxes, box)] = len(self._drawn)
+        for index in reversed(covers):
+            lowest[inside(boxes, self._drawn[index].box) & (layers < index)] = index
+        hidden = np.zeros(len(boxes), bool)
+        for layer in np.unique(lowest[lowest >= 0]):
+            under = boxes[lowest == layer]
+            near = [
+                index for index in covers if index >= layer and inside(under, self._drawn[index].box).any()
+            ]
+            # What looks the same on white paper as on black lets nothing through.
+            on_white, on_black = (
+                self._probed(self._render(near, paper), under) for paper in (_WHITE, _BLACK)
+            )
+            is_opaque = abs(on_white - on_black).max(axis=2) < _SAME_COLOUR
+            hidden[lowest == layer] = is_opaque.sum(axis=1) >= _MOST_PROBES
+        return hidden
+
+    def unpainted(self, boxes: Boxes) -> Flags:
+        """Where the text leaves no ink: it is clipped, in a layer that is off, or its font is missing."""
+        texts = set(range(len(self._drawn))).difference(self._graphics)
+        ink = self._render(texts, _CLEAR, annotations=False)[..., 3]
+        return np.array([not patch.any() for patch in self._patches(ink, boxes)], bool)
+
+    def on_writing(self, boxes: Boxes) -> Flags:
+        """Which boxes lie on writing in a scan, and not on bare paper or a black bar."""
+        grey = self._background.mean(axis=2)
+        # OCR places a word well, and its characters only roughly.
+        wider = boxes + (boxes[:, 3:] - boxes[:, 1:2]) * [-1, 0, 1, 0]
+        has_ink = np.array([np.ptp(patch) > _INK for patch in self._patches(grey, wider)], bool)
+        middles = boxes + (boxes[:, 2:] - boxes[:, :2])[:, [0, 1, 0, 1]] * [0.2, 0.25, -0.2, -0.25]
+        is_bar = np.array([patch.max() < _DARK for patch in self._patches(grey, middles)], bool)
+        return has_ink & ~is_bar & self._in_images[self._at(*((boxes[:, :2] + boxes[:, 2:]).T / 2))]
+
+    @cached_property
+    def _in_images(self) -> Flags:
+        mask = np.zeros(self._background.shape[:2], bool)
+        boxes = np.array([self._drawn[index].box for index in self.images]).reshape(-1, 4)
+        for patch in self._patches(mask, boxes):
+            patch[:] = True
+        return mask
+
+    @cached_property
+    def image_share(self) -> float:
+        """How much of the page is covered by images."""
+        return float(self._in_images.mean())
+
+    @cached_property
+    def written_lines(self) -> int:
+        """How many lines of writing the images and drawings seem to hold."""
+        grey = self._background.max(axis=2)  # A red seal or a coloured logo is not writing.
+        is_ink = grey < np.median(grey) - _INK
+        is_written = (is_ink[:, 1:] & ~is_ink[:, :-1]).sum(axis=1) >= _STROKES_IN_A_LINE
+        # Three rows together, so that the strokes of one line do not count as several.
+        is_written = np.convolve(is_written, np.ones(3), "same") > 0
+        return int((is_written[1:] & ~is_written[:-1]).sum())
+
+    def backdrop(self) -> bytes:
+        """A digest of the largest image, to know it again on another page."""
+        largest = max(
+            (self._drawn[index] for index in self.images),
+            key=lambda each: (each.box[2] - each.box[0]) * (each.box[3] - each.box[1]),
+        )
+        return hashlib.sha256(largest.object.get_data()).digest()
+
+
+def inside(boxes: Boxes, area: tuple[float, ...]) -> Flags:
+    """Which boxes have their middle in an area."""
+    x, y = (boxes[:, :2] + boxes[:, 2:]).T / 2
+    return np.asarray((area[0] <= x) & (x <= area[2]) & (area[1] <= y) & (y <= area[3]))
