@@ -69,9 +69,9 @@ def test_a_stream_that_opens_in_ascii_goes_on_in_utf8(read_saved):
     assert read_saved("a.jsonl", '{"text": "a"}\n' * 20_000 + '{"text": "Łoś"}\n').texts[-1] == "Łoś"
 
 
-def test_a_damaged_byte_spoils_only_its_line(read_saved):
+def test_a_damaged_byte_spoils_only_its_line(save, read):
     line = json.dumps({"text": CHINESE}, ensure_ascii=False).encode() + b"\n"
-    result = read_saved("a.jsonl", line * 20 + b'{"text": "\xff"}\n' + line)
+    result = read(save("a.jsonl", line * 20 + b'{"text": "\xff"}\n' + line), language="zh")
     assert result.texts == [CHINESE] * 21
     assert "line 21: not valid utf-8" in result.errors[0]
 
@@ -224,7 +224,7 @@ def test_pdf_lines_are_joined_only_where_they_wrapped(read_saved):
     first = [(30, "Judgment"), (30, full), (150, "1")]
     result = read_saved("a.pdf", pdf(first, [(30, "Lis and others"), (228, "Jan Kot"), (30, "Annex")], []))
     assert result.texts == [f"Judgment\n{full} Lis and others\nJan Kot\nAnnex"]
-    assert "may be scans: 1" in result.warnings[0]
+    assert not result.warnings
 
 
 def test_zip_with_windows_names_and_brat(read_saved):

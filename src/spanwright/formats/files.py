@@ -12,17 +12,17 @@ import sys
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import IO, Any, TextIO
 
 from spanwright.errors import InputError, UsageError
+from spanwright.formats.encodings import detect_encoding
 from spanwright.formats.limits import MAX_FILE_BYTES, too_large
 
 STDIN = "-"
-HEAD_BYTES = 200_000  # What the format, and the encoding of a file that streams, are recognised from.
-_LEAST_CONFIDENCE = 0.01
+HEAD_BYTES = 200_000  # What the format is recognised from.
 _NOT_FOUND, _NOT_READ = ": no such file or folder. Check the path.", ": cannot be read: "
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
@@ -39,22 +39,29 @@ class Source:
         opener: Callable[[], IO[bytes]],
         encoding: str | None = None,
         sibling: Callable[[str], "Source | None"] = lambda suffix: None,
+        language: str | None = None,
     ) -> None:
         self.name = name  # How messages name it.
         self.id = id  # Its path below the folder or zip that was given, or else its file name.
         self.sibling = sibling  # The file beside it that differs only in this suffix, if there is one.
         self.stated_encoding = encoding
+        self.language = language  # Of its text, which narrows down the encoding.
         self.suffix = Path(id.lower().removesuffix(".gz")).suffix
         self.path: Path | None = None  # If it is an ordinary file, which another process can open too.
         self.is_portion = False  # Whole records that were cut out of a longer file.
         self.lines_before = 0  # What makes a portion's line numbers those of its file.
+        self._is_pipe = False  # Then only its head can be read twice.
         self._opener = opener
 
     @classmethod
-    def of_file(cls, path: str | Path, encoding: str | None = None, id: str | None = None) -> "Source":
+    def of_file(
+        cls, path: str | Path, encoding: str | None = None, id: str | None = None, language: str | None = None
+    ) -> "Source":
         """A file by its path, or standard input for ``-``."""
         if str(path) == STDIN:
-            return cls("standard input", "stdin", _replayable(_standard_input), encoding)
+            source = cls("standard input", "stdin", _replayable(_standard_input), encoding, language=language)
+            source._is_pipe = True
+            return source
         file = Path(path)
         own_id = id or file.name
 
@@ -64,18 +71,22 @@ class Source:
         def sibling(suffix: str) -> Source | None:
             other = file.with_suffix(suffix)
             other_id = Path(own_id).with_suffix(suffix).as_posix()
-            return cls.of_file(other, encoding, other_id) if os.path.isfile(other) else None  # noqa: PTH113
+            return cls.of_file(other, encoding, other_id, language) if os.path.isfile(other) else None  # noqa: PTH113
 
         # A pipe, such as the shell's <(...), can be opened only once.
         is_pipe = not os.path.isfile(file)  # noqa: PTH113 (Path.is_file raises on a forbidden folder)
-        source = cls(str(path), own_id, _replayable(opener) if is_pipe else opener, encoding, sibling)
-        source.path = None if is_pipe else file
+        source = cls(
+            str(path), own_id, _replayable(opener) if is_pipe else opener, encoding, sibling, language
+        )
+        source.path, source._is_pipe = None if is_pipe else file, is_pipe
         return source
 
     @classmethod
-    def of_bytes(cls, data: bytes, name: str, encoding: str | None = None) -> "Source":
+    def of_bytes(
+        cls, data: bytes, name: str, encoding: str | None = None, language: str | None = None
+    ) -> "Source":
         """Bytes in memory, such as an upload. The name gives the extension."""
-        return cls(name, name, in_memory(data), encoding)
+        return cls(name, name, in_memory(data), encoding, language=language)
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
@@ -110,8 +121,8 @@ class Source:
 
     @cached_property
     def encoding(self) -> str | None:
-        """The encoding of the head, or None if it is not text."""
-        return self.stated_encoding or detect_encoding(self.head)
+        """None if it is not text, or its encoding cannot be told."""
+        return self.stated_encoding or detect_encoding(self._first_blocks(), self.language)
 
     @cached_property
     def head_text(self) -> str:
@@ -124,8 +135,8 @@ class Source:
     def read_text(self) -> str:
         """The whole text, with its line ends as they are and without a byte order mark."""
         data = self.read_bytes()
-        if len(data) > HEAD_BYTES:
-            self.encoding = self.stated_encoding or detect_encoding(data)
+        if self._is_pipe:
+            self.encoding = self.stated_encoding or detect_encoding(data, self.language)
         return decode(data, self.name, self._text_encoding())
 
     @contextmanager
@@ -141,6 +152,16 @@ class Source:
 
     def damaged(self, kind: str, cause: object) -> InputError:
         return InputError(f"{self.name}: a damaged or truncated {kind} ({cause}). Get a fresh copy of it.")
+
+    def _first_blocks(self) -> Iterator[bytes]:
+        """As much as can be looked at beforehand, since the first byte outside ASCII may come late."""
+        yield self.head
+        if len(self.head) == HEAD_BYTES and not self._is_pipe:
+            # A file that breaks off is reported by its reader, after the records up to there.
+            with suppress(InputError), self.open() as stream:
+                stream.read(HEAD_BYTES)
+                while block := stream.read(HEAD_BYTES):
+                    yield block
 
     def _text_encoding(self) -> str:
         if self.encoding is None:
@@ -198,17 +219,8 @@ def _replayable(opener: Callable[[], IO[bytes]]) -> Callable[[], IO[bytes]]:
     return reopen
 
 
-def detect_encoding(data: bytes) -> str | None:
-    import chardet
-
-    found = chardet.detect(data, max_bytes=len(data) or 1, compat_names=False)
-    # ASCII may go on in UTF-8. So may a file that fits nothing, which then fails and is not read as garbage.
-    is_utf8 = found["encoding"] == "ascii" or (found["encoding"] and found["confidence"] < _LEAST_CONFIDENCE)
-    return "utf-8" if is_utf8 else found["encoding"]
-
-
-def decode(data: bytes, name: str, encoding: str | None = None) -> str:
-    encoding = encoding or detect_encoding(data)
+def decode(data: bytes, name: str, encoding: str | None = None, language: str | None = None) -> str:
+    encoding = encoding or detect_encoding(data, language)
     if encoding is None:
         raise _not_text(name)
     try:
@@ -219,8 +231,8 @@ def decode(data: bytes, name: str, encoding: str | None = None) -> str:
 
 def _not_text(name: str) -> InputError:
     return InputError(
-        f"{name}: a binary file of an unknown kind. Save it as text, .docx or PDF; "
-        "if it is text, name its encoding with --encoding."
+        f"{name}: a binary file of an unknown kind, or text whose encoding cannot be told. "
+        "Save it as UTF-8 text, .docx or PDF, or name its encoding with --encoding."
     )
 
 
@@ -231,8 +243,8 @@ def not_decodable(name: str, encoding: str) -> InputError:
     )
 
 
-def read_text(path: str | Path, encoding: str | None = None) -> str:
-    return Source.of_file(path, encoding).read_text()
+def read_text(path: str | Path, encoding: str | None = None, language: str | None = None) -> str:
+    return Source.of_file(path, encoding, language=language).read_text()
 
 
 def as_paths(inputs: Inputs) -> list[Path]:

@@ -47,9 +47,11 @@ class Entry(NamedTuple):
     ignore_case: bool | None = None
 
 
-def read_entries(path: str | Path, encoding: str | None = None) -> Iterator[Entry]:
+def read_entries(
+    path: str | Path, encoding: str | None = None, language: str | None = None
+) -> Iterator[Entry]:
     """The entries of a list, lazily. Raises InputError; what cannot be used is counted in one warning."""
-    source, tally = Source.of_file(path, ReadOptions(encoding=encoding).encoding), Tally()
+    source, tally = Source.of_file(path, ReadOptions(encoding=encoding).encoding, language=language), Tally()
     format = recognise(source)
     if format == "xlsx":
         from spanwright.formats import xlsx

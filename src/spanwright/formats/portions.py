@@ -50,7 +50,9 @@ class Portion(NamedTuple):
         def sibling(suffix: str) -> Source | None:
             return other.source() if other and other.id.endswith(suffix) else None
 
-        source = Source(self.name, self.id, open_content, self.options.encoding, sibling)
+        source = Source(
+            self.name, self.id, open_content, self.options.encoding, sibling, self.options.language
+        )
         if self.lines_before is not None:
             source.is_portion, source.lines_before = True, self.lines_before
         if self.head is not None:

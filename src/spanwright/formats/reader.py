@@ -54,7 +54,7 @@ def find_files(inputs: Inputs, options: ReadOptions = DEFAULTS, on_error: OnErro
     for path in paths:
         if str(path) != STDIN and os.path.isdir(path):  # noqa: PTH112
             files = (
-                Source.of_file(file, options.encoding, file.relative_to(path).as_posix())
+                Source.of_file(file, options.encoding, file.relative_to(path).as_posix(), options.language)
                 for file in walk(path)
             )
             yield from _sound(_contents(files, str(path)), on_error)
@@ -63,7 +63,7 @@ def find_files(inputs: Inputs, options: ReadOptions = DEFAULTS, on_error: OnErro
         elif len(paths) > 1 and path.suffix != ".ann" and is_companion(Source.of_file(path)):
             continue  # And it names the side files.
         else:
-            yield Source.of_file(path, options.encoding)
+            yield Source.of_file(path, options.encoding, language=options.language)
 
 
 def unpack(file: Source, on_error: OnError) -> Iterator[Source]:

@@ -24,6 +24,7 @@ class ReadOptions:
     text_fields: tuple[str, ...] = ()
     id_field: str | None = None
     needs_text: bool = True  # Without it, a record may have only other fields.
+    language: str | None = None  # A code such as "zh". Only that language's encodings are then detected.
 
     def __post_init__(self) -> None:
         if self.encoding is not None:

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -16,12 +15,6 @@ from spanwright.formats.recognise import zip_kind
 from spanwright.formats.records import find_field
 
 SUFFIXES = (".csv", ".tsv")
-# Those in which spreadsheets on Windows, DOS, macOS and Linux save a plain "CSV".
-_CODE_PAGES = (
-    *(f"cp{number}" for number in (*range(1250, 1259), 874, 932, 949, 950, 850, 852)),
-    *("gb18030", "iso8859-2", "mac-roman", "mac-latin2"),
-)
-_CONTROLS = re.compile("[\x80-\x9f]")
 
 
 def write_sheet(
@@ -46,10 +39,10 @@ def write_sheet(
 
 
 def read_sheet(
-    path: Path, columns: Sequence[str], encoding: str | None = None
+    path: Path, columns: Sequence[str], encoding: str | None = None, language: str | None = None
 ) -> Iterator[tuple[str, dict[str, str]]]:
     """Each filled row, with its place for messages. Only the first of ``columns`` must be there."""
-    source = Source.of_file(path, encoding)
+    source = Source.of_file(path, encoding, language=language)
     rows = _rows(source, columns[0])
     start = grid.find_header([cells for _, cells in rows[: grid.SEARCHED_ROWS]], columns[:1])
     if start is None:
@@ -64,41 +57,6 @@ def read_sheet(
         if any(cells) and not (cells == header and grid.width(header) > 1):
             values = {name: _unguarded(cells[place]) for name, place in places.items() if place < len(cells)}
             yield where, dict.fromkeys(columns, "") | values
-
-
-def read_sheet_every_way(path: Path, columns: Sequence[str]) -> list[dict[str, str]]:
-    """The rows of a file in Unicode. Of any other, the rows in each code page that it may be in.
-
-    A list has too few letters outside ASCII to tell one code page from another.
-    """
-    source = Source.of_file(path)
-    data = source.read_bytes()
-    encodings: list[str | None]
-    if zip_kind(source) or b"\0" in data:  # a workbook, or UTF-16
-        encodings = [None]
-    elif _fits(data, "utf-8"):
-        encodings = ["utf-8"]
-    else:
-        encodings = [
-            each for each in dict.fromkeys([source.encoding, *_CODE_PAGES]) if each and _fits(data, each)
-        ]
-    rows, errors = [], []
-    for encoding in encodings:
-        try:
-            rows += [row for _, row in read_sheet(path, columns, encoding)]
-        except InputError as error:
-            errors.append(error)
-    if len(errors) == len(encodings):
-        raise errors[0]
-    return rows
-
-
-def _fits(data: bytes, encoding: str) -> bool:
-    try:
-        text = data.decode(encoding)
-    except UnicodeError:
-        return False
-    return encoding == "utf-8" or not _CONTROLS.search(text)
 
 
 def _rows(source: Source, wanted: str) -> list[tuple[int, list[str]]]:

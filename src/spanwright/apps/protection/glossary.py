@@ -10,7 +10,7 @@ from typing import NamedTuple
 from spanwright.apps.protection.base_forms import BaseForms
 from spanwright.document import Document, Span
 from spanwright.errors import InputError
-from spanwright.formats.sheets import read_sheet_every_way, write_sheet
+from spanwright.formats.sheets import read_sheet, write_sheet
 from spanwright.knowledge.analyser import Analyser
 from spanwright.knowledge.inflected import InflectedList
 from spanwright.phrases import longest_rows
@@ -32,11 +32,10 @@ class Row(NamedTuple):
 class Glossary:
     """Finds the titles of a glossary file, as a model would. Only the first letter's case must match."""
 
-    def __init__(self, path: Path, *, inflect: bool | None = None) -> None:
-        # A title that is read in a wrong code page occurs in no text, so the right one need not be known.
+    def __init__(self, path: Path, *, inflect: bool | None = None, language: str | None = None) -> None:
         rows = {
             (row["title"] or row["base form"], row["base form"])
-            for row in read_sheet_every_way(path, _COLUMNS)
+            for _, row in read_sheet(path, _COLUMNS, language=language)
             # A row with no count was added by hand, and its title may stand in either column.
             if row["title"] or (row["base form"] and not row["count"])
         }

@@ -1,0 +1,55 @@
+"""Which encoding some bytes are in. chardet decides; this module only chooses what it is shown."""
+
+import re
+from collections.abc import Iterable
+
+from spanwright.languages.encodings import encodings_of
+
+_LEAST_CONFIDENCE = 0.01
+_SAMPLE_BYTES = 200_000
+_CONTEXT = 4  # ASCII bytes kept on each side of the others: the rest of a character, and its neighbours.
+_FILLER = re.compile(rb"[\x01-\x7f]{12,}")
+_DECLARATION = re.compile(rb"<\?xml[^<>]*>|<meta[^<>]*charset[^<>]*>", re.IGNORECASE)
+_DECLARED_WITHIN = 4096
+
+
+def _without_filler(block: bytes, is_first: bool) -> bytes:
+    def ends(run: re.Match[bytes]) -> bytes:
+        declared = is_first and _DECLARATION.search(block, run.start(), min(run.end(), _DECLARED_WITHIN))
+        # Bytes go in fours, which keeps UTF-16 and UTF-32 in step.
+        before = run[0][: _CONTEXT + len(run[0]) % 4]
+        return before + (declared[0] if declared else b"") + run[0][-_CONTEXT:]
+
+    return _FILLER.sub(ends, block)
+
+
+def detect_encoding(data: bytes | Iterable[bytes], language: str | None = None) -> str | None:
+    """The encoding, among those that the language uses. None if it is not text, or cannot be told."""
+    import chardet
+
+    sample = _sample(_blocks(data) if isinstance(data, bytes) else data)
+    candidates = encodings_of(language)
+    found = chardet.detect(
+        sample, include_encodings=candidates, no_match_encoding="utf-8", compat_names=False
+    )
+    # With every code page allowed, one of them fits any bytes at all.
+    if candidates is None and found["confidence"] < _LEAST_CONFIDENCE:
+        return None
+    return "utf-8" if found["encoding"] == "ascii" else found["encoding"]  # An edit may add any character.
+
+
+def _blocks(data: bytes) -> Iterable[bytes]:
+    return (data[start : start + _SAMPLE_BYTES] for start in range(0, len(data), _SAMPLE_BYTES))
+
+
+def _sample(blocks: Iterable[bytes]) -> bytes:
+    """The bytes that tell encodings apart, without the style sheets and numbers that would drown them."""
+    first, sample = b"", bytearray()
+    for block in blocks:
+        # A character may begin in one block and end, with an ASCII byte, in the next.
+        if not (block.isascii() and first and sample[-_CONTEXT:].isascii()):
+            sample += _without_filler(block, not first)
+        first = first or block
+        if len(sample) >= _SAMPLE_BYTES:
+            break
+    return first if sample.isascii() else bytes(sample)
