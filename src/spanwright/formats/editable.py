@@ -142,7 +142,7 @@ class Editable:
 
     def _remove_encoded(self, record: Record, removed: Counter[str]) -> None:
         """Cut out base64 and the like, and raise InputError for what cannot be cut out."""
-        if self.format in ("text", "html") and is_mail(record.main.text):
+        if self.format in ("text", "html") and is_mail(self.source.head_text):
             raise InputError(f"{record.where}: {MAIL}")
         for passage in record.passages:
             ranges = list(encoded_data(passage.text))

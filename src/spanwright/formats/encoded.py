@@ -19,11 +19,13 @@ _MAIL_HEADERS = {"mime-version", "content-transfer-encoding", "message-id", "rec
 
 _DATA_URL = r"(?i:data:[\w/+.-]{0,100}(?:; ?[\w=-]{1,40}){0,4}; ?base64,)\s*"
 _LETTER = "[A-Za-z0-9+/]"
-# Full lines, each before a line break, and then the rest.
-_RUN = rf"(?:{_LETTER}{{40,}}+\r?\n[ \t]*(?={_LETTER}{{40}}|{_LETTER}++(?:=|\r?\n|\Z)))*+{_LETTER}++={{0,2}}"
+_GAP = r"(?:\s|\\[rn]){1,12}"
+# Full lines, each before a gap, and then the rest.
+_RUN = rf"(?:{_LETTER}{{40,}}+{_GAP}(?={_LETTER}{{40}}|{_LETTER}++(?:[=\r\n]|\Z)))*+{_LETTER}++={{0,2}}"
 _CANDIDATE = re.compile(
     rf"({_DATA_URL})(?:{_RUN})?[\w+/=%-]*|(?<!{_LETTER})(?={_LETTER}{{8}}){_RUN}", re.ASCII
 )
+_IN_A_LINK = re.compile(r"[\w-]{12,}+={0,2}", re.ASCII)  # There, - and _ stand for + and /.
 _HEXADECIMAL = re.compile(r"(?:[0-9a-f]{2})+|(?:[0-9A-F]{2})+")
 _HAN = re.compile(r"[\u4e00-\u9fff]+")
 _FILE_SIGNATURES = (b"PK\x03\x04", b"\x1f\x8b\x08", b"%PDF", b"\x89PNG", b"\xff\xd8\xff", b"\xd0\xcf\x11\xe0")
@@ -50,21 +52,34 @@ def encoded_body(text: str) -> str | None:
 
 def encoded_data(text: str) -> Iterator[tuple[int, int]]:
     """The ranges of data: URLs, and of the base64 or hexadecimal that holds a text or a file."""
+    done = 0
     for match in _CANDIDATE.finditer(text):
-        if match[1] or _holds_content("".join(match[0].split()).rstrip("=")):
+        data = _decoded(re.sub(_GAP, "", match[0])) if not match[1] else b""
+        if match[1] or len(data) > _LONGEST_KEY or _is_content(data):
+            yield from _in_links(text, done, match.start())
+            yield match.span()
+            done = match.end()
+    yield from _in_links(text, done, len(text))
+
+
+def _in_links(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    for match in _IN_A_LINK.finditer(text, start, end):
+        if _is_content(_decoded(match[0].replace("-", "+").replace("_", "/"))):
             yield match.span()
 
 
-def _holds_content(run: str) -> bool:
-    if run.isdigit():
-        return False
-    if _HEXADECIMAL.fullmatch(run):
-        data = bytes.fromhex(run)
-    elif run in (run.lower(), run.upper()):
-        return False
-    else:
-        data = base64.b64decode(run[: -1 if len(run) % 4 == 1 else None] + "==")
-    if len(data) > _LONGEST_KEY or (len(data) > 20 and data.startswith(_FILE_SIGNATURES)):
+def _decoded(run: str) -> bytes:
+    """Nothing for a number, or for a code in letters of one case."""
+    run = run.rstrip("=")
+    if _HEXADECIMAL.fullmatch(run) and not run.isdigit():
+        return bytes.fromhex(run)
+    if run in (run.lower(), run.upper()):
+        return b""
+    return base64.b64decode(run[: -1 if len(run) % 4 == 1 else None] + "==")
+
+
+def _is_content(data: bytes) -> bool:
+    if len(data) > 20 and data.startswith(_FILE_SIGNATURES):
         return True
     if len(data) >= 6 and _HAN.fullmatch(data.decode("utf-8", "replace")):
         return True

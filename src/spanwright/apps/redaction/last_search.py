@@ -38,6 +38,7 @@ _BREAKS |= dict.fromkeys(("si", "is", "comment", "footnote", "endnote", "txbxCon
 _LAYOUT = re.compile(r"-?\d{1,10}|-?\d\.\d+(?:E-?\d+)?|#?[\dA-Fa-f]{6,8}|\{?[\dA-Fa-f-]{36}\}?")
 _NAMESPACE = re.compile(r"(?:https?://(?:schemas\.|purl\.o|www\.w3\.org)|urn:schemas|application/)[!-~]*")
 _SHAPE_ATTRIBUTES = {"style", "path", "coordsize", "coordorigin", "from", "to", "points", "wrapcoords", "adj"}
+_CELL_ADDRESSES = {"r", "ref", "sqref", "activeCell", "topLeftCell"}
 _SAVED_AT = {"created", "modified", "lastPrinted", "date", "dateUtc"}
 _DATA_ELEMENTS = {"docVar", "attr", "listItem", "listEntry", "default", "filter", "lpwstr", "r8", "i4", "i8"}
 _FONT_ELEMENTS = {"rFonts", "font", "altName", "latin", "ea", "cs", "sym", "rFont", "mathFont"}
@@ -187,7 +188,7 @@ def _values(root: Element, part: str) -> Iterator[str]:
 def _is_stock(element: str, key: str, value: str, part: str) -> bool:
     if _LAYOUT.fullmatch(value) or (value.isascii() and key in _SHAPE_ATTRIBUTES):
         return True
-    if key in _SAVED_AT:
+    if key in _SAVED_AT or key in _CELL_ADDRESSES:
         return value.isascii()
     if element in _FONT_ELEMENTS or (element == "name" and part == "xl/styles.xml"):
         return is_stock_font(value)
