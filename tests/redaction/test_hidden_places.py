@@ -285,7 +285,7 @@ def test_encoded_data_is_cut_out_of_a_text(cleaned, data):
 def test_ordinary_codes_are_not_taken_for_encoded_data():
     text = "MsoNormalTable 91440101MA59ABCD2X d41d8cd98f00b204e9800998ecf8427e 5426542654265426"
     text += " a=EF, From: the court"
-    assert not list(encoded_data(text))
+    assert not encoded_data(text)
     assert encoded_body(text) is None
 
 

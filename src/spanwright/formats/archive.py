@@ -35,7 +35,9 @@ def members(source: Source) -> Iterator[Source]:
     with open_zip(source, "zip") as archive:
         # Windows writes names in its own code page, and does not say which.
         unmarked = [entry for entry in archive.infolist() if not entry.flag_bits & _UTF8_NAME]
-        encoding = detect_encoding(b"\n".join(entry.filename.encode("cp437") for entry in unmarked))
+        encoding = detect_encoding(
+            b"\n".join(entry.filename.encode("cp437") for entry in unmarked), source.language
+        )
         found: dict[str, zipfile.ZipInfo] = {}
         for entry in archive.infolist():
             name = entry.filename
@@ -58,7 +60,12 @@ def members(source: Source) -> Iterator[Source]:
                 return member(other) if other in found else None
 
             return Source(
-                f"{source.name}/{path}", f"{source.id}/{path}", opener, source.stated_encoding, sibling
+                f"{source.name}/{path}",
+                f"{source.id}/{path}",
+                opener,
+                source.stated_encoding,
+                sibling,
+                source.language,
             )
 
         yield from map(member, sorted(found))

@@ -38,7 +38,7 @@ def _text(source: Source) -> Passage:
     content = _content(source).rstrip(b"\0")
     if not content.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):
         raise InputError(f"{source.name}: a binary Word .doc, which cannot be read. Save it as .docx.")
-    return Page(decode(content, source.name, source.stated_encoding), source.name).visible
+    return Page(decode(content, source.name, source.stated_encoding, source.language), source.name).visible
 
 
 def read(source: Source, options: ReadOptions, tally: Tally) -> Results:

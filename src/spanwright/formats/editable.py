@@ -145,7 +145,7 @@ class Editable:
         if self.format in ("text", "html") and is_mail(self.source.head_text):
             raise InputError(f"{record.where}: {MAIL}")
         for passage in record.passages:
-            ranges = list(encoded_data(passage.text))
+            ranges = encoded_data(passage.text)
             kind = encoded_body(passage.text)
             if (
                 ranges
@@ -180,7 +180,11 @@ def _without(text: str, ranges: list[tuple[int, int]]) -> str:
 
 def open_editable(file: str | Path | Source, options: ReadOptions = DEFAULTS) -> Editable:
     """Recognise a file. Raises InputError if it cannot be read, or is in a format that is not edited."""
-    source = file if isinstance(file, Source) else Source.of_file(file, options.encoding)
+    source = (
+        file
+        if isinstance(file, Source)
+        else Source.of_file(file, options.encoding, language=options.language)
+    )
     format = format_of(source, options)
     if FORMATS[format].edit is None:
         raise InputError(

@@ -2,7 +2,6 @@
 
 import base64
 import re
-from collections.abc import Iterator
 
 MAIL = "a web archive or an e-mail, which is not read. Save its text as .docx or plain text."
 _SCHEMES = {
@@ -50,22 +49,24 @@ def encoded_body(text: str) -> str | None:
     return list(_SCHEMES)[(match.lastindex or 1) - 1] if match else None
 
 
-def encoded_data(text: str) -> Iterator[tuple[int, int]]:
+def encoded_data(text: str) -> list[tuple[int, int]]:
     """The ranges of data: URLs, and of the base64 or hexadecimal that holds a text or a file."""
-    done = 0
+    ranges = [
+        match.span()
+        for match in _IN_A_LINK.finditer(text)
+        if _is_content(_decoded(match[0].replace("-", "+").replace("_", "/")))
+    ]
     for match in _CANDIDATE.finditer(text):
-        data = _decoded(re.sub(_GAP, "", match[0])) if not match[1] else b""
+        data = b"" if match[1] else _decoded(re.sub(_GAP, "", match[0]))
         if match[1] or len(data) > _LONGEST_KEY or _is_content(data):
-            yield from _in_links(text, done, match.start())
-            yield match.span()
-            done = match.end()
-    yield from _in_links(text, done, len(text))
-
-
-def _in_links(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
-    for match in _IN_A_LINK.finditer(text, start, end):
-        if _is_content(_decoded(match[0].replace("-", "+").replace("_", "/"))):
-            yield match.span()
+            ranges.append(match.span())
+    merged: list[tuple[int, int]] = []
+    for start, end in sorted(ranges):
+        if merged and start <= merged[-1][1]:
+            merged[-1] = merged[-1][0], max(end, merged[-1][1])
+        else:
+            merged.append((start, end))
+    return merged
 
 
 def _decoded(run: str) -> bytes:

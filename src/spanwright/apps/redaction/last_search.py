@@ -71,7 +71,7 @@ def refuse_leftovers(output: Editable, searches: Iterable[Search]) -> None:
     is_one_document = output.format in _WHOLE_DOCUMENTS
     found: dict[str, str] = {}
     for place, text in _unpacked(output):
-        if is_one_document and (encoded_body(text) or any(encoded_data(text))):
+        if is_one_document and (encoded_body(text) or encoded_data(text)):
             raise InputError(
                 f"{output.source.name}: not written, since there is encoded content in its {place}, which "
                 "cannot be searched. Delete it in a copy of the document."
