@@ -71,7 +71,7 @@ def test_a_home_in_the_facts_goes_without_a_county(redact):
 
 def test_english_and_polish_street_addresses_go(redact):
     text = "其住处为14 Harrow Lane, Leeds LS1 4AB，后迁至ul. Długa 12/3。"
-    assert redact(text) == "其住处为×××, Leeds ×××，后迁至×××。"
+    assert redact(text, style="surname") == "其住处为×××, Leeds ×××，后迁至×××。"
 
 
 def extending(tmp_path, lines):

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import regex
 
+from spanwright.apps.redaction.dates import other_spellings
 from spanwright.apps.redaction.finder import key_of
 from spanwright.apps.redaction.people import Text, matches
 from spanwright.apps.redaction.policy import Identifier, Policy
@@ -39,7 +40,9 @@ def mask_identifiers(text: Text, search: Search, styler: Styler) -> list[Mask]:
             here = "" if identifier.replacement == "" else mask
             masks.append(Mask(start, end, "", here, kind, source=name))
             if identifier.repeat and len(key) >= _DISTINCTIVE_LENGTH:
-                search.secrets.setdefault(key, Secret(value, mask, unnumbered, kind, source=name))
+                for spelling in (value, *other_spellings(value)):
+                    secret = Secret(spelling, mask, unnumbered, kind, source=name)
+                    search.secrets.setdefault(key_of(spelling), secret)
     return masks
 
 
