@@ -17,6 +17,7 @@ from uuid import uuid4
 
 import msgspec
 
+from spanwright.batch.changes import InputChangedError, Stamp, has_changed, stamp_of
 from spanwright.batch.journal import guard_work, locked, warn
 from spanwright.batch.keys import key_of
 from spanwright.batch.outcome import NothingDone, Observer, Outcome, Step
@@ -57,7 +58,9 @@ def tag_on_ray(
     output, folder = target.path, _shard_folder(target.path, target.format)
     encoding = Encoding.of(target._replace(path=None) if folder.format else target)
     try:
-        shards = plan(_files(inputs, options, observe), options)
+        files = _files(inputs, options, observe)
+        stamps = {file.name: stamp_of(file.path) for file in files}
+        shards = plan(files, options)
         with _connected(address, workers) as ray:
             folder.receipts.mkdir(parents=True, exist_ok=True)
             with locked(folder.receipts, output):
@@ -66,14 +69,29 @@ def tag_on_ray(
                 guard_work(folder.receipts, missing, has_work=any(folder.receipts.glob("*.json")))
                 shards = list(settle(shards, surveys, key_of(tagger.key, encoding, folder.format)))
                 total = Outcome()
-                for step in _steps(ray, shards, folder, Tagging(tagger, encoding), workers):
-                    observe(step)
-                    total.add(step.outcome)
+                with _unchanged(stamps, shards, folder):
+                    for step in _steps(ray, shards, folder, Tagging(tagger, encoding), workers):
+                        observe(step)
+                        total.add(step.outcome)
                 _finish(folder, len(shards), total, target)
     except BrokenPipeError:
         raise
     except OSError as error:
         raise not_writable(output, error) from None
+
+
+@contextmanager
+def _unchanged(stamps: dict[str, Stamp], shards: list[Shard], folder: ShardFolder) -> Iterator[None]:
+    """Discard the shards of inputs that change meanwhile: they may not hold what their receipts say."""
+    try:
+        yield
+    finally:
+        changed = {name for name, stamp in stamps.items() if has_changed(Path(name), stamp)}
+        for shard in shards:
+            if any(stretch.name in changed for stretch in shard.stretches):
+                folder.discard(shard.number)
+    if changed:
+        raise InputChangedError(min(changed))
 
 
 def _shard_folder(output: Path, format: str) -> ShardFolder:

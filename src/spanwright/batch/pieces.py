@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+from spanwright.batch.changes import InputChangedError, has_changed, stamp_of
 from spanwright.document import Document
 from spanwright.errors import InputError
 from spanwright.formats.files import STDIN, Inputs, Source, as_paths, digest_of, walk
@@ -81,11 +82,14 @@ def _identity(part: Part) -> tuple[object, bytes, int]:
 
 
 def opened(inputs: Inputs, options: ReadOptions) -> Iterator[Source | Failure]:
-    """``find_sources``, with each error in its place."""
+    """``find_sources``, with each error in its place. Each must be read before the next is asked for."""
     errors: list[InputError] = []
     for file in find_files(inputs, options, errors.append):
         yield from _taken(errors)
+        stamp = stamp_of(file.path)
         yield from unpacked(file)
+        if has_changed(file.path, stamp) and not _is_database(file):
+            raise InputChangedError(file.name)
     yield from _taken(errors)
 
 
@@ -102,9 +106,14 @@ def _taken(errors: list[InputError]) -> Iterator[Failure]:
         yield Failure(str(errors.pop(0)))
 
 
+def _is_database(source: Source) -> bool:
+    """A review database is read in place, under its locks."""
+    return source.head.startswith(b"SQLite")
+
+
 def goes_whole(source: Source) -> bool:
     """Whether it is handed on unseen, since even recognising it is work."""
-    if source.head.startswith(b"SQLite"):  # A review database is read in place, under its locks.
+    if _is_database(source):
         return False
     if is_short(source):
         return True

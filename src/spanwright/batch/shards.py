@@ -184,6 +184,10 @@ class ShardFolder(NamedTuple):
                 path.unlink()
         return done, removed
 
+    def discard(self, number: int) -> None:
+        self.file_of(number).unlink(missing_ok=True)
+        (self.receipts / f"{number}.json").unlink(missing_ok=True)
+
     def clear_scratch(self) -> None:
         for folder in list(self.receipts.glob("run-*")):
             shutil.rmtree(folder, ignore_errors=True)
