@@ -9,6 +9,7 @@ from pydantic import Field, PositiveInt, model_validator
 
 from spanwright.errors import InputError
 from spanwright.knowledge.source import Declaration, Evidence, SavedSource, Use
+from spanwright.patterns import TimedPattern
 from spanwright.plain import plain_text
 from spanwright.settings import Label, Settings, suggest
 from spanwright.tokens import Tokens
@@ -16,8 +17,6 @@ from spanwright.tokens import Tokens
 _REFERENCE = regex.compile(r"\{\{(\w+)\}\}")
 # A match that starts inside its scope may run this far past the end of it.
 _OVERRUN = 200
-# A rule gets its timeout once more for each so many characters, so that length alone fails no document.
-_CHARACTERS_PER_TIMEOUT = 100_000
 _NOTHING = Evidence()
 
 
@@ -73,23 +72,23 @@ class Rule:
             role=settings.role,
             group=None if settings.use == "feature" else "rules",
         )
-        self._pattern = _compile(settings.pattern)
+        pattern = _compile(settings.pattern)
+        self._pattern = TimedPattern(pattern, settings.timeout)
         until = _compile(settings.until) if settings.until else None
         self._scope = (
             (settings.scope, settings.within, until) if until or settings.scope != "document" else None
         )
         self._lengths, self._timeout = (settings.min_length, settings.max_length), settings.timeout
-        if "entity" not in self._pattern.groupindex and self._pattern.groups > 1:
+        if "entity" not in pattern.groupindex and pattern.groups > 1:
             raise ValueError("the pattern has several captures; write the entity's as (?P<entity>...)")
-        self._capture = self._pattern.groupindex.get("entity", self._pattern.groups)
+        self._capture = pattern.groupindex.get("entity", pattern.groups)
 
     def read(self, tokens: Tokens) -> Evidence:
         text, capture, (shortest, longest) = tokens.text, self._capture, self._lengths
-        timeout = self._timeout * (1 + len(text) // _CHARACTERS_PER_TIMEOUT)
         matches = []
         try:
-            first, last = _scope(text, *self._scope, timeout) if self._scope else (0, len(text))
-            for match in self._pattern.finditer(text, first, last + _OVERRUN, timeout=timeout):
+            first, last = _scope(text, *self._scope, self._timeout) if self._scope else (0, len(text))
+            for match in self._pattern.finditer(text, first, last + _OVERRUN):
                 if match.start() >= last:
                     break
                 for start, end in match.spans(capture):
@@ -98,7 +97,7 @@ class Rule:
                         matches.append((start, end, 0))
         except TimeoutError:
             raise InputError(
-                f"the rule {self.declaration.name!r} timed out after {timeout:g} s; "
+                f"the rule {self.declaration.name!r} timed out after {self._pattern.limit(text):g} s; "
                 "bound or unnest the repeats in its pattern, or raise its timeout"
             ) from None
         return Evidence(matches) if matches else _NOTHING
@@ -117,7 +116,7 @@ def _scope(
 ) -> tuple[int, int]:
     first = max(len(text) - within, 0) if part == "tail" else 0
     last = min(within, len(text)) if part == "head" else len(text)
-    stop = until.search(text, first, last, timeout=timeout) if until else None
+    stop = TimedPattern(until, timeout).search(text, first, last) if until else None
     return first, stop.start() if stop else last
 
 
