@@ -45,6 +45,7 @@ _SAMPLE_TOKENS = 500_000
 _LEAST_SHARE = 0.04
 # A second language with this share of the first one's evidence makes the text mixed.
 _MIXED = 0.15
+_LEAST_KNOWN = 0.2
 
 
 @cache
@@ -73,7 +74,9 @@ def language_of(texts: Sequence[Tokens]) -> str | None:
     return best
 
 
-def language_known_best(levels: Mapping[str, float]) -> str | None:
-    """From how well a model knows each language's common words, the language that stands out, if one does."""
-    second, best = sorted(levels, key=levels.__getitem__)[-2:]
-    return best if levels[best] >= 0.35 and levels[second] < 0.75 * levels[best] else None
+def language_known_best(shares: Mapping[str, float]) -> tuple[str | None, list[str]]:
+    """A model's language, if one stands out, and its scripts, from its share of each one's common words."""
+    second, best = sorted(shares, key=shares.__getitem__)[-2:]
+    known = [code for code, share in shares.items() if share >= max(_LEAST_KNOWN, 0.75 * shares[best])]
+    scripts = [script for code in known for script in LANGUAGES[code].scripts]
+    return best if best in known and second not in known else None, scripts

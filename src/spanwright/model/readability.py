@@ -20,6 +20,7 @@ from spanwright.tokens import DIGIT, LOWER, SPACED, UNSPACED, UPPER, Tokens, tok
 
 # The most that a whole text may weigh, a stretch of any kind, and a stretch of garbled characters.
 _MOST, _MOST_IN_STRETCH, _MOST_GARBLED = 2.9, 200.0, 40.0
+_GARBLED_WEIGHT, _MOST_GARBLED_SHARE = 2.5, 0.02
 # Levels are ignored while they fill more of the table than this, or unseen words would often seem known.
 _FULLEST = 0.03
 # With so many common words and pairs, what a model has not seen is telling.
@@ -42,9 +43,10 @@ class Readability:
         self._frequencies = frequencies
         at_least = np.bincount(frequencies, minlength=5)[::-1].cumsum()[::-1]
         self._level = min(int(np.sum(at_least > _FULLEST * len(frequencies))), 4)
+        self._top_level = int(np.flatnonzero(at_least)[-1])
         self._is_well_read = at_least[1] >= _WELL_READ
         if not language and not scripts:
-            language = language_known_best({code: self._mean_level(code) for code in LANGUAGES})
+            language, scripts = language_known_best({code: self._share_known(code) for code in LANGUAGES})
         self.language = language
         known = LANGUAGES.get(language or "")
         self._scripts = {*scripts, *(known.scripts if known else ())}
@@ -64,7 +66,9 @@ class Readability:
         characters, words = self._weights(tokens, foreign)
         garbled = _garbled(tokens)
         weights = characters + words + garbled
-        if weights.sum() > _MOST:
+        # Where only accented letters are garbled most words are sound, but many names are not.
+        is_garbled = garbled.sum() > max(_MOST, _MOST_GARBLED_SHARE * _GARBLED_WEIGHT * len(tokens))
+        if is_garbled or weights.sum() > _MOST:
             first, end, what = 0, len(tokens), "this text"
         else:
             # Another language may be quoted at some length. Nothing is garbled on purpose.
@@ -77,7 +81,7 @@ class Readability:
             what = f"characters {tokens.starts[first] + 1:,} to {tokens.ends[end - 1]:,} of this text"
         part = slice(first, end)
         fix = "Use a model that was trained on such text or, if the file was misread, give its --encoding."
-        if garbled[part].sum() > 0.25 * weights[part].sum():
+        if is_garbled or garbled[part].sum() > 0.25 * weights[part].sum():
             cause = "it is garbled, as text is that was decoded with the wrong encoding"
             fix = "Give the file's true --encoding, or get a sound copy of it."
         elif weights[part][foreign[part]].sum() > 0.5 * weights[part].sum():
@@ -118,17 +122,21 @@ class Readability:
             )
         return characters, words
 
-    def _mean_level(self, code: str) -> float:
-        """How common a language's commonest words were in training, from 0 to 1."""
+    def _share_known(self, code: str) -> float:
+        """The share of a language's commonest words that were common in training."""
         levels, _ = frequency_levels(common_words(code), self._frequencies)
-        return float(np.mean(levels >= max(self._level, self._frequencies.max() - 1, 1)))
+        # Much text holds a few words of many languages.
+        least = max(self._level, self._top_level - 1) if self._is_well_read else self._level
+        return float(np.mean(levels >= least))
 
 
 def _garbled(tokens: Tokens) -> Doubles:
     """Weights for what only a wrong decoding gives."""
     weights = np.zeros(len(tokens))
     places = [match.start() for match in _GARBLED.finditer(tokens.text)]
-    np.add.at(weights, np.minimum(tokens.ends.searchsorted(places, "right"), len(tokens) - 1), 2.5)
+    np.add.at(
+        weights, np.minimum(tokens.ends.searchsorted(places, "right"), len(tokens) - 1), _GARBLED_WEIGHT
+    )
     return weights
 
 
