@@ -1,7 +1,7 @@
 """Find any number of token sequences in a text, in time linear in the text.
 
 The table is a trie flattened into a hash table: it holds the hash of every prefix of every phrase.
-It holds no text, so a saved gazetteer cannot be read as a list.
+That is enough to spell the phrases out, so it is never saved as it is; see ``knowledge.sealed``.
 """
 
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from spanwright.kernels import Bytes, Ints, Keys, indexes_of, inner_kernel, kern
 from spanwright.tokens import PARAGRAPH
 
 LONGEST_PHRASE = 100
-_EMPTY, _PREFIX = -2, -1
+EMPTY, PREFIX = -2, -1
 
 
 class PhraseTable(NamedTuple):
@@ -21,21 +21,26 @@ class PhraseTable(NamedTuple):
 
 
 @kernel
+def table_size(count: int) -> int:
+    """Slots for so many keys. Most look-ups fail, soonest in a sparse table, so a small one gets plenty."""
+    size = 1
+    while size < max(2 * count, min(16 * count, 1 << 14)):
+        size *= 2
+    return size
+
+
+@kernel
 def build_table(keys: Keys, phrases: Ints) -> PhraseTable:
     """``phrases`` has rows (first, end, value): the tokens ``keys[first:end]`` stand for ``value``."""
-    prefixes = (phrases[:, 1] - phrases[:, 0]).sum()
-    # Most look-ups fail, and fail soonest in a sparse table, so a small one gets plenty of room.
-    size = 1
-    while size < max(2 * prefixes, min(16 * prefixes, 1 << 14)):
-        size *= 2
-    table = PhraseTable(np.zeros(size, np.int64), np.full(size, _EMPTY, np.int32))
+    size = table_size((phrases[:, 1] - phrases[:, 0]).sum())
+    table = PhraseTable(np.zeros(size, np.int64), np.full(size, EMPTY, np.int32))
     for row in range(len(phrases)):
         key, last = 0, phrases[row, 1] - 1
         for token in range(phrases[row, 0], last + 1):
             key = mix(key, keys[token])
-            value = phrases[row, 2] if token == last else _PREFIX
+            value = phrases[row, 2] if token == last else PREFIX
             slot = key & (size - 1)
-            while table.values[slot] != _EMPTY and (table.keys[slot] != key or table.values[slot] != value):
+            while table.values[slot] != EMPTY and (table.keys[slot] != key or table.values[slot] != value):
                 slot = (slot + 1) & (size - 1)
             table.keys[slot], table.values[slot] = key, value
     return table
@@ -47,7 +52,7 @@ def find_phrases(table: PhraseTable, keys: Keys, gaps: Bytes) -> Ints:
     values, mask = table.values, len(table.values) - 1
     may_start = np.empty(len(keys) if mask else 0, np.bool_)
     for first in range(len(may_start)):
-        may_start[first] = values[np.uint64(mix(0, keys[first]) & mask)] != _EMPTY
+        may_start[first] = values[np.uint64(mix(0, keys[first]) & mask)] != EMPTY
     firsts = indexes_of(may_start)
     rows = np.empty((2 * len(firsts), 3), np.int32)
     count = _follow(table, keys, gaps, firsts, rows)
@@ -69,9 +74,9 @@ def _follow(table: PhraseTable, keys: Keys, gaps: Bytes, firsts: Ints, rows: Int
                 break
             key = mix(key, keys[token])
             slot, goes_on = np.uint64(key) & mask, False
-            while values[slot] != _EMPTY:
+            while values[slot] != EMPTY:
                 if table_keys[slot] == key:
-                    if values[slot] == _PREFIX:
+                    if values[slot] == PREFIX:
                         goes_on = True
                     else:
                         if count < len(rows):

@@ -118,7 +118,7 @@ def test_the_folder_holds_no_names_and_declares_its_gazetteer(model_folder, harb
         ("model.json", lambda data: data[:50], "damaged"),
         ("model.json", lambda data: b"[]", "damaged"),
         ("model.json", lambda data: data.replace(b"word+2", b"word+3"), "damaged"),
-        ("model.json", lambda data: data.replace(b'"format_version": 1', b'"format_version": 2'), "Upgrade"),
+        ("model.json", lambda data: data.replace(b'"format_version": 2', b'"format_version": 3'), "Upgrade"),
         ("model.json", None, "not a model"),
     ],
 )

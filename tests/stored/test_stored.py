@@ -5,9 +5,12 @@ import tarfile
 from pathlib import Path
 
 import pytest
+from safetensors.numpy import load_file
 
 import spanwright
 from spanwright.formats.records import span_record
+from spanwright.model.readability import UnreadableError
+from spanwright.phrases import PREFIX
 from spanwright.training.project_file import load_project
 from spanwright.web.review.workspace import Workspace
 
@@ -45,6 +48,26 @@ def test_each_model_tags_as_it_did_and_can_be_saved_again(expected):
         assert_same_spans(model, **stored)
         model.save(name)
         assert_same_spans(spanwright.load(name), **stored)
+
+
+def test_a_model_that_is_saved_again_has_no_prefix_of_a_list_left(expected):
+    tables = 0
+    for name in expected["models"]:
+        spanwright.load(name).save(name)
+        tensors = load_file(f"{name}/weights.safetensors")
+        for values in (array for key, array in tensors.items() if key.endswith("values")):
+            assert PREFIX not in values
+            tables += 1
+    assert tables >= 6
+
+
+def test_a_model_that_states_no_language_shows_it(expected):
+    for name in expected["models"].keys() - {"polish", "chinese"}:
+        model = spanwright.load(name)
+        assert model.language == "en"
+        model.check_readable(expected["models"][name]["text"])
+        with pytest.raises(UnreadableError, match="Han script"):
+            model.check_readable(expected["models"]["chinese"]["text"])
 
 
 def test_a_project_file_means_what_it_did(expected):

@@ -14,8 +14,9 @@ from spanwright.errors import UsageError
 from spanwright.formats.lists import Entry, read_entries
 from spanwright.kernels import Bytes, Ints, Keys, kernel
 from spanwright.knowledge.punctuation import sentence_openers
+from spanwright.knowledge.sealed import SealedTable, find_entries, seal
 from spanwright.knowledge.source import Declaration, Evidence, SavedSource, Use
-from spanwright.phrases import PhraseTable, build_table, find_phrases, longest_rows
+from spanwright.phrases import build_table, find_phrases, longest_rows
 from spanwright.plain import plain_text
 from spanwright.settings import Label, Settings, clean_label
 from spanwright.tokens import UPPER, Tokens, tokenize
@@ -47,7 +48,7 @@ class GazetteerSettings(MatchSettings):
 
 
 class Gazetteer:
-    def __init__(self, declaration: Declaration, exact: PhraseTable, any_case: PhraseTable) -> None:
+    def __init__(self, declaration: Declaration, exact: SealedTable, any_case: SealedTable) -> None:
         self.declaration = declaration
         self._exact = exact
         self._any_case = any_case
@@ -65,7 +66,9 @@ class Gazetteer:
         exact_tokens, exact_rows = tokenize_entries(exact)
         any_tokens, any_rows = tokenize_entries(any_case)
         return cls(
-            declaration, build_table(exact_tokens.forms, exact_rows), build_table(any_tokens.words, any_rows)
+            declaration,
+            seal(build_table(exact_tokens.forms, exact_rows)),
+            seal(build_table(any_tokens.words, any_rows)),
         )
 
     def read(self, tokens: Tokens) -> Evidence:
@@ -88,7 +91,7 @@ class Gazetteer:
     def load(cls, saved: SavedSource) -> Self:
         declaration = replace(Declaration(**saved.state), labels=tuple(saved.state["labels"]))
         exact, any_case = (
-            PhraseTable(saved.tensors[f"{name}.keys"], saved.tensors[f"{name}.values"])
+            SealedTable(*(saved.tensors[f"{name}.{part}"] for part in SealedTable._fields))
             for name in ("exact", "any_case")
         )
         return cls(declaration, exact, any_case)
@@ -96,10 +99,10 @@ class Gazetteer:
 
 @kernel
 def _find(
-    exact: PhraseTable, forms: Keys, any_case: PhraseTable, words: Keys, gaps: Bytes, starts: Ints, ends: Ints
+    exact: SealedTable, forms: Keys, any_case: SealedTable, words: Keys, gaps: Bytes, starts: Ints, ends: Ints
 ) -> Ints:
     """The longest matches, as rows (start, end, label) in characters."""
-    found = np.concatenate((find_phrases(exact, forms, gaps), find_phrases(any_case, words, gaps)))
+    found = np.concatenate((find_entries(exact, forms, gaps), find_entries(any_case, words, gaps)))
     rows = longest_rows(found, len(gaps))
     for row in range(len(rows)):
         rows[row, 0], rows[row, 1] = starts[rows[row, 0]], ends[rows[row, 1] - 1]

@@ -8,7 +8,8 @@ import numpy as np
 from spanwright.kernels import Bytes, Flags, Ints, Keys, Tensors, kernel, mix
 from spanwright.knowledge.analyser import Analyser
 from spanwright.knowledge.gazetteer import tokenize_entries
-from spanwright.phrases import LONGEST_PHRASE, PhraseTable, build_table, phrase_keys
+from spanwright.knowledge.sealed import SealedTable, one_way, one_way_keys, seal
+from spanwright.phrases import EMPTY, LONGEST_PHRASE, build_table, phrase_keys
 from spanwright.tokens import PARAGRAPH, UPPER, Tokens
 
 
@@ -20,10 +21,11 @@ class InflectedList(NamedTuple):
 
     keys: Keys
     values: Ints
+    may_go_on: Flags
     # Per entry:
     labels: Ints
     needs_capital: Flags
-    spellings: Keys
+    spellings: Keys  # one-way hashes
 
     @classmethod
     def build(cls, entries: Sequence[tuple[str, int, bool]], analyser: Analyser) -> Self:
@@ -42,13 +44,15 @@ class InflectedList(NamedTuple):
             # A tagger may read the same words otherwise in context, so they are also listed as written.
             keys = np.concatenate([keys, tokens.words])
             rows = np.concatenate([rows, rows + np.array([len(tokens), len(tokens), 0], np.int32)])
-        return cls(*build_table(keys, rows), labels[firsts], needs_capital, spellings[firsts])
+        return cls(
+            *seal(build_table(keys, rows)), labels[firsts], needs_capital, one_way_keys(spellings[firsts])
+        )
 
     def find(self, tokens: Tokens, analyser: Analyser) -> Ints:
         """Every occurrence in any letter case, as rows (first, end, entry)."""
         choices = np.array(analyser.inflections(tokens), order="C")
         choices[:, 0] = tokens.words
-        return _find(PhraseTable(self.keys, self.values), choices, tokens.gaps)
+        return _find(SealedTable(self.keys, self.values, self.may_go_on), choices, tokens.gaps)
 
     def case_fits(self, rows: Ints, tokens: Tokens) -> Flags:
         """Only the first letter counts, since people differ on the others: Gwiezdne wojny, Gwiezdne Wojny."""
@@ -56,7 +60,7 @@ class InflectedList(NamedTuple):
         return fits
 
     def as_listed(self, rows: Ints, tokens: Tokens) -> Flags:
-        uninflected: Flags = phrase_keys(tokens.words, rows) == self.spellings[rows[:, 2]]
+        uninflected: Flags = one_way_keys(phrase_keys(tokens.words, rows)) == self.spellings[rows[:, 2]]
         return uninflected
 
     def tensors(self) -> Tensors:
@@ -64,9 +68,9 @@ class InflectedList(NamedTuple):
 
 
 @kernel
-def _find(table: PhraseTable, choices: Keys, gaps: Bytes) -> Ints:
-    """As ``find_phrases``, where each token may be any of its choices. Zero is no choice."""
-    table_keys, values = table
+def _find(table: SealedTable, choices: Keys, gaps: Bytes) -> Ints:
+    """As ``find_entries``, where each token may be any of its choices. Zero is no choice."""
+    table_keys, values, may_go_on = table
     mask = len(values) - 1
     found: list[tuple[int, int, int]] = []
     pending = [(0, 0)]  # the hash of a phrase's beginning, and the token that follows it
@@ -84,13 +88,13 @@ def _find(table: PhraseTable, choices: Keys, gaps: Bytes) -> Ints:
                 if choice == 0:
                     break
                 key = mix(beginning, choice)
-                slot = key & mask
-                while values[slot] >= -1:  # -1 marks a beginning, and less an empty slot
-                    if table_keys[slot] == key:
-                        if values[slot] == -1:
-                            pending.append((key, token + 1))
-                        elif (first, token + 1, values[slot]) not in found[known:]:
-                            found.append((first, token + 1, values[slot]))
+                if may_go_on[key & (len(may_go_on) - 1)]:
+                    pending.append((key, token + 1))
+                sealed = one_way(key)
+                slot = sealed & mask
+                while values[slot] != EMPTY:
+                    if table_keys[slot] == sealed and (first, token + 1, values[slot]) not in found[known:]:
+                        found.append((first, token + 1, values[slot]))
                     slot = (slot + 1) & mask
     rows = np.empty((len(found), 3), np.int32)
     for row in range(len(found)):

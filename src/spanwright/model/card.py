@@ -6,6 +6,14 @@ from pydantic import BaseModel, ConfigDict
 
 from spanwright.knowledge.source import Declaration
 
+_ABOUT_LISTS = """\
+They cannot be read out, but whoever has the model can try millions of guesses a second. That finds
+every short entry, such as a Chinese name of two or three characters or a common first name and surname,
+and any entry that stands in a text or a register that they have. If a list is confidential, give the
+model only to those who may see the list. Or train again with raw text and `use = "training"` for that
+list (for all lists, `--set gazetteer_defaults.use=training`): it then labels the raw text, and is left
+out of the model."""
+
 
 class Card(BaseModel):
     model_config = ConfigDict(frozen=True)
@@ -24,7 +32,10 @@ class Card(BaseModel):
     speeds: dict[str, int] = {}  # characters a second on that text, by system
 
 
-def render_card(card: Card, labels: Sequence[str], sources: Sequence[Declaration]) -> str:
+def render_card(
+    card: Card, labels: Sequence[str], sources: Sequence[Declaration], lists: Sequence[str]
+) -> str:
+    """``lists`` names the gazetteers in the model and in any model inside it."""
     counts = ", ".join(f"{count:,} {kind}" for kind, count in card.documents.items() if count)
     lines = ["# Spanwright model", ""]
     if card.about:
@@ -69,6 +80,8 @@ def render_card(card: Card, labels: Sequence[str], sources: Sequence[Declaration
         "no vocabulary and no text from any document. Patterns are stored as they were written. Hashes are",
         "not encryption: someone who has the model can test whether it, or a gazetteer, knows a given name.",
     ]
+    if lists:
+        lines += ["", f"**This model carries these lists: {', '.join(map(_escaped, lists))}.**", _ABOUT_LISTS]
     if "Encoder" in card.facts:
         lines += [
             "",

@@ -24,10 +24,11 @@ from spanwright.model.candidates import SIGNALS
 from spanwright.model.card import Card, render_card
 from spanwright.model.cascade import Cascade
 from spanwright.model.document_pass import DocumentPass
+from spanwright.model.migrations import migrated
 from spanwright.model.recogniser import Model
 
 FORMAT = "spanwright-model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 DESCRIPTION, WEIGHTS, CARD = "model.json", "weights.safetensors", "README.md"
 SHIPPED = Path(__file__).parent.parent / "models"
 
@@ -58,13 +59,14 @@ def save_model(model: Model, folder: Path) -> None:
     """Write aside and rename, so that a failure leaves an earlier model whole."""
     check_destination(folder)
     description, weights = _serialise(model)
+    card = render_card(model.card, model.labels, model.knowledge.declarations, _lists_in(description))
     target = folder.resolve()
     new, old = (target.with_name(f".{target.name}.{secrets.token_hex(4)}.{age}") for age in ("new", "old"))
     try:
         new.mkdir(parents=True)
         (new / WEIGHTS).write_bytes(weights)
         (new / DESCRIPTION).write_text(json.dumps(description, ensure_ascii=False, indent=1) + "\n", "utf-8")
-        (new / CARD).write_text(render_card(model.card, model.labels, model.knowledge.declarations), "utf-8")
+        (new / CARD).write_text(card, "utf-8")
         if target.exists():
             target.rename(old)
         new.rename(target)
@@ -103,6 +105,17 @@ def check_destination(folder: Path) -> None:
 def as_source(model: Model) -> NameModel:
     """A model whose spans are a feature of another, which then carries the whole of it."""
     return NameModel.of_model(model, SavedSource("model", *_take_apart(model)))
+
+
+def _lists_in(description: Mapping[str, Any]) -> list[str]:
+    """The names of a model's gazetteers, with those of the models inside it."""
+    names = _lists_in(description["cascade"]["fast"]) if "cascade" in description else []
+    for source in description["sources"]:
+        if source["kind"] == "model":
+            names += _lists_in(source["state"])
+        elif source["kind"] in ("gazetteer", "weighed gazetteer"):
+            names.append(source["state"]["name"])
+    return list(dict.fromkeys(names))
 
 
 def _is_litter(path: Path) -> bool:
@@ -166,9 +179,7 @@ def _take_apart(model: Model) -> tuple[dict[str, Any], Tensors]:
 
 
 def _assemble(description: Mapping[str, Any], tensors: Tensors) -> Model:
-    loaders = LOADERS | {
-        "model": lambda saved: NameModel.of_model(_assemble(saved.state, saved.tensors), saved)
-    }
+    loaders = LOADERS | {"model": lambda saved: as_source(_assemble(saved.state, saved.tensors))}
     kinds = {source["kind"] for source in description["sources"]} | {description["tagger"]["kind"]}
     if unknown := kinds - loaders.keys() - TAGGERS.keys():
         raise UsageError(
@@ -176,7 +187,10 @@ def _assemble(description: Mapping[str, Any], tensors: Tensors) -> Model:
         )
     sources = [
         loaders[each["kind"]](
-            SavedSource(each["kind"], each["state"], without_prefix(f"source{index}", tensors))
+            migrated(
+                SavedSource(each["kind"], each["state"], without_prefix(f"source{index}", tensors)),
+                description["format_version"],
+            )
         )
         for index, each in enumerate(description["sources"])
     ]
