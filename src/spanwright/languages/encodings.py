@@ -10,6 +10,7 @@ LEGACY_ENCODINGS: dict[str, tuple[str, ...]] = {
     language: encodings
     for languages, encodings in {
         "zh": ("gb18030", "big5hkscs"),
+        "zh-Hans": ("gb18030",),
         "ja": ("cp932", "euc_jis_2004", "iso2022_jp_2"),
         "ko": ("cp949",),
         "th": ("cp874",),
