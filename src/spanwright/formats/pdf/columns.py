@@ -7,12 +7,12 @@ from itertools import groupby, pairwise
 from statistics import median
 from typing import NamedTuple
 
-from spanwright.formats.pdf.lines import Line, line_of, set_margins
+from spanwright.formats.pdf.lines import GUTTER, Line, line_of, set_margins
 
 # In heights of a line:
-_GUTTER = 0.7
 _NARROWEST_COLUMN = 6
 _BREAK = 3  # Rows that are further apart belong to different blocks.
+_BROKEN_OFF = re.compile(r"(?:[，。；、].*| [a-z]+ .* [a-z]+ .*)\w$")
 _PROSE = re.compile(r"[，。；、]|[^\W\d][,.;]( |$)|[^\W\dA-Z]{2} [^\W\dA-Z]{2}")
 
 
@@ -33,18 +33,16 @@ def in_columns(lines: list[Line], width: float) -> list[Line]:
     # A page of short lines has no line that shows the margin, so it is taken to mirror the left one.
     right = right if at_right >= 3 else max(right, width - left * 1.2)
     pieces = [piece for index, line in enumerate(lines) for piece in _pieces(line, index)]
-    return list(_ordered(pieces, lines, left, right))
+    ordered = list(_ordered(pieces, lines, left, right))
+    last = ordered[-1]
+    if last.width > width / 3 and _BROKEN_OFF.search(last.text):  # It goes on overleaf, however short.
+        last.right_margin = last.right
+    return ordered
 
 
 def _pieces(line: Line, whole: int) -> Iterator[_Piece]:
-    places = [(index, each.place) for index, each in enumerate(line.characters) if each.place]
-    cuts = [
-        index
-        for (_, before), (index, place) in pairwise(places)
-        if place.left - before.right > _GUTTER * line.height
-    ]
-    for start, end in pairwise([0, *cuts, len(line.characters)]):
-        yield _Piece(line_of(line.characters[start:end])[0] if cuts else line, whole, start)
+    for start, end in pairwise([0, *line.cells, len(line.characters)]):
+        yield _Piece(line_of(line.characters[start:end])[0] if line.cells else line, whole, start)
 
 
 def _ordered(pieces: list[_Piece], wholes: list[Line], left: float, right: float) -> Iterator[Line]:
@@ -89,7 +87,7 @@ def _first_block(pieces: list[_Piece]) -> tuple[list[_Piece], list[_Piece]] | No
     rows = _rows(pieces)
     blocks = []
     for start, _ in starts.most_common(8):
-        gutter = start - _GUTTER * height / 2
+        gutter = start - GUTTER * height / 2
         for stretch in _stretches(rows, gutter, height):
             first = [piece for piece in pieces if piece in stretch and piece.line.left < gutter]
             second = [piece for piece in pieces if piece in stretch and piece.line.left >= gutter]

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from itertools import pairwise
+from math import inf
 from statistics import median
 from typing import NamedTuple
 
@@ -10,6 +12,8 @@ from spanwright.formats.spacing import is_wide, would_join
 
 SOFT_HYPHEN = "\x02"  # PDFium's mark for a hyphen at the end of a line.
 SENTENCE_ENDS = tuple("。.!?！？")
+CLAUSE_ENDS = tuple(";:；：")
+GUTTER = 0.7  # The least gap between columns or cells, in heights of a line.
 _RAISED = 0.15  # of a letter's height
 _WORD = re.compile(r"[!-~\u00c0-\u052f]*")
 
@@ -41,7 +45,7 @@ class Line:
         self.height = median(each.top - each.bottom for each in places)
         self.middle = median(each.top + each.bottom for each in places) / 2
         # Those of its column or page, once they are known.
-        self.left_margin, self.right_margin = self.left, float("inf")
+        self.left_margin, self.right_margin = self.left, inf
 
     @property
     def width(self) -> float:
@@ -50,6 +54,17 @@ class Line:
     @property
     def at_left_margin(self) -> bool:
         return self.left - self.left_margin < self.height / 2
+
+    @cached_property
+    def cells(self) -> dict[int, float]:
+        """The index and the left edge of each character that follows a wide gap."""
+        places = [(index, each.place) for index, each in enumerate(self.characters) if each.place]
+        least = GUTTER * self.height
+        return {
+            index: place.left
+            for (_, last), (index, place) in pairwise(places)
+            if place.left - last.right > least
+        }
 
     def is_full(self, following: "Line | None" = None) -> bool:
         """Whether it reaches the right margin, or leaves no room for the first word of the next line."""
@@ -77,8 +92,9 @@ def set_margins(lines: Iterable[Line], left: float, right: float) -> None:
 def _is_wrapped(before: Line, line: Line) -> bool:
     indents = before.left - before.left_margin, line.left - line.left_margin
     # As in a quotation, or an item of a list.
-    in_block = abs(indents[0] - indents[1]) < line.height / 2 and not before.text.endswith(tuple(";:；："))
-    return before.runs_on(line) and (line.at_left_margin or in_block)
+    in_block = abs(indents[0] - indents[1]) < line.height / 2 and not before.text.endswith(CLAUSE_ENDS)
+    in_cell = abs(max(before.cells.values(), default=-inf) - line.left) < line.height / 2
+    return before.runs_on(line) and (line.at_left_margin or in_block or in_cell)
 
 
 def _between(before: Line, line: Line) -> str:

@@ -7,11 +7,11 @@ to the end of the document, once each, so that no text is lost.
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from itertools import pairwise
+from itertools import filterfalse, pairwise
 from statistics import median
 
 from spanwright.formats.pdf.columns import in_columns
-from spanwright.formats.pdf.lines import SENTENCE_ENDS, Line
+from spanwright.formats.pdf.lines import CLAUSE_ENDS, SENTENCE_ENDS, Line
 from spanwright.formats.pdf.page import Page
 
 _PAGE_NUMBER = re.compile(
@@ -32,6 +32,7 @@ class _Sheet:
         self.page = page
         self.downward = sorted(page.lines, key=lambda line: -line.middle)
         self.aside = list(page.slanted)
+        self.running: set[Line] = set()  # The lines that are repeated on other pages.
         heights = [line.height for line in page.lines for _ in line.text]
         self.type_size = median(heights) if heights else 0.0
 
@@ -56,9 +57,22 @@ class _Sheet:
         gaps = [index for index, _ in enumerate(self.in_margin(top)) if steps[index] > 1.25 * spacing]
         return lines[: gaps[0] + 1] if gaps else []
 
+    def is_like_text(self, line: Line) -> bool:
+        is_long = line.width > 0.8 * max(each.width for each in self.downward)
+        return line.height >= _SMALLER * self.type_size and (is_long or line.text.endswith(SENTENCE_ENDS))
+
     def body(self, without: list[Line] | None = None) -> list[Line]:
         kept = set(self.downward).difference(without or ())
-        return in_columns([line for line in self.page.lines if line in kept], self.page.width)
+        lines = [line for line in self.page.lines if line in kept]
+        # A header is often drawn last, or a footer first.
+        head = {*self.set_off(True), *self.running.intersection(self.in_margin(True))}
+        foot = {*self.set_off(False), *self.running.intersection(self.in_margin(False))}
+        lines.sort(
+            key=lambda line: (
+                (-1, -line.middle) if line in head else (line in foot, -line.middle * (line in foot))
+            )
+        )
+        return in_columns(lines, self.page.width)
 
     def take(self, lines: list[Line], *, keep: bool = True) -> None:
         self.downward = [line for line in self.downward if line not in lines]
@@ -74,12 +88,19 @@ def reading_order(pages: list[Page]) -> list[Line]:
     for sheet, following in pairwise(sheet for sheet in sheets if sheet.downward):
         _take_interruptions(sheet, following)
     lines = [line for sheet in sheets for line in sheet.body()]
-    seen = {line.text for line in lines}
+    seen = {form for line in lines for form in _forms(line)}
     for line in (line for sheet in sheets for line in sheet.aside):
-        if line.text not in seen:
-            seen.add(line.text)
+        if seen.isdisjoint(_forms(line)):
+            seen.update(_forms(line))
             lines.append(Line(line.characters))  # Without margins, it is joined to no other.
     return lines
+
+
+def _forms(line: Line) -> list[str]:
+    """Its text, and what it shares with lines that differ only in their page's number."""
+    text, page = line.text, line.characters[0].page
+    numbers = re.finditer(r"(?<!\d)\d{1,4}(?!\d)", text)
+    return [text, *(f"{text[: each.start()]}\0{int(each[0]) - page}{text[each.end() :]}" for each in numbers)]
 
 
 def _drop_page_numbers(sheets: list[_Sheet]) -> None:
@@ -121,10 +142,12 @@ def _take_repeated(sheets: list[_Sheet], top: bool) -> None:
                     yield from (line, other)
 
     running = {
-        *repeated(lambda sheet: sheet.in_margin(top), str),
+        *repeated(lambda sheet: list(filterfalse(sheet.is_like_text, sheet.in_margin(top))), str),
         # Lines of the text, too, can be alike but for their numbers.
         *repeated(lambda sheet: sheet.set_off(top), lambda text: re.sub(r"[\d\s]+", "", text)),
     }
+    for sheet in sheets:
+        sheet.running.update(running.intersection(sheet.downward))
     # The first header and the last footer part nothing, and may be the title or the signature.
     for sheet in sheets[1:] if top else sheets[:-1]:
         while sheet.downward and (outermost := sheet.inward(top)[0]) in running:
@@ -140,7 +163,7 @@ def _take_interruptions(sheet: _Sheet, following: _Sheet) -> None:
             break
         notes.append(line)
     body = sheet.body(footer + notes)
-    if not (body and body[-1].runs_on()):
+    if not (body and body[-1].runs_on()) or body[-1].text.endswith(CLAUSE_ENDS):
         body = sheet.body()
     elif footer or notes:
         sheet.take(footer + notes)
@@ -149,12 +172,15 @@ def _take_interruptions(sheet: _Sheet, following: _Sheet) -> None:
         return
     rest = following.body(header)
     if rest and rest[0].at_left_margin:
-        first = header[0]
+        first, above = header[0], sheet.set_off(True)
+        text_top = max((line.middle for line in body if line not in above), default=body[0].middle)
         # The paragraph may instead end in these lines.
-        ends_paragraph = (
-            first.left - rest[0].left_margin < first.height / 2
-            and first.height >= _SMALLER * body[-1].height
-            and header[-1].text.rstrip("”’\"')）").endswith((*SENTENCE_ENDS, *";:；："))
+        is_text = first.left - rest[0].left_margin < first.height / 2 and (
+            first.middle < text_top + first.height
+            or (
+                first.height >= _SMALLER * body[-1].height
+                and header[-1].text.rstrip("”’\"')）").endswith(SENTENCE_ENDS + CLAUSE_ENDS)
+            )
         )
-        if not ends_paragraph:
+        if not is_text:
             following.take(header)

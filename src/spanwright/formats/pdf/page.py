@@ -80,13 +80,14 @@ def _is_scan(picture: Picture, characters: int) -> bool:
 
 
 def _address(handle: Any) -> int | None:
-    return ctypes.cast(handle, ctypes.c_void_p).value
+    return ctypes.addressof(handle.contents) if handle else None
 
 
-def _glyphs(text_page: Any, drawn: list[Drawn]) -> Iterator[_Glyph]:
+def _glyphs(page_text: Any, drawn: list[Drawn]) -> Iterator[_Glyph]:
     layers = {_address(each.object.raw): index for index, each in enumerate(drawn)}
     styles: dict[int | None, _Style] = {}
-    count, rectangle = text_page.count_chars(), raw.FS_RECTF()
+    count, rectangle = page_text.count_chars(), raw.FS_RECTF()
+    text_page = page_text.raw
     codes = [raw.FPDFText_GetUnicode(text_page, index) for index in range(count)] + [0]
     for index, code in enumerate(codes[:-1]):
         if 0xD800 <= code < 0xDC00 <= codes[index + 1] < 0xE000:
@@ -188,7 +189,9 @@ def _seen(
                 printed[rows[-1]][0],
                 [printed[row][0] for row in rows if blacked[row]],
             )
-    return [glyph for glyph in seen if glyph], bool(recognised.any())
+    # An invisible stamp is not the text of the page.
+    is_read = bool(recognised.any() and recognised.sum() > 3 * picture.written_lines)
+    return [glyph for glyph in seen if glyph], is_read
 
 
 def _blank(glyphs: list[_Glyph | None], first: int, last: int, blacked: list[int]) -> None:

@@ -124,7 +124,18 @@ class Picture:
         """Where the text leaves no ink: it is clipped, in a layer that is off, or its font is missing."""
         texts = set(range(len(self._drawn))).difference(self._graphics)
         ink = self._render(texts, _CLEAR, annotations=False)[..., 3]
-        return np.array([not patch.any() for patch in self._patches(ink, boxes)], bool)
+        sums = np.pad((ink > 0).cumsum(axis=0, dtype=np.int32).cumsum(axis=1), ((1, 0), (1, 0)))
+        top, left = self._at(boxes[:, 0], boxes[:, 3])
+        bottom, right = (each + 1 for each in self._at(boxes[:, 2], boxes[:, 1]))
+
+        def is_bare(left: NDArray[np.int_], right: NDArray[np.int_]) -> Flags:
+            return np.asarray(
+                sums[bottom, right] - sums[top, right] - sums[bottom, left] + sums[top, left] <= 0
+            )
+
+        bare = is_bare(left, right)
+        # At the end of such a passage, the next character's ink reaches into the box.
+        return bare | (is_bare(left + 1, right - 1) & (np.roll(bare, 1) | np.roll(bare, -1)))
 
     def on_writing(self, boxes: Boxes) -> Flags:
         """Which boxes lie on writing in a scan, and not on bare paper or a black bar."""
