@@ -1,11 +1,15 @@
-"""Find known names and numbers again, however they are spaced, hyphenated or capitalised."""
+"""Find known names and numbers again, however they are spaced, hyphenated, accented or capitalised."""
 
+import unicodedata
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 import regex
 
+from spanwright.apps.redaction.policy import Pattern
+from spanwright.apps.redaction.traditional import SIMPLIFIED
 from spanwright.apps.redaction.views import closed_up
 
 # One character each. The stars are Markdown's, as in 陈**望舒**.
@@ -14,6 +18,24 @@ _IS_CLOSED = regex.compile(r"[\u4e00-\u9fff0-9]*")
 _SPACED_LETTER = regex.compile(r"[\p{L}--\p{Han}]", regex.V1)
 # A number this long is not part of another one by chance.
 _UNMISTAKABLE_DIGITS = 11
+
+
+def _folding() -> dict[int, int]:
+    """Map letters to small ones without accents, and characters to simplified ones, one for one."""
+    plain = dict(zip("ıςłøđðħ", "iσloddh", strict=True))
+    folding = dict(SIMPLIFIED)
+    for code in (*range(0x41, 0x5B), *range(0xC0, 0x590), *range(0x1E00, 0x2000)):
+        if chr(code).isalpha():
+            letter = unicodedata.normalize("NFD", chr(code))[0].lower()
+            folding[code] = ord(plain.get(letter, letter))
+    return folding
+
+
+_FOLDING = _folding()
+
+
+def matches(pattern: Pattern | None, text: str) -> bool:
+    return pattern is not None and pattern.covers(text)
 
 
 def key_of(text: str) -> str:
@@ -34,7 +56,7 @@ class Finder:
 
     def find(self, text: str, *, any_case: bool = False) -> list[tuple[int, int, str]]:
         """Every occurrence as start, end and key, overlapping ones too: by start, and the longest first."""
-        squeezed = _squeezed(text) if self._is_capitalised_word else ""
+        squeezed = _searched(text) if self._is_capitalised_word else ""
         hits = sorted(self._keys.find(squeezed), key=lambda hit: (hit[0], -len(hit[1])))
         # For each separator, how many other characters come before it.
         gaps = [gap.start() - number for number, gap in enumerate(_SEPARATOR.finditer(text))] if hits else []
@@ -79,7 +101,10 @@ def count_each(strings: Iterable[str], texts: Iterable[str]) -> Counter[str]:
 
 
 def _squeezed(text: str) -> str:
-    return _SEPARATOR.sub("", text).replace("İ", "i").lower()  # No other letter grows in lower case.
+    return _SEPARATOR.sub("", text).translate(_FOLDING)
+
+
+_searched = lru_cache(maxsize=4)(_squeezed)  # Several finders search each text.
 
 
 def _stands_alone(text: str, start: int, end: int) -> bool:

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import date
-from unicodedata import numeric
 
 import regex
 
+from spanwright.apps.redaction.ages import Ages
 from spanwright.apps.redaction.finder import Finder, count_each, key_of
-from spanwright.apps.redaction.policy import Minors, Names, Pattern, Policy
+from spanwright.apps.redaction.finder import matches as matches
+from spanwright.apps.redaction.policy import Minors, Pattern, Policy
+from spanwright.apps.redaction.spellings import in_pinyin, may_hold_pinyin, parts_of, respellings
+from spanwright.apps.redaction.tables import NameColumns, Table
+from spanwright.apps.redaction.traditional import simplified
 from spanwright.apps.redaction.views import closed_up, without_layout
 from spanwright.document import Span
 from spanwright.model.recogniser import Model
@@ -21,11 +24,10 @@ _LOWEST_SCORE = 0.03
 # What recurs more often and never scores well is more often a brand than a person.
 _SELDOM = 3
 _VERY_OFTEN, _GOOD_SCORE = 12, 0.7
-_NAME_PARTS = regex.compile(r"\p{Lu}[\p{L}']{2,}|(?<=·)\p{Han}{2,}|\p{Han}{2,}(?=·)")
+_DISTINCTIVE_READING = 6
 _HAN = regex.compile(r"\p{Han}+")
 _LINE_END = regex.compile(r"[\r\n\f\v<]|\\[rn]")
-_CELL = regex.compile(r"(?<=^|[\n\t|])[^\r\n\t|]*")
-_MOST_COLUMNS = 15
+_SUFFIX = regex.compile(r"(?<=\p{Latin}),? ?(?:[JS][Rr]\b\.?|(?<= )(?:II|III|IV)\b)")
 _LETTER = regex.compile(r"\p{L}")
 _EDGES = ' \n,.;:、。·()"“”‘’《》'
 
@@ -38,10 +40,17 @@ class Text:
     cue: str = ""
     is_prose: bool = True  # The model does not read styles and settings.
     is_path: bool = False
+    is_heading: bool = False  # Of a column or a sheet.
+    tables: Sequence[Table] = ()
 
     def __post_init__(self) -> None:
         self.view = closed_up(self.cue + self.value)
         self.closed = self.view.text
+
+    @property
+    def is_title(self) -> bool:
+        """A path or a heading has too few words to tell a name by, so what is found there is a guess."""
+        return self.is_path or self.is_heading
 
     def in_value(self, start: int, end: int) -> tuple[int, int]:
         """A range of the closed-up view as a range of the value."""
@@ -78,10 +87,6 @@ class Entity:
         return ", ".join(sorted(self.roles)) or None
 
 
-def matches(pattern: Pattern | None, text: str) -> bool:
-    return pattern is not None and pattern.covers(text)
-
-
 def roles_at(policy: Policy, text: str, start: int, end: int) -> set[str]:
     """The roles that the words around one mention give it."""
     return {
@@ -101,6 +106,7 @@ class Cast:
         self._keys: dict[Entity, list[str]] = {}
         self.spellings: set[str] = set()
         self.bare_surnames: dict[Text, list[Span]] = {text: [] for text in texts}
+        self.guesses: dict[Text, list[Span]] = {}
         self.masks_in_text: set[str] = set()
         # A span has no role where roles conflict, and the conflict matters here.
         self._rule_roles = {source.name: source.role for source in model.knowledge.declarations}
@@ -109,7 +115,10 @@ class Cast:
             by_pattern = list(self._pattern_spans(text))
             places = {(span.start, span.end) for span in by_pattern}
             spans = [*_model_spans(model, text), *by_pattern]
-            names = [text.closed[span.start : span.end].strip(_EDGES) for span in spans]
+            if text.is_title:
+                self.guesses[text] = spans
+                continue
+            names = [_name_at(text.closed, span) for span in spans]
             times = count_each(names, [text.closed])
             for span, name in zip(spans, names, strict=True):
                 self._note(text, span, name, times[name], is_introduced=(span.start, span.end) in places)
@@ -119,6 +128,8 @@ class Cast:
         if policy.names.alias:
             self._link_aliases(policy.names.alias)
         self._link_parts()
+        self._link_respellings()
+        self._link_pinyin()
         mentions = list(self.mentions(self.spellings))
         for text, start, end, entity in mentions:
             entity.roles |= roles_at(policy, text.closed, start, end)
@@ -148,10 +159,9 @@ class Cast:
             for source, pattern in self._policy.names.found.items():
                 for start, end in pattern.ranges(text.closed):
                     yield Span(start, end, self.person_label, "", PATTERN_SCORE, source)
-            for cell in _column_of_names(self._policy.names, text.cue + text.value):
-                yield Span(
-                    *text.view.from_original(*cell), self.person_label, "", PATTERN_SCORE, "in a column"
-                )
+            for start, end in NameColumns(self._policy.names, text.value).find(text.tables):
+                place = text.view.from_original(start + len(text.cue), end + len(text.cue))
+                yield Span(*place, self.person_label, "", PATTERN_SCORE, "in a column")
 
     def _note(self, text: Text, span: Span, name: str, times: int, is_introduced: bool) -> None:
         label, names = self._policy.labels.get(span.label), self._policy.names
@@ -161,7 +171,7 @@ class Cast:
         is_doubtful = score < label.threshold and not (
             label.person and matches(names.plausible, name) and times <= _SELDOM
         )
-        if label.person and matches(names.ordinary, name) and not is_introduced:
+        if label.person and not is_introduced and matches(names.ordinary, name):
             return
         if label.person and matches(names.masked, name):
             self.masks_in_text.add(name)
@@ -195,7 +205,7 @@ class Cast:
     def _doubt_brands(self) -> None:
         """A person who is named very often gets a role or a good score somewhere. A trade mark does not."""
         names = self._policy.names
-        times = count_each(self.entities, (text.closed for text in self._texts))
+        times = count_each(self.entities, (simplified(text.closed) for text in self._texts))
         for key, entity in self.entities.items():
             is_weak = self._is_person(entity) and entity.score < _GOOD_SCORE and not entity.roles
             if (
@@ -211,10 +221,14 @@ class Cast:
         return not entity.is_doubtful and self._policy.labels[entity.label].person
 
     def _link_aliases(self, pattern: Pattern) -> None:
-        for text, _, end, entity in list(self.mentions(self.spellings)):
-            if self._is_person(entity):
-                for first, last in pattern.captured(pattern.at(text.closed, end)):
-                    self._add_alias(entity.name, text.closed[first:last])
+        aliases = [
+            (entity.name, text.closed[first:last])
+            for text, _, end, entity in self.mentions(self.spellings)
+            if self._is_person(entity) and not text.is_title
+            for first, last in pattern.captured(pattern.at(text.closed, end))
+        ]
+        for name, alias in aliases:
+            self._add_alias(name, alias)
 
     def _link_parts(self) -> None:
         """Smith is John Smith, unless two people share it."""
@@ -223,13 +237,50 @@ class Cast:
             entity = self.entities[key_of(name)]
             if not self._is_person(entity) or entity.roles & self._policy.labels[entity.label].keep:
                 continue  # Whoever shares a part of a judge's name is no judge.
-            for part in set(_NAME_PARTS.findall(name)) - {name}:
+            for part in sorted(parts_of(name)):
                 owners.setdefault(part, {})[entity] = None
         for part, [first, *others] in owners.items():
             if others:
                 self.add(part, Entity(part, first.label, first.score, "part of a name")).is_doubtful = False
             else:
                 self._add_alias(first.name, part)
+
+    def _link_respellings(self) -> None:
+        for name in sorted(self.spellings):
+            if self._is_person(entity := self.entities[key_of(name)]):
+                for spelling in sorted(respellings(name)):
+                    self.add(spelling, entity)
+
+    def _link_pinyin(self) -> None:
+        """Chen Wangshu is 陈望舒. Only the readings that the document has become spellings."""
+        texts = [text.closed for text in self._texts if text.is_prose or text.cue]
+        texts = [text for text in texts if may_hold_pinyin(text)]
+        owners: dict[str, list[Entity]] = {}
+        spellings: dict[str, str] = {}
+        for name in sorted(self.spellings) if texts else ():
+            if self._is_person(entity := self.entities[key_of(name)]) and (parts := self.split(name)):
+                for spelling in in_pinyin(*parts):
+                    owners.setdefault(key_of(spelling), []).append(entity)
+                    spellings.setdefault(key_of(spelling), spelling)
+        finder = Finder(spellings.values())
+        for text in texts:
+            for start, end, key in finder.find(text):
+                # A short reading may be an English word, as "line" is of 李讷.
+                if len(key) >= _DISTINCTIVE_READING or sum(map(str.isupper, text[start:end])) > 1:
+                    first, *others = dict.fromkeys(owners[key])
+                    name, label = spellings[key], first.label
+                    if others:  # People who sound alike need not both stay.
+                        self.add(name, Entity(name, label, PATTERN_SCORE, "pinyin")).is_doubtful = False
+                    elif key not in self.entities or self.entities[key].is_doubtful:
+                        self._add_alias(first.name, name)
+
+    def split(self, name: str) -> tuple[str, str] | None:
+        """The surname and the given name, if it is a Chinese name that the court has not masked."""
+        names = self._policy.names
+        if not (names.surname and len(name) <= 4 and _HAN.fullmatch(name)) or matches(names.masked, name):
+            return None
+        length = compound.end() if (compound := names.surname.at(name)) else 1
+        return (name[:length], name[length:]) if 0 < len(name) - length <= 2 else None
 
     def _add_alias(self, name: str, alias: str) -> None:
         if matches(self._policy.names.masked, alias):
@@ -243,14 +294,11 @@ class Cast:
             self._keys[entity] += keys
 
     def _read_ages(self, minors: Minors, mentions: Iterable[tuple[Text, int, int, Entity]]) -> None:
-        years = (minors.year.search(text.closed) for text in self._texts if not text.is_path)
-        year = next((_number(match["entity"]) for match in years if match), date.today().year)
+        reader = Ages(minors, (text.closed for text in self._texts if not text.is_title))
         ages: dict[Entity, list[int]] = {}
         for text, _, end, entity in mentions:
-            if aged := minors.aged.at(text.closed, end):
-                ages.setdefault(entity, []).append(_number(aged["entity"]))
-            if born := minors.born.at(text.closed, end):  # The birthday may still be to come.
-                ages.setdefault(entity, []).append(year - _number(born["entity"]) - 1)
+            if stated := reader.stated(text.closed, end):
+                ages.setdefault(entity, []).extend(stated)
         for entity, stated in ages.items():
             if min(stated) < minors.under:
                 entity.roles.add(MINOR)
@@ -258,27 +306,11 @@ class Cast:
                 entity.roles -= {name for name, role in self._policy.roles.items() if role.unless_adult}
 
 
-def _column_of_names(names: Names, text: str) -> Iterator[tuple[int, int]]:
-    """A table is a run of cells in a text. Its width is the step at which names recur below their heading."""
-    if not (names.heading and names.cell):
-        return
-    cells = [(cell.span(), "".join(cell[0].split())) for cell in _CELL.finditer(text)]
-    for index, (_, heading) in enumerate(cells):
-        if names.heading.covers(heading):
-            places = []
-            for place, value in (cells[later] for later in range(index + 1, len(cells))):
-                if "。" in value or value == heading:  # The table has ended.
-                    break
-                places.append(place if names.cell.covers(value) else None)
-            columns = (places[step - 1 :: step] for step in range(1, _MOST_COLUMNS + 1))
-            yield from filter(None, max(columns, key=lambda column: len(column) - 2 * column.count(None)))
-
-
-def _number(written: str) -> int:
-    """In digits, as a year is written in Chinese (二〇〇四), or as an age is (十七)."""
-    tens, ten, ones = written.rpartition("十")
-    digits = (tens or "1") + (ones or "0") if ten else written
-    return int("".join(str(int(numeric(digit, 0))) for digit in digits))
+def _name_at(text: str, span: Span) -> str:
+    """With the Jr. that a model leaves out."""
+    name = text[span.start : span.end].strip(_EDGES)
+    suffix = _SUFFIX.match(text[span.end - 1 : span.end + 7], 1) if " " in name else None
+    return name + suffix[0].rstrip(".") if suffix else name
 
 
 def _model_spans(model: Model, text: Text) -> Iterator[Span]:

@@ -10,10 +10,13 @@ from spanwright.apps.redaction.people import PATTERN_SCORE, Cast, Entity, Text, 
 from spanwright.apps.redaction.policy import Pattern, Policy
 from spanwright.apps.redaction.search import CORRECTION, Mask, Ranges, Search, Secret
 from spanwright.apps.redaction.styles import Styler
+from spanwright.apps.redaction.tables import cells_under
 from spanwright.apps.redaction.views import closed_up
 from spanwright.model.recogniser import Model
 
-KEPT, UNLIKELY = "kept", "unlikely"
+KEPT, UNLIKELY, GUESS = "kept", "unlikely", "guess"
+_SURE_GUESS = 0.9
+_LONGEST_HEADING = 12
 
 
 class Plan:
@@ -42,14 +45,18 @@ class Plan:
         self._add_names(set(map(key_of, spared)))
         for text in texts:
             self._in_place[text] += mask_identifiers(text, self.search, self._styler)
+            self._add_identifiers_in_columns(text)
             self._add_bare_surnames(text)
+            self._add_given_names(text)
         for key, secret in (known or {}).items():
             self.search.secrets.setdefault(key, secret._replace(replacement=secret.unnumbered))
+        self._guesses = {text: self._guessed(text) for text in self._cast.guesses}
 
     def masks(self, text: Text) -> list[Mask]:
         """In order and without overlaps. Where two meet, all that either covers goes."""
         found = self.search.occurrences(text.closed, any_case=text.is_path)
         candidates = [*self._in_place[text], *(secret.at(start, end) for start, end, secret in found)]
+        candidates += [guess for guess in self._guesses.get(text, ()) if guess.text != guess.replacement]
         masks: list[Mask] = []
         done = len(text.cue)
         for mask in sorted(candidates, key=lambda mask: (mask.start, -mask.end)):
@@ -58,6 +65,19 @@ class Plan:
                 masks.append(mask._replace(start=start, end=end, text=text.value[start:end]))
                 done = mask.end
         return [mask for mask in masks if mask.text != mask.replacement]
+
+    def guesses(self, text: Text) -> list[Mask]:
+        """What was taken for a name in a path or a heading, and in no text of the document.
+
+        One that has a name's shape is masked there, and nowhere else. Any other is its own replacement.
+        """
+        guesses = []
+        for guess in self._guesses.get(text, ()):
+            start, end = text.in_value(guess.start, guess.end)
+            written = text.value[start:end]
+            new = written if guess.replacement == guess.text else guess.replacement
+            guesses.append(guess._replace(start=start, end=end, text=written, replacement=new))
+        return guesses
 
     def left(self, text: Text) -> list[Mask]:
         """The names that stay and the candidates that were too unlikely, for a person to check."""
@@ -87,7 +107,7 @@ class Plan:
         return {name[0] for name in (*hidden, *self._cast.masks_in_text)}
 
     def _says(self, pattern: Pattern) -> bool:
-        return any(pattern.search(text.closed) for text in self._texts if not text.is_path)
+        return any(pattern.search(text.closed) for text in self._texts if not text.is_title)
 
     def _why_withheld(self, corrections: Sequence[Correction]) -> str | None:
         for correction in corrections:
@@ -153,6 +173,85 @@ class Plan:
             secrets.setdefault(
                 key_of(name), Secret(name, masks.get(entity, unnumbered), unnumbered, *details)
             )
+
+    def _guessed(self, text: Text) -> list[Mask]:
+        """In the closed-up view, in order and without overlaps."""
+        if not (spans := self._cast.guesses[text]):
+            return []
+        known = [
+            *self.search.occurrences(text.closed, any_case=True),
+            *self.search.kept_finder.find(text.closed),
+        ]
+        settled = [(start, end) for start, end, _ in known]
+        shields, names = Ranges(self.search.shields(text.closed)), self._policy.names
+        guesses = []
+        for span in spans:
+            name, label = text.closed[span.start : span.end], self._policy.labels.get(span.label)
+            score = 1.0 if span.score is None else span.score
+            if label is None or len(key_of(name)) < 2 or shields.hold(span.start, span.end):
+                continue
+            if label.person and (matches(names.masked, name) or matches(names.ordinary, name)):
+                continue
+            is_name = label.person and (
+                matches(names.plausible, name)
+                or (score >= label.threshold and matches(names.shape, name))
+                or (score >= label.threshold and " " in name and name.istitle())
+                or (span.source in names.found)
+                or (score >= _SURE_GUESS and len(name) > 2 and matches(names.cell, name))
+            )
+            if is_name or score >= label.threshold:
+                new = self._styler.unnumbered(name, span.label) if is_name else name
+                guesses.append(Mask(span.start, span.end, name, new, GUESS, None, score, span.source))
+        chosen = []
+        for guess in sorted(guesses, key=lambda each: (each.text == each.replacement, -len(each.text))):
+            if not any(start < guess.end and guess.start < end for start, end in settled):
+                settled.append((guess.start, guess.end))
+                chosen.append(guess)
+        return sorted(chosen)
+
+    def _add_identifiers_in_columns(self, text: Text) -> None:
+        """A cell of a table is read as a field is, with the cue of its heading before it."""
+        for cue, (first, last) in dict.fromkeys(cells_under(text.value, text.tables, self._cue_for)):
+            cell = Text(text.value[first:last], cue)
+            shift = len(text.cue) + first
+            for mask in mask_identifiers(cell, self.search, self._styler):
+                start, end = cell.in_value(mask.start, mask.end)
+                start, end = text.view.from_original(start + shift, end + shift)
+                if start < end:
+                    self._in_place[text].append(mask._replace(start=start, end=end))
+
+    def _cue_for(self, heading: str) -> str:
+        fields = self._policy.fields.items() if len(heading) <= _LONGEST_HEADING else ()
+        return next((cue for cue, pattern in fields if pattern.search(f"field {heading}")), "")
+
+    @cached_property
+    def _given_names(self) -> dict[str, list[Secret]]:
+        """The masked persons who have each given name, by its key."""
+        owners: dict[str, list[Secret]] = {}
+        for secret in self.search.secrets.values():
+            parts = self._cast.split(secret.value) if secret.kind == self._cast.person_label else None
+            if parts and secret.is_sure and not matches(self._policy.names.ordinary, parts[1]):
+                owners.setdefault(key_of(parts[1]), []).append(secret)
+        return owners
+
+    @cached_property
+    def _given_name_finder(self) -> Finder:
+        return Finder(self._given_names)
+
+    def _add_given_names(self, text: Text) -> None:
+        """望舒 for 陈望舒. Many are everyday words too, so one goes only where it stands for a person."""
+        pattern = self._policy.names.given_name
+        if pattern is None or not text.is_prose:
+            return
+        found = [
+            each for each in self._given_name_finder.find(text.closed) if pattern.at(text.closed, each[0])
+        ]
+        shields = Ranges(self.search.shields(text.closed) if found else ())
+        for start, end, key in found:
+            if not shields.hold(start, end):
+                first, *others = self._given_names[key]
+                mask = first.at(start, end)._replace(source="given name")
+                self._in_place[text].append(mask._replace(replacement=first.unnumbered) if others else mask)
 
     def _add_bare_surnames(self, text: Text) -> None:
         """王 in 王先生, or for a 王小明 named before. It is masked where it stands, and not searched for."""

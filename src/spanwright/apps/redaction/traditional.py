@@ -27,10 +27,10 @@ _PAIRS = (
     "饒饶馬马馮冯馳驰駕驾駛驶駱骆駿骏騙骗體体髮发鬆松鬍胡鬚须魯鲁鮑鲍鮮鲜鳳凤鴻鸿鵬鹏麗丽麥麦麴曲麵面"
     "黃黄點点黨党鼕冬齊齐齡龄齣出龍龙龐庞龔龚"
 )
-_SIMPLIFIED = str.maketrans(_PAIRS[::2], _PAIRS[1::2])
+SIMPLIFIED = str.maketrans(_PAIRS[::2], _PAIRS[1::2])
 
 
 @lru_cache(maxsize=16)  # Many patterns read the same text, some of them at each mention.
 def simplified(text: str) -> str:
     """Every character keeps its place."""
-    return text.translate(_SIMPLIFIED)
+    return text.translate(SIMPLIFIED)
