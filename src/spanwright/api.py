@@ -107,7 +107,8 @@ def distill(
     elif output is not None:
         cache = f"{Path(output).resolve()}.labels"
     teacher = _loaded(teacher)
-    settings = settings.model_copy(update={"rename": teacher.knowledge.renames | settings.rename})
+    rename, language = teacher.knowledge.renames | settings.rename, settings.language or teacher.language
+    settings = settings.model_copy(update={"rename": rename, "language": language})
     inherited = () if project or recipe or settings.gazetteers else teacher.knowledge.sources
     told = Progress(progress)
     corpus = load_corpus(settings, told, inherited, _in_memory(data), labels=teacher.labels)
@@ -134,10 +135,12 @@ def cascade(
     fast, transformer = _loaded(fast), _loaded(transformer)
     check_cascade(fast, transformer, share)
     told = Progress(progress)
-    sample = [document for documents in _read(raw, read_options) for document in documents]
+    sample = [document for documents in _read(raw, read_options, fast) for document in documents]
     model = build_cascade(fast, transformer, share, sample, told)
     if dev:
-        files_of_dev = [labelled(each, (), model.knowledge.renames) for each in _read(dev, read_options)]
+        files_of_dev = [
+            labelled(each, (), model.knowledge.renames) for each in _read(dev, read_options, fast)
+        ]
         return _saved(with_scores(model, files_of_dev, told), output, None)
     return _saved(model, output, None)
 
@@ -150,8 +153,9 @@ def evaluate(
     read_options: ReadOptions | None = None,
 ) -> evaluation.Evaluation:
     """Score a model on labelled documents. ``label`` restricts and renames as it does in training."""
+    model = _loaded(model)
     return evaluation.evaluate(
-        _loaded(model), _read(_listed(gold), read_options), *_parse_labels(_listed(label))
+        model, _read(_listed(gold), read_options, model), *_parse_labels(_listed(label))
     )
 
 
@@ -213,11 +217,12 @@ def _in_memory(data: Mapping[str, Sequence[str | Path | Document]]) -> dict[str,
     return {kind: [each for each in given if isinstance(each, Document)] for kind, given in data.items()}
 
 
-def _read(given: Sequence[str | Path | Document], options: ReadOptions | None) -> list[list[Document]]:
+def _read(
+    given: Sequence[str | Path | Document], options: ReadOptions | None, model: Model
+) -> list[list[Document]]:
     """The documents of each file, and then those that were given as such."""
-    sets = [
-        documents for documents, _ in read_files([DataFile(**each) for each in _data_files(given, options)])
-    ]
+    files = [DataFile(**each) for each in _data_files(given, options)]
+    sets = [documents for documents, _ in read_files(files, model.language)]
     return [*sets, [each for each in given if isinstance(each, Document)]]
 
 

@@ -7,6 +7,7 @@ import shutil
 import socket
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from importlib.util import find_spec
 from itertools import chain
 from pathlib import Path
@@ -55,6 +56,7 @@ def tag_on_ray(
         raise UsageError("With --ray the workers write the output. Name a folder for it with -o.")
     if address == LOCAL:
         workers = workers or cores()
+    options = replace(options, language=tagger.model.language)
     output, folder = target.path, _shard_folder(target.path, target.format)
     encoding = Encoding.of(target._replace(path=None) if folder.format else target)
     try:

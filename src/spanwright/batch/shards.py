@@ -41,7 +41,7 @@ class Stretch(NamedTuple):
     lines_before: int = 0
 
     def source(self) -> Source:
-        source = Source.of_file(self.path, self.options.encoding, self.id)
+        source = Source.of_file(self.path, self.options.encoding, self.id, self.options.language)
         source.name = self.name
         return source
 

@@ -6,7 +6,7 @@ import os
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -103,6 +103,7 @@ def tag_files(
     tagger: BatchTagger, inputs: Inputs, options: ReadOptions, target: Target, jobs: int, observe: Observer
 ) -> None:
     warm_up(tagger.model)
+    options = replace(options, language=tagger.model.language)
     work = Tagging(tagger, Encoding.of(target))
     _run(work, key_of(tagger.key, options), [(inputs, options)], target, jobs, observe)
 
@@ -110,7 +111,7 @@ def tag_files(
 def annotate_files(annotator: "PerProcess[Annotator]", target: Target, jobs: int, observe: Observer) -> None:
     """Annotate the project's raw text, and add what each source found to the annotator's reports."""
     knowledge = annotator.value.knowledge
-    files = [(file.path, file.read_options()) for file in annotator.value.raw]
+    files = [(file.path, file.read_options(annotator.value.language)) for file in annotator.value.raw]
     # The sources as built, since they depend on lists, on the gold and on the raw text itself.
     settings = key_of([source.save() for source in knowledge.sources], knowledge.labels, knowledge.renames)
     work = Annotating(annotator, Encoding.of(target))

@@ -36,14 +36,14 @@ def protect(
     text_field: TextFieldOption = None,
 ) -> None:
     """Mark titles as not to be translated in XLIFF or HTML, or list them in a glossary to edit."""
-    from spanwright.apps.protection.job import Protector, is_glossary
+    from spanwright.apps.protection.job import Protector, first_texts, is_glossary
     from spanwright.formats.files import refuse_overwrite
 
     options = read_options(from_, encoding, text_field, None)
     if str(output) == "-":
         raise UsageError("protect writes a file. Give -o its name.")
     refuse_overwrite(output, [input, Path(model)])
-    protector = Protector.open(model, label or (), threshold, inflect)
+    protector = Protector.open(model, label or (), threshold, inflect, first_texts(input, options))
     if is_glossary(output):
         failures = Failures()
         count = protector.list_titles(input, output, options, failures, force)

@@ -58,10 +58,12 @@ class KnowledgeSettings(Settings):
         ]
 
 
-def build_sources(settings: KnowledgeSettings, raw: Sequence[Tokens] = ()) -> list[Source]:
+def build_sources(
+    settings: KnowledgeSettings, raw: Sequence[Tokens] = (), language: str | None = None
+) -> list[Source]:
     """All that needs neither labels nor another Spanwright model; training adds the rest."""
     analyser = settings.analyser()
-    gazetteers = [build_gazetteer(each, analyser, raw) for each in settings.settled_gazetteers()]
+    gazetteers = [build_gazetteer(each, analyser, raw, language) for each in settings.settled_gazetteers()]
     return [*_rules(settings), *gazetteers, *_features(settings, analyser, raw)]
 
 
@@ -72,10 +74,12 @@ def build_rule(settings: RuleSettings, fragments: Mapping[str, str]) -> Rule:
     return Rule(settings.model_copy(update=patterns))
 
 
-def build_gazetteer(settings: GazetteerSettings, analyser: Analyser, raw: Sequence[Tokens]) -> Source:
+def build_gazetteer(
+    settings: GazetteerSettings, analyser: Analyser, raw: Sequence[Tokens], language: str | None
+) -> Source:
     if settings.inflect or settings.weigh:
-        return WeighedGazetteer.build(settings, analyser, raw)
-    return Gazetteer.build(settings, raw)
+        return WeighedGazetteer.build(settings, analyser, raw, language)
+    return Gazetteer.build(settings, raw, language)
 
 
 def _rules(settings: KnowledgeSettings) -> list[Source]:

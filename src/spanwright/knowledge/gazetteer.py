@@ -54,9 +54,11 @@ class Gazetteer:
         self._any_case = any_case
 
     @classmethod
-    def build(cls, settings: GazetteerSettings, raw: Sequence[Tokens] = ()) -> Self:
+    def build(
+        cls, settings: GazetteerSettings, raw: Sequence[Tokens] = (), language: str | None = None
+    ) -> Self:
         """``raw`` is text of the kind to be tagged, which shows whether the list's capitals are meant."""
-        declaration, entries = read_gazetteer(settings, raw)
+        declaration, entries = read_gazetteer(settings, raw, language)
         exact: list[tuple[str, int]] = []
         any_case: list[tuple[str, int]] = []
         for text, label, ignore_case in entries:
@@ -110,12 +112,12 @@ def _find(
 
 
 def read_gazetteer(
-    settings: GazetteerSettings, raw: Sequence[Tokens] = ()
+    settings: GazetteerSettings, raw: Sequence[Tokens] = (), language: str | None = None
 ) -> tuple[Declaration, list[tuple[str, int, bool]]]:
     """The entries, each with the index of its label and whether its letter case is ignored."""
     inline = settings.entries.items() if isinstance(settings.entries, dict) else [(None, settings.entries)]
     given: Iterable[Entry] = (
-        read_entries(settings.path, settings.encoding)
+        read_entries(settings.path, settings.encoding, language)
         if settings.path
         else (Entry(label, text) for label, texts in inline for text in texts)
     )

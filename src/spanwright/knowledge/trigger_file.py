@@ -23,10 +23,10 @@ def write_triggers(path: Path | None, triggers: Sequence[Trigger], *, replace: b
     write_sheet(path, _COLUMNS, rows, replace=replace)
 
 
-def read_triggers(path: Path, labels: Sequence[str]) -> list[Trigger]:
+def read_triggers(path: Path, labels: Sequence[str], language: str | None = None) -> list[Trigger]:
     """In the file's order. A row needs only its trigger, and what it predicts if there are several labels."""
     triggers = []
-    for where, row in read_sheet(path, _COLUMNS):
+    for where, row in read_sheet(path, _COLUMNS, language=language):
         predicts = row["predicts"] or (labels[0] if len(labels) == 1 else "")
         label = None if predicts.lower() == NO_ENTITY and predicts not in labels else predicts
         if label is not None and label not in labels:

@@ -47,8 +47,14 @@ class WeighedGazetteer:
     by_quotes: bool = False
 
     @classmethod
-    def build(cls, settings: GazetteerSettings, analyser: Analyser, raw: Sequence[Tokens]) -> Self:
-        declaration, entries = read_gazetteer(settings)
+    def build(
+        cls,
+        settings: GazetteerSettings,
+        analyser: Analyser,
+        raw: Sequence[Tokens],
+        language: str | None = None,
+    ) -> Self:
+        declaration, entries = read_gazetteer(settings, language=language)
         analyser = analyser.require("inflect").without_context() if settings.inflect else Analyser()
         declaration = replace(declaration, carries=f"{declaration.carries}{analyser.describe()}")
         gazetteer = cls(declaration, InflectedList.build(entries, analyser), analyser)

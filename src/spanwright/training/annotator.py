@@ -50,7 +50,7 @@ class Annotator:
     def __init__(self, project: Project, progress: Progress) -> None:
         if not project.data.raw and not project.data.gold:
             raise UsageError("There is nothing to annotate. Give --raw, or --gold to score the sources.")
-        self.raw = project.data.raw
+        self.raw, self.language = project.data.raw, project.language
         gold_only = project.model_copy(update={"data": DataSettings(gold=project.data.gold)})
         corpus = load_corpus(gold_only, progress, background=project.data.raw)
         self.knowledge = knowledge = corpus.knowledge

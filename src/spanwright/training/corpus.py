@@ -92,7 +92,7 @@ def load_corpus(
         project = project.model_copy(update={"features": FeatureSettings()})
     files: dict[str, list[Labelled]] = {}
     for kind in ("gold", "weak", "dev", "raw"):
-        groups = read_files(getattr(project.data, kind))
+        groups = read_files(getattr(project.data, kind), project.language)
         if in_memory := (documents or {}).get(kind):
             groups.append((list(in_memory), ()))
         if kind == "raw":
@@ -120,7 +120,7 @@ def load_corpus(
     }
     unlabelled = [each for each, _ in wanted["weak"] + wanted["raw"]]
     raw = _text_to_study(project, unlabelled, background, progress)
-    sources = [*build_sources(project, raw), *extra_sources]
+    sources = [*build_sources(project, raw, project.language), *extra_sources]
     labels = labels or _choose_labels(project, sources, files["gold"] + files["weak"])
     knowledge = Knowledge([*sources, *added_sources(project, labels)], labels, project.rename)
 
@@ -212,7 +212,11 @@ def _text_to_study(
         return []
     # The caller reads these files itself, so it reports bad records, and a pipe is left to it.
     files = [file for file in background if file.path.is_file() or file.path.is_dir()]
-    more = (each for file in files for each in read_documents(file.path, file.read_options(), _ignore))
+    more = (
+        each
+        for file in files
+        for each in read_documents(file.path, file.read_options(project.language), _ignore)
+    )
     texts = [each.text for each in islice(chain(unlabelled, more), None if needs_all else _ENOUGH_FOR_CASE)]
     # Short texts are joined, since much of the cost of matching is for each text.
     return [
@@ -225,15 +229,19 @@ def _ignore(error: InputError) -> None:
     pass
 
 
-def read_files(files: Sequence[DataFile]) -> list[tuple[list[Document], tuple[str, ...]]]:
+def read_files(
+    files: Sequence[DataFile], language: str | None
+) -> list[tuple[list[Document], tuple[str, ...]]]:
     """Each file's documents and declared labels. brat files that are named one by one count as one."""
     sets: dict[Hashable, list[DataFile]] = {}
     for number, file in enumerate(files):
         is_brat = file.path.is_file() and file.path.with_suffix(".ann").is_file()
-        sets.setdefault((file.labels, file.read_options()) if is_brat else number, []).append(file)
+        sets.setdefault((file.labels, file.read_options(language)) if is_brat else number, []).append(file)
     read_sets = []
     for first, *others in sets.values():
-        documents = list(read_documents([each.path for each in (first, *others)], first.read_options()))
+        documents = list(
+            read_documents([each.path for each in (first, *others)], first.read_options(language))
+        )
         if not documents:
             raise InputError(f"{first.path}: it holds no documents. Check the path.")
         read_sets.append((documents, first.labels))

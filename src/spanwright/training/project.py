@@ -38,8 +38,8 @@ class DataFile(Settings):
     def _from_path(cls, value: Any) -> Any:
         return {"path": value} if isinstance(value, str | Path) else value
 
-    def read_options(self) -> ReadOptions:
-        return ReadOptions(self.format, self.encoding, self.text_field, self.id_field)
+    def read_options(self, language: str | None) -> ReadOptions:
+        return ReadOptions(self.format, self.encoding, self.text_field, self.id_field, language=language)
 
 
 DataFiles = Annotated[tuple[DataFile, ...], BeforeValidator(as_list)]

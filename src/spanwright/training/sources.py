@@ -24,7 +24,7 @@ def reads_raw_in_part(project: Project) -> bool:
 
 def listed_triggers(project: Project, labels: Sequence[str]) -> list[Trigger]:
     paths = (project.triggers.reviewed, project.triggers.path)
-    return [trigger for path in paths if path for trigger in read_triggers(path, labels)]
+    return [trigger for path in paths if path for trigger in read_triggers(path, labels, project.language)]
 
 
 def added_sources(project: Project, labels: Sequence[str]) -> list[Source]:
@@ -47,7 +47,7 @@ def scouts(project: Project, knowledge: Knowledge, raw: Sequence[Tokens]) -> Kno
     for index, settings in enumerate(project.settled_gazetteers(), first):
         if settings.use == "feature" or not settings.weigh:
             weighed = settings.model_copy(update={"use": "training", "weigh": settings.weigh or True})
-            sources[index] = build_gazetteer(weighed, project.analyser(), raw)
+            sources[index] = build_gazetteer(weighed, project.analyser(), raw, project.language)
     if all(new is old for new, old in zip(sources, knowledge.sources, strict=True)):
         return knowledge
     return Knowledge(sources, knowledge.labels, knowledge.renames)

@@ -1,7 +1,8 @@
 """One run of ``spanwright protect``: which finder, which input, which kind of output."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 
 from spanwright.apps.protection.base_forms import BaseForms
@@ -13,17 +14,21 @@ from spanwright.formats import ReadOptions, read_documents, sheets
 from spanwright.formats.files import STDIN, Source, atomic_write, walk
 from spanwright.formats.xliff import is_xliff
 from spanwright.knowledge.analyser import Analyser
+from spanwright.languages.identify import language_of
 from spanwright.model.folder import load
 from spanwright.model.recogniser import Model
 from spanwright.settings import suggest
+from spanwright.tokens import tokenize
 
 _TITLE = "TITLE"
+_SAMPLE_TEXTS = 20
 
 
 @dataclass(frozen=True)
 class Protector:
     find: Finder
     base_forms: BaseForms
+    language: str | None = None  # the model's
 
     @classmethod
     def of_model(
@@ -41,7 +46,8 @@ class Protector:
 
         sources = model.knowledge.sources
         analysers = (getattr(source, "analyser", None) for source in sources)
-        return cls(find, BaseForms(next((a for a in analysers if a and a.dictionary), Analyser()), sources))
+        analyser = next((each for each in analysers if each and each.dictionary), Analyser())
+        return cls(find, BaseForms(analyser, sources), model.language)
 
     @classmethod
     def open(
@@ -50,15 +56,17 @@ class Protector:
         labels: Sequence[str] = (),
         threshold: float | None = None,
         inflect: bool | None = None,
+        texts: Iterable[str] = (),
     ) -> "Protector":
-        """From a model's name or folder, or from a glossary file."""
+        """From a model's name or folder, or from a glossary file, which is in the language of ``texts``."""
         if not (Path(name).is_file() or (is_glossary(Path(name)) and not Path(name).exists())):
             return cls.of_model(load(name), labels, threshold)
         if labels or threshold is not None:
             raise UsageError(
                 "--label and --threshold are for a model. In a glossary, delete the rows instead."
             )
-        glossary = Glossary(Path(name), inflect=inflect)
+        language = language_of([tokenize(text) for text in texts])
+        glossary = Glossary(Path(name), inflect=inflect, language=language)
         return cls(glossary, BaseForms(glossary.analyser))
 
     def mark(self, file: Path, output: Path, options: ReadOptions) -> Marked:
@@ -66,7 +74,11 @@ class Protector:
             raise UsageError(
                 f"{file} is a folder. Mark one file at a time, or write a glossary: -o titles.csv"
             )
-        result = mark_titles(Source.of_file(file, options.encoding), self.find, options)
+        result = mark_titles(
+            Source.of_file(file, options.encoding, language=self.language),
+            self.find,
+            replace(options, language=self.language),
+        )
         with atomic_write(output) as stream:
             stream.write(result.data)
         return result
@@ -80,7 +92,7 @@ class Protector:
         force: bool,
     ) -> int:
         """Write the glossary of a file or a folder, and return its number of rows."""
-        found = [self.find(text) for text in _texts(path, options, on_error)]
+        found = [self.find(text) for text in _texts(path, replace(options, language=self.language), on_error)]
         if not found:
             raise InputError(f"{path}: no document could be read, so no glossary is written.")
         rows = glossary_rows(found, self.base_forms)
@@ -92,9 +104,15 @@ def is_glossary(path: Path) -> bool:
     return path.suffix.lower() in (*sheets.SUFFIXES, ".xlsx")
 
 
+def first_texts(path: Path, options: ReadOptions) -> Iterator[str]:
+    """Enough of an input to tell its language. Faults, and a pipe, are left for the real reading."""
+    if path.is_file() or path.is_dir():
+        yield from islice(_texts(path, options, lambda error: None), _SAMPLE_TEXTS)
+
+
 def _texts(path: Path, options: ReadOptions, on_error: Callable[[InputError], None]) -> Iterator[str]:
     for file in walk(path) if path.is_dir() else [path]:
-        source = Source.of_file(file, options.encoding)
+        source = Source.of_file(file, options.encoding, language=options.language)
         try:
             if str(file) != STDIN and is_xliff(source):
                 yield source_text(source)

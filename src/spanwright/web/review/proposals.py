@@ -63,7 +63,11 @@ def triggers(workspace: Workspace) -> list[Trigger]:
     if not any(len(each.spans) for each in texts):
         return []
     paths = filter(None, (settings.reviewed, settings.path))
-    listed = {each.text for path in paths for each in read_triggers(path, knowledge.labels)}
+    listed = {
+        each.text
+        for path in paths
+        for each in read_triggers(path, knowledge.labels, workspace.project.language)
+    }
     analyser = workspace.project.analyser().without_context()
     mined = TriggerMiner(texts, knowledge.labels, analyser, settings).mine()
     new = {each.text: each for each in reversed(mined) if each.label and each.text not in listed}
@@ -80,7 +84,7 @@ def decide_trigger(workspace: Workspace, trigger: Trigger, accept: bool) -> None
         path = named or workspace.file.with_name(TRIGGER_FILE)
         if path.suffix.lower() not in (".csv", ".tsv"):
             raise InputError(f"{path}: the page writes only CSV. Save it so, and change triggers.reviewed.")
-        earlier = read_triggers(path, workspace.labels()) if path.exists() else []
+        earlier = read_triggers(path, workspace.labels(), workspace.project.language) if path.exists() else []
         decided = trigger if accept else trigger._replace(label=None)
         write_triggers(
             path, [*(each for each in earlier if each.text != trigger.text), decided], replace=True

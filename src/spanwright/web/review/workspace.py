@@ -186,7 +186,7 @@ class Workspace:
     def _build_gazetteer(self, settings: GazetteerSettings, project: Project) -> Source:
         raw = self.raw_sample(_WEIGHING_CHARACTERS if settings.weigh else 0).values()
         tokens = [tokenize(plain_text(document.text).text) for document in raw]
-        return build_gazetteer(settings, project.analyser(), tokens)
+        return build_gazetteer(settings, project.analyser(), tokens, project.language)
 
     def _renamed(self, labels: Iterable[str]) -> list[str]:
         return [self.project.rename.get(label, label) for label in labels]
@@ -197,7 +197,7 @@ class Workspace:
             if file.path != self.file.parent / review_database.FILE_NAME:
                 documents = [
                     renamed(each, self.project.rename)
-                    for each in read_documents(file.path, file.read_options())
+                    for each in read_documents(file.path, file.read_options(self.project.language))
                 ]
                 labels = [*_labels_in(documents), *self._renamed(file.labels)]
                 judged += [(document, labels) for document in documents]
@@ -205,7 +205,8 @@ class Workspace:
 
     def _read_pool(self, labelled: set[str], on_error: Callable[[InputError], None]) -> dict[str, Document]:
         documents = chain.from_iterable(
-            read_documents(file.path, file.read_options(), on_error) for file in self.project.data.raw
+            read_documents(file.path, file.read_options(self.project.language), on_error)
+            for file in self.project.data.raw
         )
         pool: dict[str, Document] = {}
         for document in islice(documents, MAX_POOL):
