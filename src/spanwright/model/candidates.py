@@ -82,7 +82,7 @@ def _find(
     entities = np.concatenate((likely[probabilities > 0.5], matched))
     short_forms = _abbreviations(entities, letters, starts, ends, kinds, gaps)
     seeds = np.concatenate((likely[probabilities > _WORTH_REPEATING], matched[repeating], short_forms))
-    mentions = find_phrases(build_table(words, seeds), words, gaps)
+    mentions = find_phrases(build_table(words, seeds), words, gaps)  # never saved, so not sealed
     spans, places = _distinct(np.concatenate((likely, matched, short_forms, mentions)))
 
     of_matches = places[len(likely) : len(likely) + len(matched)]
