@@ -1,5 +1,6 @@
 """Numbers go unless they are plainly harmless. What stands in 【】 must go, and the rest must stay."""
 
+import random
 import re
 
 import pytest
@@ -62,6 +63,14 @@ def test_a_number_goes_and_nothing_else(redact, marked):
 
 @pytest.mark.parametrize("text", KEPT)
 def test_harmless_numbers_stay(redact, text):
+    assert redact(text) == text
+
+
+@pytest.mark.parametrize("gap", [" ", "\t"])
+def test_a_long_table_of_amounts_stays(redact, gap):
+    rng = random.Random(0)
+    rows = (gap.join(str(rng.randrange(200, 10 ** rng.randint(5, 8))) for _ in range(4)) for _ in range(100))
+    text = "损失如下。\n" + "\n".join(rows)
     assert redact(text) == text
 
 
