@@ -171,6 +171,14 @@ def test_only_a_persons_own_style_names_are_edited():
     assert {passage.text for passage in record.others if passage.kind == "style name"} == {"落款"}
 
 
+def test_styles_that_lose_their_names_stay_apart(cleaned):
+    styles = style("陈望舒") + style("陈某")
+    output = cleaned(word('<w:pPr><w:pStyle w:val="陈望舒"/></w:pPr>', styles=styles), "a.docx")
+    document = docx.Document(io.BytesIO(output))
+    assert [each.name for each in document.styles][-2:] == ["Renamed1", "陈某"]
+    assert document.paragraphs[0].style.name == "Renamed1"
+
+
 def book():
     workbook = openpyxl.Workbook()
     workbook.active.append(["正文", "金额"])

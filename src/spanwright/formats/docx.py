@@ -315,8 +315,11 @@ def edit(source: Source, options: ReadOptions, output: Output) -> Records:
         for index, element in enumerate(elements if passage.changed else ()):
             element.text = "" if index else passage.written()
             element.set(_PRESERVE, "preserve")
+    renamed: dict[str, str] = {}
     for element, key, passage in values:
-        if passage.changed and key in ("", "/"):
+        if passage.changed and passage.kind == "style name":  # Two styles with one mask would become one.
+            element.set(key, renamed.setdefault(passage.text, f"Renamed{len(renamed) + 1}"))
+        elif passage.changed and key in ("", "/"):
             setattr(element, "tail" if key else "text", passage.written())
         elif passage.changed:
             element.set(key, passage.written())
