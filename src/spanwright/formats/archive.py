@@ -7,7 +7,8 @@ from pathlib import PurePosixPath
 from typing import IO
 
 from spanwright.errors import InputError
-from spanwright.formats.files import Source, detect_encoding, is_clutter
+from spanwright.formats.encodings import detect_encoding
+from spanwright.formats.files import Source, is_clutter
 from spanwright.formats.limits import MAX_ARCHIVE_BYTES, too_large
 
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
