@@ -11,6 +11,10 @@ class Knowing:
     """A model that finds only the first plain mention of each name, so the rest is redaction's work."""
 
     knowledge = SimpleNamespace(declarations=[])
+    language = None
+
+    def check_readable(self, text):
+        pass
 
     def __init__(self, roles, label="PERSON", scores=None):
         self.roles, self.labels, self.scores = roles, (label,), scores or {}

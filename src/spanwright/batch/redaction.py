@@ -3,7 +3,7 @@
 import json
 import os
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,20 +13,24 @@ from uuid import uuid4
 import msgspec
 
 from spanwright.apps.redaction import FileResult, Redactor, Summary, redact_file
-from spanwright.apps.redaction.publishing import state_path
+from spanwright.apps.redaction.ledger import state_path
 from spanwright.apps.redaction.run import Publication, WrongOutput
-from spanwright.batch.journal import open_journal, outcomes, warn
+from spanwright.apps.redaction.sharing import SharedSecrets, share
+from spanwright.batch.journal import Journal, open_journal, outcomes, warn
 from spanwright.batch.keys import key_of, model_key
-from spanwright.batch.outcome import Observer, Outcome
-from spanwright.batch.pieces import Failure, Part, absent, goes_whole, opened, pack
-from spanwright.batch.pool import PerProcess
+from spanwright.batch.outcome import Observer, Outcome, Step
+from spanwright.batch.pieces import Failure, Part, Piece, absent, goes_whole, opened, pack
+from spanwright.batch.pool import PerProcess, in_order
 from spanwright.batch.tagger import warm_up
+from spanwright.document import Document
 from spanwright.errors import InputError
-from spanwright.formats.files import Inputs, Source, digest_of
+from spanwright.formats.files import Inputs, Source, digest_of, is_read_fault
 from spanwright.formats.portions import Portion, blocks_of, cut_lines, cut_rows, has_lines, row_layout, whole
 from spanwright.formats.reader import format_of
 from spanwright.formats.reading import ReadOptions
 from spanwright.model.folder import load
+
+_WORK_VERSION = 2  # Unfinished work of another version is done again.
 
 
 @dataclass(frozen=True)
@@ -40,17 +44,23 @@ class Redacting:
     def __call__(self, parts: list[Part]) -> Outcome:
         results = [self._redact(part) for part in parts]
         return Outcome(
-            b"".join(json.dumps(msgspec.to_builtins(result)).encode() + b"\n" for result in results),
+            b"".join(map(_line, results)),
             sum(result.documents for result in results),
             sum(result.characters for result in results),
             [error for result in results for error in result.errors],
             [f"{where}: {reason}" for result in results for where, reason in result.withheld],
-            files={path: digest_of(Path(path)) for result in results for path in result.staged},
+            files={
+                path: digest_of(Path(path))
+                for result in results
+                for path in (*result.staged, result.rows)
+                if path
+            },
         )
 
     def _redact(self, part: Part) -> FileResult:
         if isinstance(part, Failure):
-            return FileResult(part.name, errors=[part.message], is_broken=True)
+            may_pass = is_read_fault(part.message)
+            return FileResult(part.name, errors=[part.message], is_broken=True, has_passing_fault=may_pass)
         assert isinstance(part, Portion)
         result = redact_file(
             self.redactor.value, part.source(), part.options, self.folder, review=self.review
@@ -58,6 +68,27 @@ class Redacting:
         if isinstance(part.content, Path) and part.content.parent == self.folder:
             part.content.unlink()
         return result
+
+
+@dataclass(frozen=True)
+class Sharing:
+    """Gives each portion of a table the secrets of the others. A part's text is the line of its result."""
+
+    redactor: PerProcess[Redactor]
+    secrets: SharedSecrets
+
+    def __call__(self, parts: list[Part]) -> Outcome:
+        outcome = Outcome()
+        for result in _results(part.text.encode() for part in parts if isinstance(part, Document)):
+            known = len(result.errors)
+            share(self.redactor.value.policy, result, self.secrets)
+            outcome.data += _line(result)
+            outcome.errors += result.errors[known:]
+        return outcome
+
+
+def _line(result: FileResult) -> bytes:
+    return json.dumps(msgspec.to_builtins(result)).encode() + b"\n"
 
 
 def _results(lines: Iterable[bytes]) -> Iterator[FileResult]:
@@ -85,8 +116,11 @@ class RedactionRun:
     ) -> Summary:
         redactor = self._redactor.value
         publication = Publication(redactor, inputs, output, report, table)
+        options = replace(options, language=options.language or redactor.model.language)
         warm_up(redactor.model)
-        settings = key_of(self._model_key, redactor.policy, redactor.corrections, publication.needs_reviews)
+        settings = key_of(
+            _WORK_VERSION, self._model_key, redactor.policy, redactor.corrections, publication.needs_reviews
+        )
         with (
             _work_folder(output) as folder,
             open_journal(folder, settings, output, absent(inputs)) as journal,
@@ -94,15 +128,43 @@ class RedactionRun:
             sources = (each for each in opened(inputs, options) if _is_wanted(each, publication))
             pieces = pack(_parts(sources, options, folder))
             work = Redacting(self._redactor, folder, publication.needs_reviews)
+            has_portions = False
             try:
                 with closing(outcomes(work, pieces, jobs, journal, observe)) as done:
                     for outcome in done:
                         for result in _results(outcome.data.splitlines()):
-                            publication.add(result)
+                            publication.check(result)
+                            has_portions |= bool(result.rows)
             except WrongOutput:
                 journal.is_worth_keeping = False  # No run to this output can succeed.
                 raise
-            return publication.finish(lambda: _results(journal.lines()))
+
+            def on_error(error: str) -> None:
+                observe(Step(Outcome(errors=[error]), 0, is_reused=False))
+
+            path = self._share(journal, jobs, on_error) if has_portions else journal.data_path
+            return publication.finish(partial(_saved_results, path), on_error)
+
+    def _share(self, journal: Journal, jobs: int, on_error: Callable[[str], None]) -> Path:
+        """Returns the file of the results as they are afterwards. The journal's work stays as it is."""
+        path = journal.folder / "shared"
+        secrets = SharedSecrets(path)
+        secrets.gather(self._redactor.value.policy, _results(journal.lines()))
+        pieces = (Piece([Document(line.decode())], "", len(line)) for line in journal.lines())
+        with (
+            path.open("wb") as lines,
+            closing(in_order(Sharing(self._redactor, secrets), pieces, jobs)) as done,
+        ):
+            for _, outcome in done:
+                lines.write(outcome.data)
+                for error in outcome.errors:
+                    on_error(error)
+        return path
+
+
+def _saved_results(path: Path) -> Iterator[FileResult]:
+    with path.open("rb") as lines:
+        yield from _results(lines)
 
 
 def _is_wanted(source: Source | Failure, publication: Publication) -> bool:

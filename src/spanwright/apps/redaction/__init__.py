@@ -13,13 +13,15 @@ search raises InputError. A Redactor is safe to share between threads. ``Mask.te
 publish ``result.text`` alone.
 
 A document goes from ``people`` (who is named) to ``plan`` (what becomes of each) to ``files`` (edit, save and
-search again) to ``publishing`` (clean the names of files and move them to the output).
+search again) to ``sharing`` (the rows of a table lose each other's names) to ``publishing`` (clean the
+names of files and move them to the output).
 """
 
 from spanwright.apps.redaction.corrections import Correction
-from spanwright.apps.redaction.files import FileResult, redact_file
+from spanwright.apps.redaction.files import redact_file
 from spanwright.apps.redaction.policy import shipped_policies
 from spanwright.apps.redaction.redactor import Redaction, Redactor
+from spanwright.apps.redaction.results import FileResult
 from spanwright.apps.redaction.run import Summary, redact_files
 from spanwright.apps.redaction.search import Mask
 

@@ -1,18 +1,25 @@
 """The clerk's table of what to mask or keep, and which documents to withhold or publish."""
 
-from collections.abc import Collection, Sequence
+import os
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path, PurePath
 from typing import NamedTuple
 from unicodedata import normalize
 
-from spanwright.apps.redaction.finder import key_of
+import regex
+
+from spanwright.apps.redaction.finder import Finder, key_of
 from spanwright.errors import InputError, UsageError
 from spanwright.formats import ReadOptions, read_documents
 from spanwright.formats.records import find_field
+from spanwright.formats.table import BY_SUFFIX
 from spanwright.settings import suggest
 
 ACTIONS = ("mask", "keep", "withhold", "publish")
 _COLUMNS = ["action", "text", "document", "replacement", "note"]
+# What follows a file's name in the name of one of its rows.
+_ROW = r"(?i:(?:line|row|record)\s*\d+|sheet\s.+)"
+_IS_ROW, _ROW_IN_NAME = regex.compile(_ROW), regex.compile(rf"\s*[,，]\s*(?={_ROW}\Z)")
 
 
 class Correction(NamedTuple):
@@ -21,23 +28,45 @@ class Correction(NamedTuple):
     document: str = ""  # Empty for all documents.
     replacement: str = ""
 
+    @property
+    def has_text(self) -> bool:
+        """Whether its text is to be found in a document, and is not a reason."""
+        return self.action in ("mask", "keep")
 
-def read_corrections(path: str | Path) -> list[Correction]:
+
+def read_corrections(path: str | Path, language: str | None = None) -> list[Correction]:
     corrections = []
     try:
-        for row in read_documents(path, ReadOptions(text_fields=("action",))):
+        for row in read_documents(path, ReadOptions(text_fields=("action",), language=language)):
             for column in row.fields:
                 if find_field(_COLUMNS, [column]) is None:
                     raise UsageError(f"{path}: unknown column {column!r}; {suggest(column, _COLUMNS)}")
             cells = (row.fields.get(find_field(row.fields, [name]) or "") for name in _COLUMNS[1:4])
             texts = ("" if cell is None else str(cell).strip() for cell in cells)
             corrections.append(Correction(key_of(row.text), *texts))
-            if fault := _fault(corrections[-1]):
+            if fault := _stray_comma(row.fields) or _fault(corrections[-1]):
                 raise UsageError(f"{row.id}: {fault}")
     except InputError as error:
         cause = str(error).partition(" Name one with")[0]
         raise UsageError(f"{cause} Corrections are a table with the header action,text,document.") from None
     return corrections
+
+
+def _stray_comma(cells: dict[str, object]) -> str | None:
+    """Without quotes, the end of a document's name lands in the next column."""
+    values = ["" if cell is None else str(cell).strip() for cell in cells.values()]
+    column = find_field(cells, ["document"])
+    place = list(cells).index(column) if column else len(values)
+    if place + 1 >= len(values) or not values[place]:
+        return None
+    document, following = values[place : place + 2]
+    if _IS_ROW.fullmatch(following) or (_is_file_name(following) and not _is_file_name(document)):
+        return f'a comma cuts the name of the document in two. Put it in quotes: "{document}, {following}".'
+    return None
+
+
+def _is_file_name(name: str) -> bool:
+    return PurePath(file_of(name).lower().removesuffix(".gz")).suffix in BY_SUFFIX
 
 
 def _fault(correction: Correction) -> str | None:
@@ -51,13 +80,56 @@ def _fault(correction: Correction) -> str | None:
 
 
 def document_key(name: str) -> str:
-    return PurePath(normalize("NFC", name).replace("\\", "/")).as_posix()
+    return PurePath(_ROW_IN_NAME.sub(", ", normalize("NFC", name).replace("\\", "/"), 1)).as_posix()
 
 
-def corrections_for(corrections: Sequence[Correction], names: Collection[str]) -> list[Correction]:
-    """Those that hold for a document. Its own overrule the general ones, and then the safer one wins."""
-    keys = set(map(document_key, names)) if corrections else set()
-    holding = [each for each in corrections if not each.document or document_key(each.document) in keys]
-    holding.sort(key=lambda each: (bool(each.document), each.action in ("mask", "withhold")))
-    by_subject = {key_of(each.text) if each.action in ("mask", "keep") else "": each for each in holding}
-    return list(by_subject.values())
+def file_of(document: str) -> str:
+    """The file's part of the name of a row."""
+    return _ROW_IN_NAME.split(document, 1)[0]
+
+
+def file_names(name: str, id: str) -> list[str]:
+    """All that a clerk might call an input, from the name and the id of its ``Source``."""
+    names = [name, id, PurePath(id).name, os.path.abspath(name), os.path.relpath(name)]  # noqa: PTH100
+    return list(dict.fromkeys(names))
+
+
+class CorrectionIndex:
+    """Finds corrections by document and by text, and gives their places in the list."""
+
+    def __init__(self, corrections: Sequence[Correction]) -> None:
+        self._corrections = corrections
+        self._by_document: dict[str, list[int]] = {}
+        self._by_text: dict[str, list[int]] = {}
+        self.general = {place for place, each in enumerate(corrections) if not each.document}
+        for place, each in enumerate(corrections):
+            if each.document:
+                self._by_document.setdefault(document_key(each.document), []).append(place)
+            if each.has_text:
+                self._by_text.setdefault(key_of(each.text), []).append(place)
+        self._finder = Finder(each.text for each in corrections if each.has_text)
+
+    def naming(self, names: Iterable[str]) -> set[int]:
+        keys = map(document_key, names) if self._by_document else ()
+        return {place for key in keys for place in self._by_document.get(key, ())}
+
+    def found_in(self, closed_texts: Iterable[str]) -> set[int]:
+        """Those whose text occurs, whichever document they name."""
+        texts = closed_texts if self._by_text else ()
+        keys = {key for text in texts for *_, key in self._finder.find(text, any_case=True)}
+        return {place for key in keys for place in self._by_text[key]}
+
+    def holding(self, names: Collection[str]) -> list[Correction]:
+        """Those that hold for a document. Its own overrule the general ones, and then the safer one wins."""
+        holding = [self._corrections[place] for place in sorted(self.general | self.naming(names))]
+        holding.sort(key=lambda each: (bool(each.document), each.action in ("mask", "withhold")))
+        return list({key_of(each.text) if each.has_text else "": each for each in holding}.values())
+
+    def refuse_unmet(self, naming: Collection[int], found: Collection[int], where: str) -> None:
+        """A mistyped name would be published."""
+        for place in sorted(naming):
+            if (each := self._corrections[place]).has_text and place not in found:
+                raise InputError(
+                    f"{where}: not written, since it has no {each.text!r} to {each.action}. "
+                    "Check the correction's spelling."
+                )

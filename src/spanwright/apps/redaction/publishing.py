@@ -1,43 +1,52 @@
 """Move redacted files to the output under cleaned names, and take back what an earlier run made of them."""
 
 import hashlib
-import json
-import os
 import shutil
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import count
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import chain, count
 from pathlib import Path, PurePosixPath
 from typing import Any
 from unicodedata import normalize
 
 import regex
 
-from spanwright.apps.redaction.files import FileResult, split_suffix
+from spanwright.apps.redaction.files import split_suffix
 from spanwright.apps.redaction.finder import Finder, key_of
+from spanwright.apps.redaction.ledger import Ledger, hashed
+from spanwright.apps.redaction.plan import GUESS
+from spanwright.apps.redaction.results import FileResult
 from spanwright.apps.redaction.search import Secret
 from spanwright.apps.redaction.views import closed_up
-from spanwright.errors import SpanwrightWarning, UsageError
-from spanwright.formats.files import (
-    Source,
-    atomic_write,
-    compressed,
-    digest_of,
-    hidden_beside,
-    not_writable,
-    walk,
-)
+from spanwright.errors import SpanwrightWarning
+from spanwright.formats.files import Source, atomic_write, compressed, digest_of, not_writable, walk
 from spanwright.formats.passages import apply_edits
 
 _NOT_IN_NAMES = regex.compile(r'[\\/:*?"<>|\x00-\x1f\ud800-\udfff]')
 _ZIP = regex.compile(r"(?i)\.zip$")
+_NUMBER = regex.compile(r"(?: \(\d+\))?")
 _LONGEST_STEM = 230  # In bytes: file systems allow 255, and masks can be longer than names.
+
+_Note = tuple[FileResult, str, str, list[str]]  # The arguments of Ledger.note.
 
 
 class Namer:
-    """Cleans paths of the secrets of every file in a run, since a folder is often named after one of them."""
+    """Cleans paths of the secrets of every file in a run, since a folder is often named after one of them.
 
-    def __init__(self, results: Sequence[FileResult], portions: Iterable[FileResult], output: Path) -> None:
+    A name that an earlier run gave stands while it is clean, so a run over fewer files brings no name back.
+    ``settings`` is what else names depend on.
+    """
+
+    def __init__(
+        self,
+        results: Sequence[FileResult],
+        portions: Iterable[FileResult],
+        output: Path,
+        ledger: Ledger,
+        settings: str,
+    ) -> None:
+        self._output, self._ledger, self._settings = output, ledger, settings
+        self._earlier_folders = dict(ledger.origins())
         # A run has too many secrets to hold. Only those whose every trigram is in some path can matter.
         keys = {key_of(name) for result in results for name in _names_in_path(result)}
         in_paths = {gram for key in keys for length in (2, 3) for gram in _grams(key, length)}
@@ -53,19 +62,51 @@ class Namer:
             for key, secret in secrets.items():
                 if secret.is_sure or key in in_path:
                     self._secrets.setdefault(key, secret)
+            for name, mask in portion.guessed.items():
+                self._secrets.setdefault(key_of(name), Secret(name, mask, mask, GUESS))
         self._finder = Finder(secret.value for secret in self._secrets.values())
         self._folders: dict[PurePosixPath, Path] = {PurePosixPath(): output}
         self._taken: set[str] = set()
 
-    def path_for(self, result: FileResult, digest: str) -> Path:
+    def origins(self, result: FileResult) -> list[str]:
+        path = PurePosixPath(result.path)
+        return [*map(self._origin, reversed(path.parents[:-1])), self._origin(path / result.own_name)]
+
+    def _origin(self, path: PurePosixPath) -> str:
+        return hashed(f"{self._settings}/{path}")[:16]
+
+    def path_for(self, result: FileResult, digest: str, earlier: Collection[str]) -> Path:
+        """``earlier`` are the input's own outputs, which alone may be replaced."""
         folder = self._folder(PurePosixPath(result.path).parent)
         stem, suffix = split_suffix(result.own_name)
-        return self._free(folder, self._cleaned(stem), suffix, digest)
+        stem, origin = self._cleaned(stem), self.origins(result)[-1:]
+        before = []
+        for name in earlier:
+            old = PurePosixPath(name).name.removesuffix(suffix)
+            is_numbered = old.startswith(stem) and _NUMBER.fullmatch(old, len(stem))
+            if is_numbered or (
+                self._ledger.entries[name].origins[-1:] == origin and self._cleaned(old) == old
+            ):
+                before.append(old)
+        for each in chain(before, _numbered(stem)):
+            path = folder / f"{each}{suffix}"
+            name = path.relative_to(self._output).as_posix()
+            if name in self._ledger.entries and path.exists():
+                fits = name in earlier and self._ledger.is_untouched(name)
+            else:
+                fits = not path.exists() or (path.is_file() and digest_of(path) == digest)
+            if fits and self._take(path):
+                break
+        return path
 
     def _folder(self, path: PurePosixPath) -> Path:
         if path not in self._folders:
-            name = self._cleaned(_ZIP.sub("", path.name))
-            self._folders[path] = self._free(self._folder(path.parent), name, "", None)
+            parent, old = self._folder(path.parent), self._earlier_folders.get(self._origin(path))
+            before = [old] if old and self._cleaned(old) == old else []
+            for each in chain(before, _numbered(self._cleaned(_ZIP.sub("", path.name)))):
+                folder = self._folders[path] = parent / each
+                if (folder.is_dir() or not folder.exists()) and self._take(folder):
+                    break
         return self._folders[path]
 
     def _cleaned(self, name: str) -> str:
@@ -75,16 +116,16 @@ class Namer:
         cleaned = _NOT_IN_NAMES.sub("_", apply_edits(name, edits)).lstrip(".") or "_"
         return cleaned.encode()[:_LONGEST_STEM].decode(errors="ignore")
 
-    def _free(self, folder: Path, stem: str, suffix: str, digest: str | None) -> Path:
-        """A name that replaces nothing but the same bytes, also where capitals make no difference."""
-        for number in count(1):
-            path = folder / (f"{stem}{suffix}" if number == 1 else f"{stem} ({number}){suffix}")
-            key = normalize("NFC", str(path)).casefold()
-            fits = path.is_dir() if digest is None else path.is_file() and digest_of(path) == digest
-            if key not in self._taken and not path.is_symlink() and (fits or not path.exists()):
-                break
+    def _take(self, path: Path) -> bool:
+        """True once for each name, also where capitals make no difference."""
+        key = normalize("NFC", str(path)).casefold()
+        is_free = key not in self._taken and not path.is_symlink()
         self._taken.add(key)
-        return path
+        return is_free
+
+
+def _numbered(stem: str) -> Iterator[str]:
+    return chain([stem], (f"{stem} ({number})" for number in count(2)))
 
 
 def _names_in_path(result: FileResult) -> list[str]:
@@ -97,95 +138,81 @@ def _grams(key: str, length: int) -> Iterator[str]:
     return (key[start : start + length] for start in range(len(key) - length + 1))
 
 
-def state_path(output: Path, suffix: str) -> Path:
-    """Where something about an output is kept, apart from all that is published."""
-    home = Path(os.environ.get("XDG_STATE_HOME") or Path("~/.local/state").expanduser())
-    return home / "spanwright" / "redact" / f"{_hashed(os.path.realpath(output))}{suffix}"
-
-
-class Ledger:
-    """Which output came from which input. A corrected run may name it differently, and the old one must go.
-
-    Another case under an old input's path, as downloads often are, is a new input and replaces nothing.
-    The ledger is kept in the user's state folder, and holds the inputs only as hashes.
-    """
-
-    def __init__(self, output: Path) -> None:
-        self._output, self._path = output, state_path(output, ".json")
-        self.entries: dict[str, list[str]] = {}  # For each output its digest, and its input's marks.
-        if os.path.isfile(self._path):  # noqa: PTH113 (Path.is_file raises on a forbidden folder)
-            try:
-                self.entries = json.loads(self._path.read_bytes())
-            except (OSError, ValueError) as error:
-                raise UsageError(
-                    f"{self._path} cannot be read ({error}). Delete it, and empty {output}."
-                ) from None
-
-    def withdraw(self, results: Sequence[FileResult]) -> None:
-        """Remove what was made of these inputs, also if they have been moved since."""
-        present = {mark for result in results for mark in _marks(result)}
-        for name, (digest, *marks) in list(self.entries.items()):
-            if present.isdisjoint(marks):
-                continue
-            del self.entries[name]
-            path = self._output / name
-            if (half_written := hidden_beside(path, ".part")).is_file():  # By a run that was killed.
-                half_written.unlink()
-            # A file that was edited since is somebody's work.
-            if path.is_file() and digest_of(path) == digest:
-                path.unlink()
-                for folder in path.parents[: len(PurePosixPath(name).parents) - 1]:
-                    if not any(folder.iterdir()):
-                        folder.rmdir()
-
-    def note(self, result: FileResult, path: Path, digest: str) -> None:
-        self.entries[path.relative_to(self._output).as_posix()] = [digest, *_marks(result)]
-
-    def save(self) -> None:
-        try:
-            with atomic_write(self._path, 0o600) as stream:
-                stream.write(json.dumps(self.entries).encode())
-        except UsageError:
-            warnings.warn(
-                f"{self._path.parent} cannot be written, so a later run will not replace these files. "
-                f"Empty {self._output} before it, or set XDG_STATE_HOME.",
-                SpanwrightWarning,
-                stacklevel=2,
-            )
-
-
-def publish(results: Sequence[FileResult], portions: Iterable[FileResult], output: Path) -> dict[str, Path]:
-    """Returns the output of each input that has one."""
-    ledger, namer = Ledger(output), Namer(results, portions, output)
-    published = {}
+def publish(
+    results: Sequence[FileResult], portions: Iterable[FileResult], output: Path, settings: str
+) -> dict[str, Path]:
+    """Returns the output of each input that has one. An old output goes only when the new ones are there."""
+    ledger = Ledger(output, output)
+    namer, published, notes = Namer(results, portions, output, ledger, settings), {}, []
     try:
-        ledger.withdraw(results)
-        for result in results:
+        earlier = _superseded(results, ledger, output)
+        # Those that have a name already choose first.
+        for result in sorted(results, key=lambda result: not earlier.get(result.name)):
             if result.staged:
-                _write_staged(result, digest := _Digest())
-                published[result.name] = namer.path_for(result, digest.hexdigest())
-                ledger.note(result, published[result.name], digest.hexdigest())
+                digest = _digest(result)
+                path = published[result.name] = namer.path_for(result, digest, earlier[result.name])
+                notes.append((result, path.relative_to(output).as_posix(), digest, namer.origins(result)))
+        _replace(ledger, output, notes, earlier)
     except OSError as error:
         raise not_writable(output, error) from None
-    finally:
-        # Before any file is copied, so that a later run can take back what a killed one has published.
-        ledger.save()
-    for result in results:
-        if result.staged:
-            copy(result, published[result.name])
     ours = {output / name for name in ledger.entries}
     if output.is_dir() and (others := sum(path not in ours for path in walk(output))):
-        warnings.warn(
-            f"{output} also holds files that were not redacted here, or were edited since: {others:,}.",
-            SpanwrightWarning,
-            stacklevel=2,
-        )
+        _warn(f"{output} also holds files that were not redacted here, or were edited since: {others:,}.")
     return published
 
 
-def copy(result: FileResult, path: Path) -> None:
-    with atomic_write(path, alone=True) as target:
-        _write_staged(result, target)
+def publish_one(results: Sequence[FileResult], output: Path) -> dict[str, Path]:
+    """To a file that the user has named, and that is replaced whatever it holds."""
+    ledger = Ledger(output, output.parent)
+    try:
+        earlier = _superseded(results, ledger, output.parent)
+        notes: list[_Note] = [(each, output.name, _digest(each), []) for each in results if each.staged]
+        _replace(ledger, output.parent, notes, earlier)
+    except OSError as error:
+        raise not_writable(output, error) from None
+    if not notes and output.exists():
+        _warn(f"{output} is left from before, and was not checked.")
+    return {result.name: output for result, *_ in notes}
+
+
+def _superseded(results: Sequence[FileResult], ledger: Ledger, folder: Path) -> dict[str, list[str]]:
+    """The earlier outputs of each input that now has a new one, or has proved unfit to publish."""
+    superseded, spared = {}, set()
+    for result in results:
+        names = ledger.earlier(result)
+        if result.has_passing_fault:
+            spared.update(names)
+            if standing := [name for name in names if ledger.is_untouched(name)]:
+                result.forget_output()  # It lacks rows that the earlier one has.
+                _warn(f"{folder / standing[0]} stays as an earlier run made it. Redact {result.name} again.")
+        if result.staged or result.withheld or result.is_refused:
+            superseded[result.name] = names
+    return {name: [each for each in names if each not in spared] for name, names in superseded.items()}
+
+
+def _replace(ledger: Ledger, folder: Path, notes: Sequence[_Note], earlier: Mapping[str, list[str]]) -> None:
+    new = {name for _, name, *_ in notes}
+    replaced = {name for result, *_ in notes for name in earlier[result.name]}
+    ledger.withdraw(sorted(set(chain(*earlier.values())) - replaced - new))
+    for note in notes:
+        ledger.note(*note)
+    is_saved = ledger.save()
+    for result, name, *_ in notes:
+        with atomic_write(folder / name, alone=True) as target:
+            _write_staged(result, target)
+        del ledger.entries[name].digests[1:]
+    ledger.withdraw(sorted(replaced - new))
+    if is_saved:
+        ledger.save()
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, SpanwrightWarning, stacklevel=3)
+
+
+def _digest(result: FileResult) -> str:
+    _write_staged(result, digest := _Digest())
+    return digest.hexdigest()
 
 
 def _write_staged(result: FileResult, target: Any) -> None:
@@ -208,13 +235,3 @@ class _Digest:
     def __init__(self) -> None:
         digest = hashlib.sha256()
         self.write, self.hexdigest = digest.update, digest.hexdigest
-
-
-def _marks(result: FileResult) -> list[str]:
-    """Any of these makes an input the same as an earlier one: its name and text, or its path and a case."""
-    place = os.path.realpath(result.name)
-    return [result.fingerprint, *(_hashed(place + number) for number in sorted(result.case_numbers))]
-
-
-def _hashed(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()

@@ -1,11 +1,11 @@
 """A model, a policy and the clerk's corrections, applied to one document at a time."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple, get_args
 
-from spanwright.apps.redaction.corrections import Correction, corrections_for, read_corrections
+from spanwright.apps.redaction.corrections import Correction, CorrectionIndex, read_corrections
 from spanwright.apps.redaction.people import Text
 from spanwright.apps.redaction.plan import Plan
 from spanwright.apps.redaction.policy import Style, load_policy, policy_path
@@ -15,6 +15,10 @@ from spanwright.errors import InputError, UsageError
 from spanwright.formats.passages import Edit, apply_edits
 from spanwright.model.recogniser import Model
 from spanwright.settings import suggest
+
+
+class PassingFault(InputError):
+    """It may not recur, so it takes no earlier output back."""
 
 
 class Redaction(NamedTuple):
@@ -48,25 +52,36 @@ class Redactor:
             self.policy = self.policy.model_copy(update={"style": style})
         if isinstance(corrections, str | Path):
             self.files.append(Path(corrections))
-            corrections = read_corrections(corrections)
+            corrections = read_corrections(corrections, model.language)
         self.corrections = list(corrections or ())
+        self.correction_index = CorrectionIndex(self.corrections)
 
     def redact(self, text: str, document: str = "") -> Redaction:
         """``document`` is the name under which corrections know the text."""
-        with timeouts_fail(document or "The text"):
+        where, index = document or "The text", self.correction_index
+        with timeouts_fail(where):
             passage = Text(text)
             plan = self.plan([passage], [document])
             if plan.withheld:
                 return Redaction(None, (), plan.withheld)
+            self.refuse_unreadable([text], where)
+            index.refuse_unmet(index.naming([document]), index.found_in([passage.closed]), where)
             masks = plan.masks(passage)
             redacted = apply_edits(text, edits_for(text, masks))
-            refuse_leaks(plan.search, redacted, "text", document or "The text")
+            refuse_leaks(plan.search, redacted, "text", where)
         return Redaction(redacted, tuple(masks))
 
     def plan(
         self, texts: Sequence[Text], names: Collection[str], known: Mapping[str, Secret] | None = None
     ) -> Plan:
-        return Plan(self.model, self.policy, texts, corrections_for(self.corrections, names), known)
+        return Plan(self.model, self.policy, texts, self.correction_index.holding(names), known)
+
+    def refuse_unreadable(self, texts: Iterable[str], where: str) -> None:
+        """A model finds no names in a text that is unlike all it was trained on."""
+        try:
+            self.model.check_readable("\n".join(texts))
+        except InputError as error:
+            raise InputError(f"{where}: not written, since {error}") from None
 
 
 def edits_for(text: str, masks: Sequence[Mask]) -> list[Edit]:
@@ -97,6 +112,10 @@ def timeouts_fail(where: str) -> Iterator[None]:
     try:
         yield
     except TimeoutError:
-        raise InputError(
+        raise PassingFault(
             f"{where}: not written, since a pattern of the policy timed out. Bound or unnest its repeats."
+        ) from None
+    except MemoryError:
+        raise PassingFault(
+            f"{where}: not written, since memory ran out. Try again with fewer --jobs."
         ) from None

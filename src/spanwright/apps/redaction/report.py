@@ -10,9 +10,9 @@ from itertools import chain
 from pathlib import Path
 from string import Template
 
-from spanwright.apps.redaction.files import FileResult, Review, Shown
 from spanwright.apps.redaction.finder import key_of
-from spanwright.apps.redaction.plan import KEPT, UNLIKELY
+from spanwright.apps.redaction.plan import GUESS, KEPT, UNLIKELY
+from spanwright.apps.redaction.results import FileResult, Review, Shown
 from spanwright.apps.redaction.search import Mask
 from spanwright.formats.csv import write_rows
 from spanwright.formats.files import atomic_write
@@ -20,6 +20,7 @@ from spanwright.formats.files import atomic_write
 _PRIVATE = 0o600
 _SURE = 0.9
 _OPEN_DOCUMENTS = 3
+_KINDS = {KEPT: "name that stays", UNLIKELY: "perhaps a name", GUESS: "guess on a path or heading"}
 
 
 def write_table(path: Path, portions: Iterable[FileResult], published: Mapping[str, Path]) -> None:
@@ -34,7 +35,11 @@ def write_table(path: Path, portions: Iterable[FileResult], published: Mapping[s
 
 
 def write_report(
-    path: Path, results: Sequence[FileResult], portions: Iterable[FileResult], published: Mapping[str, Path]
+    path: Path,
+    results: Sequence[FileResult],
+    portions: Iterable[FileResult],
+    published: Mapping[str, Path],
+    unmet: Sequence[str],
 ) -> None:
     failed = [error for result in results for error in result.errors]
     withheld = [f"{where}: {reason}" for result in results for where, reason in result.withheld]
@@ -51,7 +56,9 @@ def write_report(
             places.append((certainties, start, waiting.write(_encoded(_document(review, output)))))
         opening = Template(before).substitute(
             counts=f"{len(places):,} written, {len(withheld):,} withheld, {len(failed):,} failed",
-            problems=_listing("Failed", failed) + _listing("Withheld", withheld),
+            problems=_listing("Failed", failed)
+            + _listing("Corrections that match nothing", unmet)
+            + _listing("Withheld", withheld),
         )
         stream.write(_encoded(opening))
         for rank, (_, start, length) in enumerate(sorted(places)):
@@ -71,11 +78,15 @@ def _encoded(page: str) -> bytes:
     return page.encode("utf-8", "replace")
 
 
+def _is_left_in_doubt(mask: Mask) -> bool:
+    return mask.kind == UNLIKELY or (mask.kind == GUESS and mask.replacement == mask.text)
+
+
 def _certainty(mask: Mask) -> float:
     """That the decision is right. A pattern's match has no score, and counts as sure."""
     if mask.score is None:
         return 1.0
-    return 1 - mask.score if mask.kind == UNLIKELY else mask.score
+    return 1 - mask.score if _is_left_in_doubt(mask) else mask.score
 
 
 def _grouped(masks: Iterable[Mask]) -> list[tuple[Mask, int]]:
@@ -111,9 +122,11 @@ def _listing(title: str, items: Sequence[str]) -> str:
 
 
 def _class(mask: Mask) -> str:
-    if mask.kind in (KEPT, UNLIKELY):
-        return mask.kind
-    return "masked" if _certainty(mask) >= _SURE else "unsure"
+    if mask.kind == KEPT:
+        return KEPT
+    if _is_left_in_doubt(mask):
+        return UNLIKELY
+    return "masked" if _certainty(mask) >= _SURE and mask.kind != GUESS else "unsure"
 
 
 def _document(review: Review, output: Path) -> str:
@@ -129,9 +142,9 @@ def _document(review: Review, output: Path) -> str:
 
 
 def _decision(mask: Mask, times: int) -> str:
-    stays = mask.kind in (KEPT, UNLIKELY)
+    stays = _class(mask) in (KEPT, UNLIKELY)
     new = "<i>unchanged</i>" if stays else escape(mask.replacement) or "<i>cut</i>"
-    kind = {KEPT: "name that stays", UNLIKELY: "perhaps a name"}.get(mask.kind, mask.kind)
+    kind = _KINDS.get(mask.kind, mask.kind)
     certainty = "" if mask.score is None else f"{_certainty(mask):.0%}"
     found_by = "pattern" if mask.score is None else mask.source or ""
     return (

@@ -5,15 +5,15 @@ import tempfile
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from spanwright.apps.redaction.corrections import document_key
-from spanwright.apps.redaction.files import FileResult, redact_file, split_suffix
-from spanwright.apps.redaction.finder import key_of
-from spanwright.apps.redaction.publishing import copy, publish
+from spanwright.apps.redaction.files import redact_file, split_suffix
+from spanwright.apps.redaction.publishing import publish, publish_one
 from spanwright.apps.redaction.redactor import Redactor
 from spanwright.apps.redaction.report import write_report, write_table
+from spanwright.apps.redaction.results import FileResult
+from spanwright.apps.redaction.unmet import check_corrections
 from spanwright.errors import SpanwrightWarning, UsageError
 from spanwright.formats import ReadOptions
 from spanwright.formats.editable import find_sources
@@ -72,7 +72,7 @@ class Publication:
         _check_places(as_paths(inputs), output, self._to_one_file, redactor.files, private)
         # The corrections may lie among the inputs, and are full of real names.
         self._seen = {os.path.realpath(path) for path in redactor.files}
-        self._results: list[FileResult] = []
+        self._first_name: str | None = None
 
     def wants(self, source: Source) -> bool:
         """True once for each input."""
@@ -81,12 +81,11 @@ class Publication:
         self._seen.add(place)
         return is_new
 
-    def add(self, portion: FileResult) -> None:
-        """The result of the next file, or of the next portion of the same one."""
-        if not (portion.name and self._results and self._results[-1].name == portion.name):
-            self._results.append(FileResult(portion.name))
-        self._results[-1].extend(portion)
-        if self._to_one_file and len(self._results) > 1:
+    def check(self, portion: FileResult) -> None:
+        """Refuse early a result that the output cannot take."""
+        is_another = self._first_name is not None and not (portion.name and portion.name == self._first_name)
+        self._first_name = self._first_name or portion.name
+        if self._to_one_file and is_another:
             raise WrongOutput(f"{self.output} names one file, and there are several inputs. Name a folder.")
         suffix = split_suffix(portion.path)[1] if self._to_one_file and portion.staged else ""
         if suffix and suffix.lower() != split_suffix(self.output.name)[1].lower():
@@ -94,22 +93,39 @@ class Publication:
                 f"{portion.name} comes out as {suffix}. Give {self.output} that ending, or name a folder."
             )
 
-    def finish(self, portions: Callable[[], Iterable[FileResult]]) -> Summary:
+    def finish(
+        self,
+        portions: Callable[[], Iterable[FileResult]],
+        on_error: Callable[[str], None] = lambda error: None,
+    ) -> Summary:
         """Nothing reaches the output before it has been searched again, and the names of all files are known.
 
-        ``portions`` gives again all that was added, whose secrets and reviews are too many to hold.
+        ``portions`` gives all results each time it is called, since their secrets and reviews are too many to
+        hold. ``on_error`` gets the failures that show only now.
         """
-        results, output = self._results, self.output
-        published = (
-            _publish_one(results, output) if self._to_one_file else publish(results, portions(), output)
-        )
+        results: list[FileResult] = []
+        for portion in portions():
+            if not (portion.name and results and results[-1].name == portion.name):
+                results.append(FileResult(portion.name))
+            results[-1].extend(portion)
+        unmet = check_corrections(self._redactor, results, on_error)
+        for message in unmet:
+            warnings.warn(message, SpanwrightWarning, stacklevel=2)
+        if self._to_one_file:
+            published = publish_one(results, self.output)
+        else:
+            published = publish(results, portions(), self.output, self._naming_settings())
         if self._report:
-            write_report(self._report, results, portions(), published)
+            write_report(self._report, results, portions(), published, unmet)
         if self._table:
             write_table(self._table, portions(), published)
-        if self._redactor.corrections:
-            _warn_of_unmet_corrections(self._redactor, results, portions())
-        return Summary(output, results, published)
+        return Summary(self.output, results, published)
+
+    def _naming_settings(self) -> str:
+        """What can give a path back a word that an earlier run took from it, or change its mask."""
+        policy, corrections = self._redactor.policy, self._redactor.corrections
+        changing = sorted(each for each in corrections if each.action == "keep" or each.replacement)
+        return ascii([[path.name for path in self._redactor.files[:1]], policy.style, changing])
 
 
 def redact_files(
@@ -124,11 +140,12 @@ def redact_files(
 ) -> Summary:
     """``spanwright redact`` in this process and in one go. A file that fails is named in the summary."""
     paths = as_paths(inputs)
+    options = replace(options, language=options.language or redactor.model.language)
     publication = Publication(redactor, paths, output, report, table)
     results = []
 
     def take(result: FileResult) -> None:
-        publication.add(result)
+        publication.check(result)
         results.append(result)
         on_file(result)
 
@@ -157,33 +174,3 @@ def _check_places(
         if path.is_dir():
             raise UsageError(f"{path} is a folder. Give the name of a file to write.")
         refuse_overwrite(path, [*inputs, *settings])
-
-
-def _publish_one(results: Sequence[FileResult], output: Path) -> dict[str, Path]:
-    for result in results:
-        if result.staged:
-            copy(result, output)
-            return {result.name: output}
-    if output.exists():
-        warnings.warn(f"{output} is left from before, and was not checked.", SpanwrightWarning, stacklevel=3)
-    return {}
-
-
-def _warn_of_unmet_corrections(
-    redactor: Redactor, results: Sequence[FileResult], portions: Iterable[FileResult]
-) -> None:
-    named = {document_key(each.document) for each in redactor.corrections if each.document}
-    if unmet := sorted(named.difference(*(result.corrected for result in results))):
-        warnings.warn(
-            f"The corrections name documents that were not among the inputs: {', '.join(unmet[:10])}"
-            f"{', …' if len(unmet) > 10 else ''}. Write each as the report does.",
-            SpanwrightWarning,
-            stacklevel=3,
-        )
-    wanted = {key_of(each.text) for each in redactor.corrections}
-    masked = {key for portion in portions for key in portion.secrets if key in wanted}
-    for each in redactor.corrections:
-        is_met = each.document and document_key(each.document) not in unmet
-        if is_met and each.action == "mask" and key_of(each.text) not in masked:
-            message = f"{each.document} has no {each.text!r} to mask. Check the correction's spelling."
-            warnings.warn(message, SpanwrightWarning, stacklevel=3)
