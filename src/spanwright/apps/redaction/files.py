@@ -43,7 +43,7 @@ _SUFFIX = regex.compile(r"(?i)(?:\.[a-z][a-z0-9]{0,7})?(?:\.gz)?$")
 _NOT_IN_NAMES = regex.compile(r"[/\ud800-\udfff]")
 _CASE_NUMBER = regex.compile(r"[(\[〔]\d{4}[)\]〕]\p{Han}[\p{Han}\d()]{1,20}?\d(?=[号號之-])")
 _LONGEST_COLUMN_NAME = 30
-_HEADINGS = ("sheet name", "style name", "font name")
+_HEADINGS = ("sheet name", "style name", "font name", "number format")
 _TITLES_COME_FIRST = ("csv", "tsv")
 _SHARED_HEADER = (*_TITLES_COME_FIRST, "parquet")
 
