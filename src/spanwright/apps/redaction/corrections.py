@@ -36,6 +36,8 @@ class Correction(NamedTuple):
 
 def read_corrections(path: str | Path, language: str | None = None) -> list[Correction]:
     corrections = []
+    # A row or two are too few to tell GBK from Big5, and a misread name would not be masked.
+    language = "zh-Hans" if language == "zh" else language
     try:
         for row in read_documents(path, ReadOptions(text_fields=("action",), language=language)):
             for column in row.fields:
