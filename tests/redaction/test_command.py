@@ -240,7 +240,7 @@ def test_a_corrected_run_takes_back_what_the_first_one_leaked(run, judgment):
     assert run().status == 0
     save(
         "fixes.csv",
-        "Action;Text;Document\nMask;蓝鲸项目;\nwithhold;;b.txt\nkeep;刘岚;c.txt\nmask;何清禾;a.txt\n",
+        "Action;Text;Document\nMask;蓝鲸项目;\nwithhold;;b.txt\nkeep;刘岚;c.txt\nmask;何清禾;\n",
         "gb18030",
     )
     status, _, err = run("--corrections", "in/fixes.csv")
@@ -249,7 +249,7 @@ def test_a_corrected_run_takes_back_what_the_first_one_leaked(run, judgment):
     assert "蓝鲸" not in Path("out/×××/a.txt").read_text("utf-8")
     assert "Withheld: in/b.txt" in err
     assert "not among the inputs: c.txt" in err
-    assert "a.txt has no '何清禾' to mask" in err
+    assert "No document has '何清禾' to mask" in err
 
 
 @pytest.mark.parametrize(

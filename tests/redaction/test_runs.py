@@ -151,19 +151,19 @@ def test_a_workbooks_headings_lose_only_the_names_in_its_rows(run):
     book = openpyxl.Workbook()
     book.active.title = "刑事"
     book.active.append(["编号", "全文", "陈望舒的意见"])
-    book.active.append([1, "刑事判决书。原告陈望舒，男。全文编号如上。", "同意"])
+    book.active.append([1, "刑事判决书。原告陈望舒，男。全文编号如上。", "没有异议"])
     book.save(save("a.xlsx", ""))
     assert run().status == 0
     sheet = openpyxl.load_workbook("out/a.xlsx")["刑事"]
     assert list(sheet.values) == [
         ("编号", "全文", "陈某的意见"),
-        (1, "刑事判决书。原告陈某，男。全文编号如上。", "同意"),
+        (1, "刑事判决书。原告陈某，男。全文编号如上。", "没有异议"),
     ]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "gb18030", "utf-16"])
 def test_a_csv_files_headings_lose_names_and_nothing_else(run, encoding):
-    table = "编号,全文,问过建新的话,陈望舒\r\n1,收据一张。,同意,3\r\n2,被告过建新，男。,反对,4\r\n"
+    table = "编号,全文,问过建新的话,陈望舒\r\n1,收据一张。,没有异议,3\r\n2,被告过建新，男。,不予认可,4\r\n"
     save("a.csv", "").write_bytes(table.encode(encoding))
     assert run().status == 0
     assert Path("out/a.csv").read_bytes() == table.replace("建新", "某").replace("望舒", "某").encode(
@@ -185,10 +185,10 @@ def test_an_output_keeps_its_name_whatever_else_is_in_the_run(run):
         save(f"{name}/{name}.txt", LETTER.format(name) + str(ord(name[1])))
         save(f"{name}.txt", LETTER.format(name) + str(ord(name[1])))
     save("望江区刘岚卷/a.txt", OTHER)
-    save("望江区刘岚卷/收据刘岚存.txt", "收据一张。")
+    save("望江区刘岚卷/给刘岚的收据.txt", "收据一张。")
     run()
     before = outputs()
-    assert "望江区刘某卷/收据刘某存.txt" in before
+    assert "望江区刘某卷/给刘某的收据.txt" in before
     for name in ("陈望舒.txt", "陈望舒/陈望舒.txt", "望江区刘岚卷/a.txt"):
         Path("in", name).unlink()
     run()

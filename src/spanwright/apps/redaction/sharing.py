@@ -174,7 +174,7 @@ class _Sharing:
         search, headings = note.search(self._policy), {}
         found = {text: _longest(search, text) for text in texts.values()}
         present = list(dict.fromkeys(secret for each in found.values() for *_, secret in each))
-        replacements = self._replacements(present, list(found), note) if present else {}
+        replacements = self._replacements(present, list(found), ()) if present else {}
         for column, text in texts.items():
             masks = [_mask(text, *each, replacements) for each in found[text]]
             if (new := apply_edits(text.value, edits_for(text.value, masks))) != column:
@@ -235,7 +235,8 @@ class _Sharing:
         present = list(dict.fromkeys(secret for each in found.values() for *_, secret in each))
         if not present:
             return False
-        replacements = self._replacements(present, list(found), note)
+        taken = {secret.replacement for secret in note.secrets.values()}
+        replacements = self._replacements(present, list(found), taken)
         for passage, text in texts.items():
             masks = [_mask(text, start, end, secret, replacements) for start, end, secret in found[text]]
             for start, end, new in edits_for(passage.text, masks):
@@ -248,10 +249,10 @@ class _Sharing:
         return True
 
     def _replacements(
-        self, secrets: Sequence[Secret], texts: Sequence[Text], note: RowNote
+        self, secrets: Sequence[Secret], texts: Sequence[Text], taken: Collection[str]
     ) -> dict[Secret, str]:
         """Numbered on from the row's own masks, so that two people do not become one."""
-        styler = Styler(self._policy, texts, {secret.replacement for secret in note.secrets.values()})
+        styler = Styler(self._policy, texts, taken)
         entities = {
             secret: Entity(secret.value, secret.kind, 1.0, None)
             for secret in secrets
