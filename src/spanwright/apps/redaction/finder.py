@@ -38,6 +38,7 @@ def matches(pattern: Pattern | None, text: str) -> bool:
     return pattern is not None and pattern.covers(text)
 
 
+@lru_cache(maxsize=4096)  # Each name is asked for many times.
 def key_of(text: str) -> str:
     """Equal for all the ways to write one name or number."""
     return _squeezed(text if _IS_CLOSED.fullmatch(text) else closed_up(text).text)

@@ -9,7 +9,13 @@ from spanwright.apps.redaction.ages import Ages
 from spanwright.apps.redaction.finder import Finder, count_each, key_of
 from spanwright.apps.redaction.finder import matches as matches
 from spanwright.apps.redaction.policy import Minors, Pattern, Policy
-from spanwright.apps.redaction.spellings import in_pinyin, may_hold_pinyin, parts_of, respellings
+from spanwright.apps.redaction.spellings import (
+    in_pinyin,
+    is_distinctive,
+    may_hold_pinyin,
+    parts_of,
+    respellings,
+)
 from spanwright.apps.redaction.tables import NameColumns, Table
 from spanwright.apps.redaction.traditional import simplified
 from spanwright.apps.redaction.views import closed_up, without_layout
@@ -24,7 +30,6 @@ _LOWEST_SCORE = 0.03
 # What recurs more often and never scores well is more often a brand than a person.
 _SELDOM = 3
 _VERY_OFTEN, _GOOD_SCORE = 12, 0.7
-_DISTINCTIVE_READING = 6
 _HAN = regex.compile(r"\p{Han}+")
 _LINE_END = regex.compile(r"[\r\n\f\v<]|\\[rn]")
 _SUFFIX = regex.compile(r"(?<=\p{Latin}),? ?(?:[JS][Rr]\b\.?|(?<= )(?:II|III|IV)\b)")
@@ -260,13 +265,12 @@ class Cast:
         for name in sorted(self.spellings) if texts else ():
             if self._is_person(entity := self.entities[key_of(name)]) and (parts := self.split(name)):
                 for spelling in in_pinyin(*parts):
-                    owners.setdefault(key_of(spelling), []).append(entity)
-                    spellings.setdefault(key_of(spelling), spelling)
+                    owners.setdefault(key := key_of(spelling), []).append(entity)
+                    spellings.setdefault(key, spelling)
         finder = Finder(spellings.values())
         for text in texts:
             for start, end, key in finder.find(text):
-                # A short reading may be an English word, as "line" is of 李讷.
-                if len(key) >= _DISTINCTIVE_READING or sum(map(str.isupper, text[start:end])) > 1:
+                if is_distinctive(text[start:end]):
                     first, *others = dict.fromkeys(owners[key])
                     name, label = spellings[key], first.label
                     if others:  # People who sound alike need not both stay.

@@ -14,10 +14,10 @@ _WRITTEN_OUT = (
 )
 _INITIAL = "[zcs]h|[bpmfdtnlgkhjqxrzcsyw]"
 _FINAL = "[iuvü]?(?:[aeo]ng|[ae]n|a[io]|ei|ou|er|[aeo])|i(?:ng?|u)?|u[in]?|[vü]"
-_SYLLABLE = f"(?:{_INITIAL})?(?:{_FINAL})"
-_PINYIN = regex.compile(
-    rf"(?i)(?=[a-z])(?<![a-z])(?=[a-zü ,_.'-]{{4}})(?:{_SYLLABLE}[ ,_.'-]{{0,2}}){{2,4}}(?<=[a-zü])(?![a-z])"
-)
+_SYLLABLE = f"(?:(?:{_INITIAL})(?:{_FINAL})|a[ino]|ang|e[nr]|ou)"
+_LATIN_RUN = regex.compile(r"[A-Za-zü][A-Za-zü ,_.'-]{3,}")
+_PINYIN = regex.compile(rf"(?i)(?<![a-z])(?:{_SYLLABLE}[ ,_.'-]{{0,2}}){{2,4}}(?<=[a-zü])(?![a-z])")
+_DISTINCTIVE_LENGTH = 6
 _MOST_READINGS = 16
 
 
@@ -38,7 +38,13 @@ def respellings(name: str) -> set[str]:
 
 
 def may_hold_pinyin(text: str) -> bool:
-    return _PINYIN.search(text) is not None
+    runs = (run[0] for run in _LATIN_RUN.finditer(text))
+    return any(is_distinctive(found[0]) for run in runs for found in _PINYIN.finditer(run))
+
+
+def is_distinctive(reading: str) -> bool:
+    """A short reading may be an English word, as "line" is of 李讷."""
+    return len(reading) >= _DISTINCTIVE_LENGTH or " " in reading or sum(map(str.isupper, reading)) > 1
 
 
 def in_pinyin(surname: str, given_name: str) -> Iterator[str]:
@@ -48,6 +54,6 @@ def in_pinyin(surname: str, given_name: str) -> Iterator[str]:
     readings = [pinyin(each, Style.NORMAL, heteronym=True)[0] for each in surname + given_name]
     for syllables in islice(product(*readings), _MOST_READINGS):
         parts = "".join(syllables[: len(surname)]), "".join(syllables[len(surname) :])
-        for umlaut in ("v", "u", "yu"):
+        for umlaut in ("v", "u", "yu") if "v" in "".join(parts) else ("v",):
             family, given = (part.replace("v", umlaut).title() for part in parts)
-            yield from (f"{family} {given}", f"{family}, {given}", f"{family},{given}", f"{given} {family}")
+            yield from (f"{family} {given}", f"{family},{given}", f"{given} {family}")

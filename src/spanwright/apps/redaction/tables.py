@@ -16,7 +16,9 @@ Table = Sequence[Sequence[Range]]  # For each row, the range of the text in each
 _LINE = regex.compile(r"[^\r\n\f\v]+")
 # Most often the only look that a text gets: a short word that stands apart.
 _APART = regex.compile(
-    r"(?<![^\s|│,，])\p{L}[^\s|│,，。、；：]{0,15}+(?:(?<!\S\S)[ 　]{1,4}\p{Han})?(?![^\s|│,，])"
+    r"(?<![^\s|│。])[^\s|│。]*+。(*SKIP)(*FAIL)"  # The clauses of a sentence are no cells.
+    r"|(?<![^\s|│,，])\p{L}[^\s|│,，。、；：]{0,15}+(?:(?<!\S\S)[ 　]{1,4}\p{Han})?(?![^\s|│,，])"
+    r"|[^\s|│,，]++(*SKIP)(*FAIL)"
 )
 _DELIMITED = {mark: regex.compile(rf"(?<=^|[{mark}])[^{mark}]*") for mark in ("\t", "|│", ",，")}
 # A two-character name is often padded to the width of three, and a name in an alphabet has spaces.
@@ -72,7 +74,7 @@ class NameColumns:
         grids = [[[_cell(self._text, *place) for place in row] for row in table] for table in tables]
         cells = [cell for grid in grids for cell in self._in_grid(grid)]
         words = {word[0] for word in _APART.finditer(self._text)}
-        if any(self._is_heading(closed_up(word).text) for word in words):
+        if any(self._is_heading(closed_up(word).text) for word in words if len(word) > 1):
             cells += self._in_layout({cell.start for grid in grids for row in grid for cell in row})
         return sorted({place for cell in cells for place in self._names_in(cell)})
 

@@ -1,7 +1,5 @@
 """Traditional forms of the characters in the shipped policies, so that one pattern reads both scripts."""
 
-from functools import lru_cache
-
 # Each traditional character is followed by its simplified form, as in OpenCC's table (Apache-2.0).
 _PAIRS = (
     "乾干亂乱亞亚佈布佔占來来侷局係系個个倫伦偉伟側侧傑杰傢家傳传傷伤僅仅價价儉俭償偿儲储兒儿內内兩两"
@@ -28,9 +26,18 @@ _PAIRS = (
     "黃黄點点黨党鼕冬齊齐齡龄齣出龍龙龐庞龔龚"
 )
 SIMPLIFIED = str.maketrans(_PAIRS[::2], _PAIRS[1::2])
+_SHORT, _MOST_KEPT = 32, 16
+# Patterns read a long text at each mention. It is looked up by identity, because comparing it with an equal
+# copy takes as long as the text is, and it is kept here so that no other text can get its id.
+_recent: dict[int, tuple[str, str]] = {}
 
 
-@lru_cache(maxsize=16)  # Many patterns read the same text, some of them at each mention.
 def simplified(text: str) -> str:
-    """Every character keeps its place."""
-    return text.translate(SIMPLIFIED)
+    """Write a text in simplified characters, each in its old place."""
+    if len(text) < _SHORT:
+        return text.translate(SIMPLIFIED)
+    if (known := _recent.get(id(text))) is None:
+        if len(_recent) >= _MOST_KEPT:
+            _recent.clear()
+        known = _recent[id(text)] = text, text.translate(SIMPLIFIED)
+    return known[1]

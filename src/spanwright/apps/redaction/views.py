@@ -37,7 +37,9 @@ _ESCAPE = r"(?i:%E[0-9A-F](?:%[89AB][0-9A-F]){2}|&\#(?:\d{3,5}|x[0-9A-F]{4});)|\
 _UNCOMPOSED = r"\P{M}[\p{Mn}--\p{DI}]+|\p{NFC_QC=N}"
 _APOSTROPHE = r"[’‘ʼʻ`´′](?<=\p{Latin}.)(?=\p{Latin})"
 _TO_CLOSE = regex.compile(
-    rf"(?P<gap>(?:{_BLANK}|{_MARKUP})+)|(?P<escape>{_ESCAPE})|(?P<apostrophe>{_APOSTROPHE})"
+    # Ordinary characters are passed over in one step, which is several times faster.
+    rf"[\u4e00-\u9fff0-9,。、:;()]++(?!\p{{Mn}})(*SKIP)(*FAIL)"
+    rf"|(?P<gap>(?:{_BLANK}|{_MARKUP})+)|(?P<escape>{_ESCAPE})|(?P<apostrophe>{_APOSTROPHE})"
     rf"|(?P<variant>{_VARIANT}[ﾞﾟ]?)|{_UNCOMPOSED}",
     regex.V1,
 )
