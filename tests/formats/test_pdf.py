@@ -161,6 +161,11 @@ def test_columns_are_read_in_turn(text_of, count, drop, by_rows):
     "table",
     [
         [("原告", "陈望舒，男，住云溪市青禾区。"), ("被告", "刘晚晴，女，住云溪市白沙区。")],
+        [("-o, --output=FILE", "the file to write to"), ("-n, --name=NAME", "the name of the array")],
+        [
+            ("借条一份，由原告提交。", "真实，本院予以确认。"),
+            ("收据两份，由被告提交。", "存疑，本院不予采信。"),
+        ],
         [("云溪市青禾建材有限公司", "6522"), ("云溪市白沙运输有限公司", "723")],
         [("Ilse Varga Shipping Ltd", "12 Harbour Road West"), ("Orla Quill Cargo Ltd", "7 Old Customs Lane")],
     ],
@@ -172,6 +177,11 @@ def test_a_table_stays_in_rows(text_of, table):
         for column, cell in enumerate(each)
     ]
     assert text_of(cells) == "\n".join(map(" ".join, table))
+
+
+def test_a_name_may_be_hyphenated_between_pages(text_of):
+    first = rows("The lease was signed at the harbour office on the first Monday of May by Ilse Var-")
+    assert "Ilse Varga and" in text_of([first, at(290, 40, "1")], [rows("ga and sent on.")])
 
 
 def test_a_number_that_wraps_in_a_cell_stays_whole(text_of):

@@ -7,13 +7,14 @@ from itertools import groupby, pairwise
 from statistics import median
 from typing import NamedTuple
 
-from spanwright.formats.pdf.lines import GUTTER, Line, line_of, set_margins
+from spanwright.formats.pdf.lines import CLAUSE_ENDS, GUTTER, SENTENCE_ENDS, Line, line_of, set_margins
 
 # In heights of a line:
 _NARROWEST_COLUMN = 6
 _BREAK = 3  # Rows that are further apart belong to different blocks.
 _BROKEN_OFF = re.compile(r"(?:[，。；、].*| [a-z]+ .* [a-z]+ .*)\w$")
-_PROSE = re.compile(r"[，。；、]|[^\W\d][,.;]( |$)|[^\W\dA-Z]{2} [^\W\dA-Z]{2}")
+_WORDS = re.compile(r"[^\W\d]+ [^\W\dA-Z]+ [^\W\d]+")
+_CHINESE_PAUSE = re.compile("[，。；、]")
 
 
 class _Piece(NamedTuple):
@@ -124,6 +125,12 @@ def _stretches(rows: list[list[_Piece]], gutter: float, height: float) -> Iterat
         yield stretch
 
 
+def _is_prose(first: list[str], second: list[str]) -> bool:
+    if all(text.endswith(SENTENCE_ENDS + CLAUSE_ENDS) for text in first):  # Each cell is complete.
+        return False
+    return any(map(_WORDS.search, first)) or any(map(_CHINESE_PAUSE.search, first + second))
+
+
 def _are_columns(first: list[_Piece], second: list[_Piece], height: float) -> bool:
     """Whether both sides are running text, and not the cells of a table."""
     rows = [_extent(row) for row in _rows(first)]
@@ -138,5 +145,5 @@ def _are_columns(first: list[_Piece], second: list[_Piece], height: float) -> bo
             > 0.6 * sum(len(piece.line.text) for piece in side)
             for side in (first, second)
         )
-        and any(_PROSE.search(piece.line.text) for piece in first + second)
+        and _is_prose([piece.line.text for piece in first], [piece.line.text for piece in second])
     )

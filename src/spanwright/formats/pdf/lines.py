@@ -97,8 +97,14 @@ def _is_wrapped(before: Line, line: Line) -> bool:
     return before.runs_on(line) and (line.at_left_margin or in_block or in_cell)
 
 
+def _is_hyphenated(before: Line, line: Line) -> bool:
+    # PDFium marks no hyphen at the end of a page, or of a column that is drawn row by row.
+    is_plain = before.text[-1] == "-" and before.text[-2:-1].isalpha() and _is_wrapped(before, line)
+    return is_plain or before.text.endswith(SOFT_HYPHEN)
+
+
 def _between(before: Line, line: Line) -> str:
-    if before.text.endswith(SOFT_HYPHEN):
+    if _is_hyphenated(before, line):
         return ""
     if not _is_wrapped(before, line):
         return "\n"
@@ -128,7 +134,7 @@ def joined(lines: Sequence[Line]) -> list[Character]:
     for index, line in enumerate(lines):
         if index and (gap := _between(lines[index - 1], line)):
             characters.append(Character(gap, characters[-1].page))
-        elif index and characters[-1].text == SOFT_HYPHEN and line.text[0].islower():
+        elif index and _is_hyphenated(lines[index - 1], line) and line.text[0].islower():
             characters.pop()
         characters += _with_note_gaps(line.characters)
     return [each._replace(text="-") if each.text == SOFT_HYPHEN else each for each in characters]

@@ -158,6 +158,8 @@ def _take_interruptions(sheet: _Sheet, following: _Sheet) -> None:
     """Footnotes, and a header or footer that does not repeat, where a sentence runs on past them."""
     notes: list[Line] = []
     footer = sheet.set_off(False)
+    if any(map(sheet.is_like_text, footer)):
+        footer = []
     for line in sheet.inward(False)[len(footer) :]:
         if line.height >= _SMALLER * sheet.type_size:
             break

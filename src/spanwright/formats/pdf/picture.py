@@ -145,7 +145,8 @@ class Picture:
         has_ink = np.array([np.ptp(patch) > _INK for patch in self._patches(grey, wider)], bool)
         middles = boxes + (boxes[:, 2:] - boxes[:, :2])[:, [0, 1, 0, 1]] * [0.2, 0.25, -0.2, -0.25]
         is_bar = np.array([patch.max() < _DARK for patch in self._patches(grey, middles)], bool)
-        return has_ink & ~is_bar & self._in_images[self._at(*((boxes[:, :2] + boxes[:, 2:]).T / 2))]
+        in_image = self._in_images[self._at(*((boxes[:, :2] + boxes[:, 2:]).T / 2))]
+        return np.asarray(has_ink & ~is_bar & in_image)
 
     @cached_property
     def _in_images(self) -> Flags:
