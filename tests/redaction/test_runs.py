@@ -331,3 +331,9 @@ def test_names_cross_portions_and_jobs_and_come_from_withheld_rows_too(run, monk
         assert run("--jobs", jobs, corrections=f'withhold,,"{name}, line {last}"').status == 0
         written.append(rows_of(Path("out", name)))
     assert written[0] == written[1] == ["款项已经交过某。", *rows[1:-3], "被告过某，男，汉族。", "还有来某。"]
+
+
+def test_a_word_that_fills_a_cell_changes_no_other_row(run):
+    save("a.csv", "意见,备注\n同意,无\n没有异议,被告同意调解。\n")
+    assert run().status == 0
+    assert outputs()["a.csv"].endswith("被告同意调解。\n")

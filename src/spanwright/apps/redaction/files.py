@@ -144,7 +144,7 @@ class _Rewriting:
         finally:  # The names in a row that is left out must not stay in the others either.
             corrections = self._redactor.correction_index.holding(self._names(record))
             spared = [each.text for each in corrections if each.action == "keep"]
-            Notes.write(noted, note_of(plan.search, spared, is_written=is_written))
+            Notes.write(noted, note_of(plan.search, spared, texts.values(), is_written=is_written))
 
     def _apply(self, record: Record, texts: dict[Passage, Text], plan: Plan) -> None:
         result, search = self._result, plan.search

@@ -38,25 +38,25 @@ from spanwright.formats.passages import apply_edits
 _PREFIX = 20  # A key is looked up by this many characters.
 _FILTER_BITS = 26  # 8 MB, which turn away most places of a text also with millions of names.
 _DATE = regex.compile(r"[\d年月日/〇零一二三四五六七八九十]{1,8}|.*年.*月.*|\d+/\d+/\d+")
-# Mere shape makes 刑事 a name, and a model takes words for names.
-_GUESSED_BY = ("name alone", "in a title")
-_SURE_OF_A_WORD = 0.9
+_HALF_MASKED = regex.compile(r"[×某]")
 
 
-def _is_shared(policy: Policy, key: str, secret: Secret) -> bool:
+def _is_shared(policy: Policy, key: str, note: RowNote) -> bool:
     """A correction says for itself where it holds, and one person's birthday is another's trial."""
+    secret = note.secrets[key]
     if secret.source == CORRECTION:
         return False
     if secret.kind not in policy.labels:
-        return not _DATE.fullmatch(key)
-    if secret.role:
-        return True
+        return not (_DATE.fullmatch(key) or _HALF_MASKED.search(key))
+    is_plausible = matches(policy.names.plausible, key)
     if len(key) > 2:
-        return secret.is_sure or matches(policy.names.plausible, key)
-    if matches(policy.names.ordinary, key) or not secret.is_sure:
-        return False
-    is_likely = (secret.score or 0) >= _SURE_OF_A_WORD or matches(policy.names.plausible, key)
-    return is_likely or secret.source not in _GUESSED_BY
+        return secret.is_sure or is_plausible
+    # Two characters are often a word, and a model takes the 同意 that fills a cell for a name.
+    if secret.role:
+        return secret.is_sure or is_plausible
+    return (
+        secret.is_sure and (is_plausible or key not in note.lone) and not matches(policy.names.ordinary, key)
+    )
 
 
 class SharedSecrets:
@@ -81,7 +81,7 @@ class SharedSecrets:
             for portion in portions:
                 for note in Notes(Path(portion.rows)) if portion.rows else ():
                     for key, secret in note.secrets.items():
-                        if _is_shared(policy, key, secret):
+                        if _is_shared(policy, key, note):
                             bit = hash_of(prefix := key[:_PREFIX]) >> (64 - _FILTER_BITS)
                             bits[bit // 8] |= 1 << bit % 8
                             lengths.add(len(prefix))

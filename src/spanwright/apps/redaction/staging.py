@@ -1,14 +1,15 @@
 """A redacted file in the private folder, and the notes from which it is searched again."""
 
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, NamedTuple
 
 import msgspec
 
-from spanwright.apps.redaction.finder import Finder
+from spanwright.apps.redaction.finder import Finder, key_of
+from spanwright.apps.redaction.people import Text
 from spanwright.apps.redaction.policy import Policy
 from spanwright.apps.redaction.redactor import PassingFault, timeouts_fail
 from spanwright.apps.redaction.results import FileResult
@@ -17,6 +18,8 @@ from spanwright.errors import InputError
 from spanwright.formats import ReadOptions
 from spanwright.formats.editable import Editable, Source, open_editable
 from spanwright.formats.files import is_read_fault
+
+_LONGEST_WORD = 4
 
 
 class Layout(NamedTuple):
@@ -49,6 +52,7 @@ class RowNote(NamedTuple):
     kept_roles: list[str]
     spared: list[str]
     is_written: bool  # As a row: it is not withheld, nor what surrounds the rows.
+    lone: tuple[str, ...] = ()  # The keys of secrets that fill a cell whose heading says nothing of people.
 
     def search(self, policy: Policy) -> Search:
         return Search(policy, self.secrets, self.kept, frozenset(self.kept_roles), Finder(self.spared))
@@ -78,8 +82,10 @@ class Notes:
         return (note for note in self if note.is_written)
 
 
-def note_of(search: Search, spared: Collection[str], *, is_written: bool) -> RowNote:
-    return RowNote(search.secrets, search.kept, sorted(search.kept_roles), list(spared), is_written)
+def note_of(search: Search, spared: Collection[str], texts: Iterable[Text], *, is_written: bool) -> RowNote:
+    cells = {key_of(text.closed) for text in texts if not text.cue and len(text.closed) <= _LONGEST_WORD}
+    lone = tuple(sorted(cells & search.secrets.keys()))
+    return RowNote(search.secrets, search.kept, sorted(search.kept_roles), list(spared), is_written, lone)
 
 
 def is_passing(error: InputError) -> bool:
