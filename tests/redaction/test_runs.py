@@ -334,6 +334,12 @@ def test_names_cross_portions_and_jobs_and_come_from_withheld_rows_too(run, monk
 
 
 def test_a_word_that_fills_a_cell_changes_no_other_row(run):
-    save("a.csv", "意见,备注\n同意,无\n没有异议,被告同意调解。\n")
+    save("a.csv", "答复,备注\n同意,无\n没有异议,被告同意调解。\n")
     assert run().status == 0
     assert outputs()["a.csv"].endswith("被告同意调解。\n")
+
+
+def test_a_category_is_no_person(run):
+    table = "案件类型,全文\n刑事,刑事判决书\n行政,行政裁定书\n"
+    save("a.csv", table)
+    assert (run().status, outputs()) == (0, {"a.csv": table})

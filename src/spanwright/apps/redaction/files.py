@@ -39,6 +39,11 @@ _MACHINERY = regex.compile(
     r"attribute (?!alt|title|content|descr|tooltip|string|displayText|value|data-|aria-|placeholder)"
     r"|style|script|field code|link target|property (?:Template|Application)|number format|font name"
 )
+# A short cell in such a column names nobody, though out of context a model takes 刑事 for a person.
+_CATEGORY = regex.compile(
+    r"(?i)field .*(?:类[别型]|[种分]类|案由|性质|状态|程序|[级性]别|民族|结果|意见|type|category|status)$"
+)
+_LONGEST_CATEGORY = 4
 _SUFFIX = regex.compile(r"(?i)(?:\.[a-z][a-z0-9]{0,7})?(?:\.gz)?$")
 _NOT_IN_NAMES = regex.compile(r"[/\ud800-\udfff]")
 _CASE_NUMBER = regex.compile(r"[(\[〔]\d{4}[)\]〕]\p{Han}[\p{Han}\d()]{1,20}?\d(?=[号號之-])")
@@ -238,6 +243,8 @@ class _Rewriting:
                 fields = self._redactor.policy.fields.items()
                 cue = next((cue for cue, pattern in fields if pattern.search(passage.kind)), "")
                 is_prose = not (passage.text.isascii() and _MACHINERY.match(passage.kind))
+                if not cue and len(passage.text) <= _LONGEST_CATEGORY and _CATEGORY.match(passage.kind):
+                    is_prose = False
                 is_heading = passage.kind in _HEADINGS or (
                     passage.kind == "cell" and passage.text.strip() in columns
                 )
