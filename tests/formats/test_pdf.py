@@ -184,6 +184,11 @@ def test_a_name_may_be_hyphenated_between_pages(text_of):
     assert "Ilse Varga and" in text_of([first, at(290, 40, "1")], [rows("ga and sent on.")])
 
 
+def test_one_wide_space_makes_no_columns(text_of):
+    first = [at(72, 700, "The lease was signed in the office."), at(266, 700, "It was signed by Ilse")]
+    assert "office. It was" in text_of([*first, at(72, 682, "Varga, who sent it on that day.")])
+
+
 def test_a_number_that_wraps_in_a_cell_stays_whole(text_of):
     cells = [at(72, 700, "原告"), at(200, 700, PROSE[:21] + "电话139123"), at(200, 682, "45678。")]
     assert "13912345678" in text_of(cells)

@@ -137,6 +137,9 @@ def _are_columns(first: list[_Piece], second: list[_Piece], height: float) -> bo
     if len(rows) < 2:
         return False
     left, right = _extent(first)
+    # One wide space, as after a full stop in a justified line, is no gutter.
+    if len(_rows(second)) == 1 and _extent(second)[0] - right < 1.5 * height:
+        return False
     filled = sum(end - start > 0.75 * (right - left) for start, end in rows)
     return (
         filled > (len(rows) - 1) / 2
