@@ -107,3 +107,8 @@ def test_only_a_defendants_officer_stays_in_a_criminal_case(spc, words):
     redacted = spc.redact(f"{head}{words}。").text
     assert "何远山" in redacted
     assert "崔志远" not in redacted
+
+
+def test_a_pupils_school_and_class_go(spc):
+    text = f"{CRIMINAL}被告人周明川殴打了柳溪镇第三小学五年级二班学生吴某。"
+    assert spc.redact(text).text.endswith("殴打了×××学生吴某。")
