@@ -1,7 +1,7 @@
 """The clerk's table of what to mask or keep, and which documents to withhold or publish."""
 
 import os
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path, PurePath
 from typing import NamedTuple
 from unicodedata import normalize
@@ -54,7 +54,7 @@ def read_corrections(path: str | Path, language: str | None = None) -> list[Corr
     return corrections
 
 
-def _stray_comma(cells: dict[str, object]) -> str | None:
+def _stray_comma(cells: Mapping[str, object]) -> str | None:
     """Without quotes, the end of a document's name lands in the next column."""
     values = ["" if cell is None else str(cell).strip() for cell in cells.values()]
     column = find_field(cells, ["document"])
