@@ -35,7 +35,13 @@ def test_a_batch_keeps_its_order_and_odd_texts(server):
     assert [span["text"] for span in results[3]["spans"]] == ["Ivo Oakmere"]
 
 
-def test_redact_gives_no_real_name_unless_asked(server):
+def test_redact_refuses_a_text_that_the_model_cannot_read(server):
+    answer = server("POST", "/redact", {"text": "Истец Иван Петров требует вернуть долг и проценты."})
+    assert answer.status == 422 and "cannot read" in answer.body["detail"]
+
+
+def test_redact_gives_no_real_name_unless_asked(start):
+    server = start(load_app("zh-judgments", Access()))
     text = "原告王小明诉称，被告李大山未还款。"
     answer = server.post("/redact", text=text)
     assert answer["text"].startswith("原告") and answer["withheld"] is None
