@@ -17,11 +17,11 @@ from pathlib import Path
 import numpy as np
 
 from spanwright import read_documents
-from spanwright.formats.review_database import document_key
+from spanwright.io.progress import Progress
+from spanwright.project.file import load_project
+from spanwright.project.review_database import document_key
+from spanwright.training.active_learning import Queue, worth
 from spanwright.training.corpus import load_corpus
-from spanwright.training.progress import Progress
-from spanwright.training.project_file import load_project
-from spanwright.training.selection import Queue, worth
 from spanwright.training.strategies import fit
 
 RUNS = Path(__file__).parent / ".runs" / "review"

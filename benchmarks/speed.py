@@ -25,7 +25,7 @@ from tasks import RUNS, ZH
 
 import spanwright
 from spanwright import Document, Span
-from spanwright.training.evaluation import compare
+from spanwright.evaluation.scoring import compare
 
 DOCS = Path(__file__).parent.parent / "docs"
 TURNS = 5

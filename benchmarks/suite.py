@@ -23,7 +23,7 @@ from urllib.parse import quote
 from tasks import DATA, RUNS, TRAINING, print_table
 
 import spanwright
-from spanwright.training.project_file import parse_override
+from spanwright.project.file import parse_override
 
 SUITE = ("de-legal", "ja-wiki", "ko-klue", "es-clinical", "en-echr", "en-wnut", "en-literature")
 # These come with knowledge, and stay out of the suite's mean.

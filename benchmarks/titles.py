@@ -19,11 +19,11 @@ from pathlib import Path
 
 import spanwright
 from spanwright.api import assemble_project
-from spanwright.document import Document, Span
+from spanwright.evaluation.scoring import Score, compare
+from spanwright.io.progress import Progress
+from spanwright.project.settings import Project
+from spanwright.text.document import Document, Span
 from spanwright.training.corpus import Corpus, load_corpus
-from spanwright.training.evaluation import Score, compare
-from spanwright.training.progress import Progress
-from spanwright.training.project import Project
 from spanwright.training.run import train_model
 from spanwright.training.strategies import fit
 

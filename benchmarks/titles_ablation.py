@@ -20,20 +20,20 @@ from scipy import sparse
 from sklearn.tree import DecisionTreeClassifier
 from titles import ADDITIONS, FOLDS, RUNS, prepare
 
-from spanwright.knowledge.analyser import Analyser
+from spanwright.io.progress import Progress
 from spanwright.knowledge.collection import Knowledge
-from spanwright.knowledge.morphology import Morphology
-from spanwright.knowledge.noun_groups import NounGroups
-from spanwright.knowledge.punctuation import quotations
+from spanwright.knowledge.linguistic.analyser import Analyser
+from spanwright.knowledge.linguistic.morphology import Morphology
+from spanwright.knowledge.linguistic.noun_groups import NounGroups
+from spanwright.knowledge.linguistic.punctuation import quotations
 from spanwright.learners.protocol import Learner
 from spanwright.model.document_pass import choose
 from spanwright.model.recogniser import consider
-from spanwright.tokens import SPACED, UPPER
+from spanwright.text.tokens import SPACED, UPPER
 from spanwright.training.calibration import fit_document_pass
 from spanwright.training.corpus import Reading
 from spanwright.training.examples import gold_example
 from spanwright.training.fitting import fit_knowledge, settled
-from spanwright.training.progress import Progress
 from spanwright.training.trainer import Trainer
 
 SEEDS = (0, 1)

@@ -16,9 +16,9 @@ from transformers import BertConfig, BertModel, BertTokenizer
 
 import spanwright
 from spanwright import Document, Span
-from spanwright.formats.records import span_record
-from spanwright.knowledge.triggers import Trigger
-from spanwright.training.project_file import load_project
+from spanwright.formats.tables.records import span_record
+from spanwright.knowledge.triggers.source import Trigger
+from spanwright.project.file import load_project
 from spanwright.web.review import knowledge, proposals
 from spanwright.web.review.workspace import Workspace
 

@@ -3,8 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from spanwright.document import Document, Span
 from spanwright.errors import InputError, SpanwrightError, SpanwrightWarning, UsageError
+from spanwright.text.document import Document, Span
 
 if TYPE_CHECKING:
     from spanwright.api import cascade, distill, evaluate, train

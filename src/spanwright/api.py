@@ -5,21 +5,21 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from spanwright.document import Document
 from spanwright.errors import UsageError
+from spanwright.evaluation import scoring
 from spanwright.formats import ReadOptions
-from spanwright.formats.files import refuse_overwrite
+from spanwright.io.files import refuse_overwrite
+from spanwright.io.progress import Listener, Progress
 from spanwright.knowledge.source import Source
 from spanwright.model.folder import check_destination, load, locate
 from spanwright.model.recogniser import Model
-from spanwright.training import evaluation
-from spanwright.training.cascading import build_cascade, check_cascade, with_scores
+from spanwright.project.file import Table, expand_home, load_project
+from spanwright.project.settings import DataFile, Project
+from spanwright.text.document import Document
 from spanwright.training.checkpoint import discard_checkpoint
 from spanwright.training.corpus import labelled, load_corpus, read_files
-from spanwright.training.distilling import distil
-from spanwright.training.progress import Listener, Progress
-from spanwright.training.project import DataFile, Project
-from spanwright.training.project_file import Table, expand_home, load_project
+from spanwright.training.distillation.cascade import build_cascade, check_cascade, with_scores
+from spanwright.training.distillation.student import distil
 from spanwright.training.run import check_learner, train_model
 
 # A path, or any mix of paths and documents. A string is always a path.
@@ -151,12 +151,10 @@ def evaluate(
     *,
     label: str | Iterable[str] = (),
     read_options: ReadOptions | None = None,
-) -> evaluation.Evaluation:
+) -> scoring.Evaluation:
     """Score a model on labelled documents. ``label`` restricts and renames as it does in training."""
     model = _loaded(model)
-    return evaluation.evaluate(
-        model, _read(_listed(gold), read_options, model), *_parse_labels(_listed(label))
-    )
+    return scoring.evaluate(model, _read(_listed(gold), read_options, model), *_parse_labels(_listed(label)))
 
 
 def assemble_project(

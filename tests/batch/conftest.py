@@ -35,7 +35,7 @@ def in_a_fresh_folder(tmp_path, monkeypatch):
 @pytest.fixture
 def small_pieces(monkeypatch):
     """So that a few kilobytes are a long file."""
-    monkeypatch.setattr("spanwright.formats.portions._LEAST_BYTES", 1500)
+    monkeypatch.setattr("spanwright.formats.chunks._LEAST_BYTES", 1500)
     for module in ("files", "portions"):
         monkeypatch.setattr(f"spanwright.formats.{module}.HEAD_BYTES", 3000)
 

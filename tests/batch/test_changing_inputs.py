@@ -11,7 +11,7 @@ from spanwright.batch import cluster
 from spanwright.batch.changes import InputChangedError
 from spanwright.batch.tagger import BatchTagger
 from spanwright.batch.tagging import tag_files
-from spanwright.formats.reading import ReadOptions
+from spanwright.formats.options import ReadOptions
 from spanwright.formats.writer import Target
 
 CASES = Path("cases.jsonl")

@@ -27,8 +27,8 @@ from spanwright import Document, Span
 from spanwright.apps.redaction import Redactor, redact_files
 from spanwright.batch import pool, redaction, tagging
 from spanwright.batch.journal import Journal
-from spanwright.formats.json_records import parse, to_line, to_record
-from spanwright.formats.records import to_json
+from spanwright.formats.tables.json_records import parse, to_line, to_record
+from spanwright.formats.tables.records import to_json
 
 pytestmark = pytest.mark.usefixtures("small_pieces")
 HARBOUR = Path(__file__).parents[2] / "examples" / "harbour"

@@ -11,10 +11,10 @@ from pathlib import Path
 
 import pytest
 
-from spanwright.apps.redaction import publishing
+from spanwright.apps.redaction.publishing import output
 from spanwright.batch import journal, redaction, tagging
 from spanwright.batch.journal import Journal
-from spanwright.formats.files import Source
+from spanwright.io.files import Source
 from spanwright.model.folder import locate
 
 pytestmark = pytest.mark.usefixtures("small_pieces")
@@ -190,8 +190,8 @@ def test_a_run_killed_while_it_publishes_can_be_corrected(cli, forked, judgments
         Path(f"in/{number}-2020-0506.txt").write_text(text, "utf-8")
 
     def kill_in_the_second_copy():
-        write = publishing._write_staged
-        publishing._write_staged = lambda *both: kill() if len(contents()) == 2 else write(*both)
+        write = output._write_staged
+        output._write_staged = lambda *both: kill() if len(contents()) == 2 else write(*both)
 
     command = ("redact", "zh-judgments", "in", "-o", "out")
     assert forked(*command, before=kill_in_the_second_copy)[0] == -9

@@ -1,7 +1,7 @@
 from spanwright import Document, Span
 from spanwright.knowledge.collection import Knowledge
-from spanwright.training.cleaning import without_plain_words
 from spanwright.training.corpus import read
+from spanwright.training.weak_labels.cleaning import without_plain_words
 
 
 def test_only_plain_words_that_open_a_sentence_lose_their_weak_label():

@@ -18,7 +18,7 @@ from spanwright.learners.lattice import best_tags, likely_spans, new_lattice, sp
 from spanwright.learners.protocol import UNKNOWN, UNMARKED
 from spanwright.learners.tags import legal_transitions, read_spans, write_tags
 from spanwright.model.document_pass import competing_probabilities
-from spanwright.tokens import UNSPACED, tokenize
+from spanwright.text.tokens import UNSPACED, tokenize
 from spanwright.training.corpus import read
 from spanwright.training.examples import gold_example
 

@@ -4,8 +4,8 @@ import pytest
 
 import spanwright
 from spanwright import Document, Span, read_documents
+from spanwright.evaluation.scoring import compare
 from spanwright.training.corpus import only_labels
-from spanwright.training.evaluation import compare
 
 TEXT = "aa bb cc dd ee ff"
 

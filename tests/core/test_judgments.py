@@ -4,10 +4,10 @@ import pytest
 
 import spanwright
 from spanwright import Document
-from spanwright.training.annotation import annotated_document
+from spanwright.io.progress import Progress
+from spanwright.project.file import load_project
 from spanwright.training.corpus import load_corpus, read
-from spanwright.training.progress import Progress
-from spanwright.training.project_file import load_project
+from spanwright.training.weak_labels.annotation import annotated_document
 
 STATUTES = "\n附：相关法律条文\n" + "第六十条　当事人应当按照约定全面履行自己的义务。\n" * 300
 

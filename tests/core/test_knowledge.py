@@ -6,11 +6,11 @@ import pytest
 import spanwright
 from spanwright import Document, InputError, UsageError
 from spanwright.knowledge.collection import Knowledge
-from spanwright.knowledge.gazetteer import Gazetteer, GazetteerSettings
+from spanwright.knowledge.gazetteers.exact import Gazetteer, GazetteerSettings
 from spanwright.knowledge.rules import Rule, RuleSettings
-from spanwright.tokens import tokenize
-from spanwright.training.annotation import annotated_document
+from spanwright.text.tokens import tokenize
 from spanwright.training.corpus import read
+from spanwright.training.weak_labels.annotation import annotated_document
 
 
 def annotate(text, *sources):

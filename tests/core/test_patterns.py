@@ -1,7 +1,7 @@
 import pytest
 import regex
 
-from spanwright.patterns import TimedPattern
+from spanwright.text.patterns import TimedPattern
 
 
 class Interrupted:

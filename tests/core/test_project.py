@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from spanwright import UsageError
-from spanwright.training.project_file import load_project
+from spanwright.project.file import load_project
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from spanwright.errors import UsageError
 from spanwright.languages.encodings import LEGACY_ENCODINGS, encodings_of
 from spanwright.languages.identify import language_of
 from spanwright.model.readability import UnreadableError
-from spanwright.tokens import tokenize
+from spanwright.text.tokens import tokenize
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 CHINESE = (EXAMPLES / "judgment.txt").read_text("utf-8")

@@ -8,10 +8,10 @@ from safetensors.numpy import load_file
 
 import spanwright
 from spanwright.kernels import mix
-from spanwright.knowledge.gazetteer import tokenize_entries
-from spanwright.knowledge.sealed import SealedTable, find_entries, one_way_keys, seal
-from spanwright.phrases import build_table, find_phrases
-from spanwright.tokens import tokenize
+from spanwright.knowledge.gazetteers.exact import tokenize_entries
+from spanwright.knowledge.gazetteers.sealed import SealedTable, find_entries, one_way_keys, seal
+from spanwright.text.phrases import build_table, find_phrases
+from spanwright.text.tokens import tokenize
 
 HAN = "".join(map(chr, range(0x4E00, 0x4E00 + 3000)))
 KEYS = tokenize(HAN).words

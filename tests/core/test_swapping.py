@@ -3,9 +3,9 @@ import numpy as np
 from spanwright import read_documents
 from spanwright.knowledge.collection import Knowledge
 from spanwright.learners.tags import read_spans
+from spanwright.training.augmentation import MentionSwapper
 from spanwright.training.corpus import read
 from spanwright.training.examples import gold_example
-from spanwright.training.swapping import MentionSwapper
 
 
 def test_swapped_copies_are_not_held_and_are_the_same_in_any_order(harbour):

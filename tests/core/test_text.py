@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spanwright.document import Span, keep_longest
 from spanwright.learners.tags import read_spans, write_tags
-from spanwright.phrases import build_table, find_phrases
-from spanwright.plain import plain_text
-from spanwright.tokens import LONGEST_SENTENCE, tokenize
+from spanwright.text.document import Span, keep_longest
+from spanwright.text.normalization import plain_text
+from spanwright.text.phrases import build_table, find_phrases
+from spanwright.text.tokens import LONGEST_SENTENCE, tokenize
 
 AWKWARD = st.text(
     st.sampled_from("ab żÓ1王𠮷😀.，\r\n\t\u00a0\u200b\u0301\u0307\u3000\u1112\u1161"), max_size=30

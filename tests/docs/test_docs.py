@@ -28,7 +28,7 @@ from lxml import etree
 from spanwright.apps.redaction.corrections import read_corrections
 from spanwright.apps.redaction.policy import load_policy
 from spanwright.cli.app import app
-from spanwright.training.project_file import load_project
+from spanwright.project.file import load_project
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

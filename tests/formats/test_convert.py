@@ -7,10 +7,11 @@ import typer
 from typer.testing import CliRunner
 
 from spanwright.cli.convert import convert
-from spanwright.document import Document, Span
 from spanwright.errors import InputError, SpanwrightWarning, UsageError
-from spanwright.formats import text, write_documents
-from spanwright.formats.reading import Tally
+from spanwright.formats import write_documents
+from spanwright.formats.documents import text
+from spanwright.formats.options import Tally
+from spanwright.text.document import Document, Span
 
 app = typer.Typer()
 app.command()(convert)

@@ -16,10 +16,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from openpyxl.comments import Comment
 
-from spanwright.document import Span
 from spanwright.errors import InputError
 from spanwright.formats.editable import Source, open_editable
 from spanwright.formats.passages import Passage, Piece
+from spanwright.text.document import Span
 
 NAME, MASK = "王小明", "王某"
 

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from spanwright.formats.files import HEAD_BYTES, Source
+from spanwright.io.files import HEAD_BYTES, Source
 
 CHINESE = "原告：陈望舒，男，1980年1月2日出生。本院认为，原告的请求成立，予以支持。"
 POLISH = "Żona Ścibora obejrzała wczoraj w Łodzi śmieszną sztukę, której tytuł źle zapamiętała."

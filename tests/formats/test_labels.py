@@ -3,7 +3,7 @@ import json
 import pytest
 
 from spanwright.errors import InputError, SpanwrightWarning, UsageError
-from spanwright.formats.lists import Entry, read_entries
+from spanwright.knowledge.gazetteers.files import Entry, read_entries
 
 
 def lines(*records):

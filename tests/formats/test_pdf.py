@@ -11,9 +11,9 @@ from reportlab.pdfbase.pdfdoc import PDFArray, PDFDictionary, PDFName
 from reportlab.pdfbase.pdfmetrics import registerFont
 from reportlab.pdfgen.canvas import Canvas
 
+from spanwright.formats.documents.pdf import read_characters
 from spanwright.formats.editable import open_editable
-from spanwright.formats.files import Source
-from spanwright.formats.pdf import read_characters
+from spanwright.io.files import Source
 
 registerFont(UnicodeCIDFont("STSong-Light"))
 

@@ -9,10 +9,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from spanwright.document import Document, Span
 from spanwright.errors import SpanwrightWarning
 from spanwright.formats import read_documents, write_documents
-from spanwright.formats.html_page import fragment
+from spanwright.formats.documents.html_page import fragment
+from spanwright.text.document import Document, Span
 
 WORDS = [
     "王",

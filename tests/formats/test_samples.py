@@ -2,7 +2,7 @@
 
 import pytest
 
-from spanwright.formats.lists import read_entries
+from spanwright.knowledge.gazetteers.files import read_entries
 
 # Documents, spans and errors.
 COUNTS = {

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 import spanwright
-from spanwright.training import comparing
+from spanwright.training.curves import experiments
 
 
 @pytest.fixture
@@ -20,8 +20,8 @@ def compare(cli, files, tiny_flags, tmp_path):
 @pytest.fixture
 def fitted(monkeypatch):
     """The project and the corpus of each model that is trained."""
-    calls, fit = [], comparing.fit
-    monkeypatch.setattr(comparing, "fit", lambda *given: calls.append(given[:2]) or fit(*given))
+    calls, fit = [], experiments.fit
+    monkeypatch.setattr(experiments, "fit", lambda *given: calls.append(given[:2]) or fit(*given))
     return calls
 
 

@@ -10,6 +10,7 @@ from gensim.models import Word2Vec
 
 from spanwright import Document
 from spanwright.api import assemble_project
+from spanwright.io.progress import Progress
 from spanwright.knowledge.source import Attribute
 from spanwright.learners.lstm import vectors
 from spanwright.learners.lstm.batches import Sentence, endless_batches, pad, sentences_of
@@ -22,10 +23,9 @@ from spanwright.learners.lstm.settings import LstmSettings
 from spanwright.learners.lstm.tagger import score_sentences
 from spanwright.learners.protocol import UNKNOWN, UNMARKED
 from spanwright.learners.tags import closes, legal_transitions, opens
-from spanwright.tokens import tokenize
+from spanwright.text.tokens import tokenize
 from spanwright.training.corpus import load_corpus
 from spanwright.training.examples import gold_example, weak_example
-from spanwright.training.progress import Progress
 
 PAPER = assemble_project(None, "zh-judgments-paper", {})
 SETTINGS = {"paper": PAPER.learner.for_lstm(), "default": LstmSettings()}

@@ -3,9 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spanwright import InputError
-from spanwright.apps.redaction import Correction, Redactor, plan
-from spanwright.apps.redaction.finder import Finder
-from spanwright.apps.redaction.views import closed_up
+from spanwright.apps.redaction import Correction, Redactor
+from spanwright.apps.redaction.planning import plan
+from spanwright.apps.redaction.planning.finder import Finder
+from spanwright.apps.redaction.planning.views import closed_up
 from spanwright.formats.passages import apply_edits
 
 

@@ -12,10 +12,10 @@ import openpyxl
 import pytest
 
 from spanwright.apps.redaction import Correction, Redactor, redact_files
-from spanwright.apps.redaction.ledger import state_path
-from spanwright.apps.redaction.plan import Plan
+from spanwright.apps.redaction.planning.plan import Plan
+from spanwright.apps.redaction.publishing.ledger import state_path
 from spanwright.errors import InputError
-from spanwright.formats import portions
+from spanwright.formats import chunks
 
 LETTER = (
     "原告{}，男，汉族。现就房屋漏水一事提出申请，请求判令物业公司在十日内修复屋顶，并赔偿因此造成的全部损失。"
@@ -315,8 +315,8 @@ def test_a_name_in_one_row_goes_from_the_others(knowing, name):
 
 @pytest.mark.parametrize("name", ["a.jsonl", "a.csv"])
 def test_names_cross_portions_and_jobs_and_come_from_withheld_rows_too(run, monkeypatch, name):
-    monkeypatch.setattr(portions, "HEAD_BYTES", 0)
-    monkeypatch.setattr(portions, "_LEAST_BYTES", 500)
+    monkeypatch.setattr(chunks, "HEAD_BYTES", 0)
+    monkeypatch.setattr(chunks, "_LEAST_BYTES", 500)
     rows = [
         "款项已经交过建新。",
         *["收据一张，已经入账。"] * 60,

@@ -8,10 +8,10 @@ import pytest
 from safetensors.numpy import load_file
 
 import spanwright
-from spanwright.formats.records import span_record
+from spanwright.formats.tables.records import span_record
 from spanwright.model.readability import UnreadableError
-from spanwright.phrases import PREFIX
-from spanwright.training.project_file import load_project
+from spanwright.project.file import load_project
+from spanwright.text.phrases import PREFIX
 from spanwright.web.review.workspace import Workspace
 
 ARCHIVES = sorted(Path(__file__).parent.glob("*.tar.xz"))

@@ -3,7 +3,7 @@ import itertools
 import pytest
 
 import spanwright
-from spanwright.document import Document, Span
+from spanwright.text.document import Document, Span
 
 ADJECTIVES = ["Biała", "Stara", "Długa", "Wielka", "Złota", "Ostatnia"]
 NOUNS = ["droga", "rzeka", "wyspa", "zima", "wieża"]

@@ -1,7 +1,7 @@
 import pytest
 
 from spanwright.apps.protection.base_forms import BaseForms
-from spanwright.knowledge.analyser import Analyser
+from spanwright.knowledge.linguistic.analyser import Analyser
 
 
 @pytest.mark.parametrize(

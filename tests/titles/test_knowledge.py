@@ -8,16 +8,17 @@ import pytest
 
 import spanwright
 from spanwright.errors import InputError, SpanwrightWarning, UsageError
-from spanwright.knowledge import caches, clusters, noun_groups, pipelines, tagger
-from spanwright.knowledge.analyser import Analyser
-from spanwright.knowledge.gazetteer import GazetteerSettings
+from spanwright.knowledge import caches
+from spanwright.knowledge.gazetteers.exact import GazetteerSettings
+from spanwright.knowledge.gazetteers.weighted import WeighedGazetteer
+from spanwright.knowledge.linguistic import clusters, noun_groups, pos_tagger, spacy_pipelines
+from spanwright.knowledge.linguistic.analyser import Analyser
+from spanwright.knowledge.linguistic.morphology import Morphology
+from spanwright.knowledge.linguistic.orthography import Orthography
+from spanwright.knowledge.linguistic.punctuation import quotations
 from spanwright.knowledge.morfeusz import morfeusz
-from spanwright.knowledge.morphology import Morphology
-from spanwright.knowledge.orthography import Orthography
-from spanwright.knowledge.punctuation import quotations
-from spanwright.knowledge.weighed import WeighedGazetteer
-from spanwright.knowledge.wordnet import WordNet, WordNetSettings
-from spanwright.tokens import tokenize
+from spanwright.knowledge.wordnet.source import WordNet, WordNetSettings
+from spanwright.text.tokens import tokenize
 
 QUICK = {"training.report": False, "training.document_pass": False, "training.rounds": 0}
 LMF = """<?xml version="1.0" encoding="UTF-8"?>
@@ -264,8 +265,8 @@ def test_a_spacy_pipeline_gives_tags_and_names_and_is_missed_when_gone(sentences
         [True, True, False, False],
     ]
     shutil.rmtree(tmp_path / "pipeline")
-    pipelines._load.cache_clear()
-    tagger.spacy_tagger.cache_clear()
+    spacy_pipelines._load.cache_clear()
+    pos_tagger.spacy_tagger.cache_clear()
     with pytest.raises(UsageError, match=r"spaCy pipeline .*pipeline is needed"):
         spanwright.load(tmp_path / "model")
 

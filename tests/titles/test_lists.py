@@ -1,6 +1,6 @@
 import pytest
 
-from spanwright.formats.lists import Entry, read_entries
+from spanwright.knowledge.gazetteers.files import Entry, read_entries
 
 
 @pytest.mark.parametrize(("name", "separator"), [("a.tsv", "\t"), ("a.csv", ","), ("a.txt", "\t")])

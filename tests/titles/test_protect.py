@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from lxml import etree
 
 from spanwright.apps.protection.marking import mark_titles
-from spanwright.document import Document, Span
 from spanwright.formats import ReadOptions
-from spanwright.formats.files import Source
-from spanwright.formats.xliff import Xliff
+from spanwright.formats.documents.xliff import Xliff
+from spanwright.io.files import Source
+from spanwright.text.document import Document, Span
 
 MARK = '<mrk mtype="protected">{}</mrk>'
 TITLE = "Zielony dzwon"

@@ -7,18 +7,18 @@ from hypothesis import strategies as st
 
 import spanwright
 from spanwright.api import assemble_project
-from spanwright.document import Document, Span
 from spanwright.errors import InputError
 from spanwright.formats import write_documents
-from spanwright.knowledge.analyser import Analyser
-from spanwright.knowledge.trigger_file import read_triggers, write_triggers
-from spanwright.knowledge.triggers import Trigger, Triggers, TriggerSettings
-from spanwright.tokens import tokenize
-from spanwright.training.associative import DEFAULT, Cases, build_classifier
+from spanwright.io.progress import Progress
+from spanwright.knowledge.linguistic.analyser import Analyser
+from spanwright.knowledge.triggers.association_rules import DEFAULT, Cases, build_classifier
+from spanwright.knowledge.triggers.files import read_triggers, write_triggers
+from spanwright.knowledge.triggers.mining import Marked, TriggerMiner
+from spanwright.knowledge.triggers.source import Trigger, Triggers, TriggerSettings
+from spanwright.text.document import Document, Span
+from spanwright.text.tokens import tokenize
 from spanwright.training.corpus import load_corpus
 from spanwright.training.fitting import fit_knowledge, settled
-from spanwright.training.mining import Marked, TriggerMiner
-from spanwright.training.progress import Progress
 from spanwright.training.trainer import Trainer
 
 

@@ -13,7 +13,7 @@ from urllib.parse import parse_qs
 import pytest
 import rdflib
 
-from spanwright.formats import wikidata_service
+from spanwright.knowledge.wikidata import sparql
 
 FILM, SHORT, SILENT_SHORT, NEWS = "Q11424", "Q900", "Q901", "Q17633526"
 ITEMS = {
@@ -94,7 +94,7 @@ def service(cli, tmp_path, monkeypatch):
     server = HTTPServer(("127.0.0.1", 0), Handler)
     server.graph, server.seen, server.waits, server.fault = graph(), [], [], lambda query, answer: None
     server.output = tmp_path / "titles.txt"
-    monkeypatch.setattr(wikidata_service.time, "sleep", server.waits.append)
+    monkeypatch.setattr(sparql.time, "sleep", server.waits.append)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     endpoint = f"http://127.0.0.1:{server.server_port}/sparql"
     arguments = ["--class", "film", "--language", "pl", "-o", server.output, "--endpoint", endpoint]
@@ -138,8 +138,8 @@ def test_it_waits_as_long_as_it_is_told(service, header, wait):
     ],
 )
 def test_work_that_runs_out_of_time_is_split(service, monkeypatch, time_out):
-    monkeypatch.setattr(wikidata_service, "_PAGE", 8)
-    monkeypatch.setattr(wikidata_service, "_SMALLEST_PAGE", 1)
+    monkeypatch.setattr(sparql, "_PAGE", 8)
+    monkeypatch.setattr(sparql, "_SMALLEST_PAGE", 1)
     service.fault = lambda query, answer: (
         len(json.loads(answer)["results"]["bindings"]) > 2 and time_out(answer)
     )
@@ -223,7 +223,7 @@ def test_only_checked_values_reach_a_query(service, wrong):
 
 
 def test_the_services_own_layout_is_read(data, service, tmp_path):
-    reader = wikidata_service.Service("http://127.0.0.1", None, tmp_path / "journal", print)
+    reader = sparql.Service("http://127.0.0.1", None, tmp_path / "journal", print)
     rows = reader._rows((data / "formats" / "wikidata" / "sparql-film.json").read_bytes())
     assert rows[0]["label"][1] == "fr"
     assert rows[0]["composer"][0].startswith("http://www.wikidata.org/entity/Q")

@@ -6,10 +6,10 @@ import pytest
 
 import spanwright
 from spanwright import Document, Span, UsageError
+from spanwright.io.progress import Progress
 from spanwright.learners.transformer.tagger import OnnxEncoder
 from spanwright.model.cascade import first_look
-from spanwright.training import teaching
-from spanwright.training.progress import Progress
+from spanwright.training.distillation import teacher_labels
 
 
 @pytest.fixture
@@ -64,7 +64,7 @@ def test_of_one_long_file_only_a_part_is_kept_back(poor, reports):
     book = Document(" ".join(each.text for each in reports(600, 2)))
     card = spanwright.distill(poor, raw=book, gold=reports(2, 0)).card
     labelled, _, size = card.facts["Labelled by it"].replace(",", "").split()[:3]
-    assert 0.75 < int(size) / len(spanwright.tokens.tokenize(book.text)) < 0.95
+    assert 0.75 < int(size) / len(spanwright.text.tokens.tokenize(book.text)) < 0.95
     assert labelled == size and card.speeds
 
 
@@ -95,11 +95,13 @@ def test_labelling_keeps_to_its_budget_and_goes_on_where_it_stopped(
 ):
     model = spanwright.load(teacher)
     looks = [first_look(None, each.text, model.labels) for each in raw]
-    monkeypatch.setattr(teaching.time, "perf_counter", itertools.count().__next__)  # each text takes a second
+    monkeypatch.setattr(
+        teacher_labels.time, "perf_counter", itertools.count().__next__
+    )  # each text takes a second
 
     def label(seconds, model=model):
         reads.clear()
-        taught = teaching.label_raw(model, looks, seconds, tmp_path / "labels", Progress())
+        taught = teacher_labels.label_raw(model, looks, seconds, tmp_path / "labels", Progress())
         return [own.spans for own in taught if own.read.any()]
 
     first = label(5)
@@ -114,9 +116,9 @@ def test_labelling_keeps_to_its_budget_and_goes_on_where_it_stopped(
 def test_the_sentences_in_most_doubt_are_labelled_first(teacher, raw, poor, monkeypatch):
     model = spanwright.load(teacher)
     looks = [first_look(poor, each.text, model.labels) for each in raw]
-    monkeypatch.setattr(teaching, "_ROUND", 1)
-    monkeypatch.setattr(teaching.time, "perf_counter", itertools.count().__next__)
-    taught = teaching.label_raw(model, looks, 10, None, Progress())
+    monkeypatch.setattr(teacher_labels, "_ROUND", 1)
+    monkeypatch.setattr(teacher_labels.time, "perf_counter", itertools.count().__next__)
+    taught = teacher_labels.label_raw(model, looks, 10, None, Progress())
     doubts = np.concatenate([look.doubts for look in looks])
     read = np.concatenate([own.read[look.sentences[:, 0]] for look, own in zip(looks, taught, strict=True)])
     assert read.sum() == 10

@@ -9,9 +9,9 @@ from spanwright.learners.protocol import UNMARKED, Example
 from spanwright.learners.tags import write_tags
 from spanwright.learners.transformer import encoders
 from spanwright.learners.transformer.adapters import AdaptedLinear, MergedLinear
-from spanwright.learners.transformer.passages import draw, passages_of, weighed_size
 from spanwright.learners.transformer.pieces import Frame, Splitter
-from spanwright.tokens import tokenize
+from spanwright.learners.transformer.windows import draw, passages_of, weighed_size
+from spanwright.text.tokens import tokenize
 
 
 @pytest.fixture(scope="module")

@@ -136,7 +136,7 @@ def test_gold_and_auto_annotated_text_go_to_different_heads(
     )
     assert seen == {(False, False), (True, True)}
     # The list is a feature too.
-    tokens = spanwright.tokens.tokenize(raw[5].text)
+    tokens = spanwright.text.tokens.tokenize(raw[5].text)
     attributes = model.knowledge.read(tokens).attributes
     assert not np.allclose(
         model.tagger.scores(tokens, attributes), model.tagger.scores(tokens, 0 * attributes)
@@ -239,7 +239,7 @@ def test_a_name_that_is_not_in_the_cache_gets_a_message_when_offline(reports, mo
 
 
 def test_a_project_file_names_an_encoder_beside_it(encoder, tmp_path):
-    from spanwright.training.project_file import load_project
+    from spanwright.project.file import load_project
 
     shutil.copytree(encoder, tmp_path / "mine")
     for name, meant in (("mine", str(tmp_path / "mine")), ("makers/bert", "makers/bert")):

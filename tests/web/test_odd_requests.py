@@ -2,9 +2,9 @@
 
 import pytest
 
+from spanwright.io.progress import Progress
+from spanwright.project.file import load_project
 from spanwright.training.corpus import load_corpus
-from spanwright.training.progress import Progress
-from spanwright.training.project_file import load_project
 
 ODD = [
     None,

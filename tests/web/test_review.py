@@ -9,9 +9,9 @@ from dataclasses import replace
 import pytest
 
 import spanwright
+from spanwright.io.progress import Progress
+from spanwright.project.file import load_project
 from spanwright.training.corpus import load_corpus
-from spanwright.training.progress import Progress
-from spanwright.training.project_file import load_project
 
 RULE = """# The header names the claimant.
 [[rules]]

@@ -1,6 +1,6 @@
 import spanwright
-from spanwright.formats.review_database import document_key
-from spanwright.training.selection import Queue, worth
+from spanwright.project.review_database import document_key
+from spanwright.training.active_learning import Queue, worth
 
 
 def pool_of(texts):

@@ -21,18 +21,18 @@ import msgspec
 from spanwright.batch.changes import InputChangedError, Stamp, has_changed, stamp_of
 from spanwright.batch.journal import guard_work, locked, warn
 from spanwright.batch.keys import key_of
-from spanwright.batch.outcome import NothingDone, Observer, Outcome, Step
-from spanwright.batch.pieces import absent
 from spanwright.batch.pool import cores
+from spanwright.batch.results import NothingDone, Observer, Outcome, Step
 from spanwright.batch.shards import RECEIPTS, Shard, ShardFolder, plan, settle, survey, unreadable
 from spanwright.batch.tagger import BatchTagger
 from spanwright.batch.tagging import Encoding, Tagging, deliver
+from spanwright.batch.work import absent
 from spanwright.errors import InputError, SpanwrightError, UsageError, missing_extra
-from spanwright.formats.files import STDIN, Inputs, Source, as_paths, hidden_beside, not_writable
+from spanwright.formats.catalog import BY_SUFFIX, FORMATS
+from spanwright.formats.options import ReadOptions, Tally
 from spanwright.formats.reader import find_files
-from spanwright.formats.reading import ReadOptions, Tally
-from spanwright.formats.table import BY_SUFFIX, FORMATS
 from spanwright.formats.writer import Target
+from spanwright.io.files import STDIN, Inputs, Source, as_paths, hidden_beside, not_writable
 
 LOCAL = "local"
 _OBJECT_STORE_BYTES = 100_000_000  # No document passes through it.

@@ -17,11 +17,11 @@ from typing import IO
 
 from filelock import FileLock, Timeout
 
-from spanwright.batch.outcome import Observer, Outcome, Step
-from spanwright.batch.pieces import Piece
 from spanwright.batch.pool import Work, in_order
+from spanwright.batch.results import Observer, Outcome, Step
+from spanwright.batch.work import Piece
 from spanwright.errors import InputError, SpanwrightWarning, UsageError
-from spanwright.formats.files import digest_of, not_writable
+from spanwright.io.files import digest_of, not_writable
 
 _LOCK_SECONDS = 2  # The workers of a killed run hold it a moment longer.
 

@@ -12,8 +12,8 @@ from concurrent.futures import Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from typing import Any, Generic, TypeVar
 
-from spanwright.batch.outcome import Outcome
-from spanwright.batch.pieces import Part, Piece
+from spanwright.batch.results import Outcome
+from spanwright.batch.work import Part, Piece
 from spanwright.errors import SpanwrightError
 
 Work = Callable[[list[Part]], Outcome]

@@ -13,22 +13,22 @@ from uuid import uuid4
 import msgspec
 
 from spanwright.apps.redaction import FileResult, Redactor, Summary, redact_file
-from spanwright.apps.redaction.ledger import state_path
-from spanwright.apps.redaction.run import Publication, WrongOutput
-from spanwright.apps.redaction.sharing import SharedSecrets, share
+from spanwright.apps.redaction.files.sharing import SharedSecrets, share
+from spanwright.apps.redaction.publishing.ledger import state_path
+from spanwright.apps.redaction.publishing.run import Publication, WrongOutput
 from spanwright.batch.journal import Journal, open_journal, outcomes, warn
 from spanwright.batch.keys import key_of, model_key
-from spanwright.batch.outcome import Observer, Outcome, Step
-from spanwright.batch.pieces import Failure, Part, Piece, absent, goes_whole, opened, pack
 from spanwright.batch.pool import PerProcess, in_order
+from spanwright.batch.results import Observer, Outcome, Step
 from spanwright.batch.tagger import warm_up
-from spanwright.document import Document
+from spanwright.batch.work import Failure, Part, Piece, absent, goes_whole, opened, pack
 from spanwright.errors import InputError
-from spanwright.formats.files import Inputs, Source, digest_of, is_read_fault
-from spanwright.formats.portions import Portion, blocks_of, cut_lines, cut_rows, has_lines, row_layout, whole
+from spanwright.formats.chunks import Portion, blocks_of, cut_lines, cut_rows, has_lines, row_layout, whole
+from spanwright.formats.options import ReadOptions
 from spanwright.formats.reader import format_of
-from spanwright.formats.reading import ReadOptions
+from spanwright.io.files import Inputs, Source, digest_of, is_read_fault
 from spanwright.model.folder import load
+from spanwright.text.document import Document
 
 _WORK_VERSION = 2  # Unfinished work of another version is done again.
 

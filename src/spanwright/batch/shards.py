@@ -12,15 +12,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from spanwright.batch.keys import key_of
-from spanwright.batch.outcome import Outcome
-from spanwright.batch.pieces import Failure, Part, pack, parts_to_read, unpacked
+from spanwright.batch.results import Outcome
 from spanwright.batch.tagging import Tagging, deliver
+from spanwright.batch.work import Failure, Part, pack, parts_to_read, unpacked
 from spanwright.errors import InputError, UsageError
-from spanwright.formats.files import Source, digest_of, is_read_fault, not_writable
-from spanwright.formats.portions import Portion, blocks_of, count_lines, has_lines, lines_of
+from spanwright.formats.chunks import Portion, blocks_of, count_lines, has_lines, lines_of
+from spanwright.formats.options import ReadOptions, Tally
 from spanwright.formats.reader import format_of
-from spanwright.formats.reading import ReadOptions, Tally
 from spanwright.formats.writer import Target
+from spanwright.io.files import Source, digest_of, is_read_fault, not_writable
 
 RECEIPTS = ".spanwright"
 # Enough shards to keep a cluster's workers level, each short enough to be redone without regret.

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from spanwright.batch.keys import model_key
-from spanwright.document import Document, Span
 from spanwright.errors import InputError, UsageError
 from spanwright.model.folder import SHIPPED, load, locate
 from spanwright.model.recogniser import Model
+from spanwright.text.document import Document, Span
 
 
 class BatchTagger:

@@ -13,20 +13,20 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from spanwright.batch.journal import open_journal, outcomes
 from spanwright.batch.keys import key_of
-from spanwright.batch.outcome import NothingDone, Observer, Outcome
-from spanwright.batch.pieces import Failure, Part, absent, documents_of, opened, pack, parts_to_read
 from spanwright.batch.pool import PerProcess, Work
+from spanwright.batch.results import NothingDone, Observer, Outcome
 from spanwright.batch.tagger import BatchTagger, warm_up
-from spanwright.document import Document, Span
+from spanwright.batch.work import Failure, Part, absent, documents_of, opened, pack, parts_to_read
 from spanwright.errors import InputError
-from spanwright.formats.files import Inputs, hidden_beside
-from spanwright.formats.json_records import to_line
-from spanwright.formats.reading import ReadOptions, Tally
-from spanwright.formats.records import to_json
+from spanwright.formats.options import ReadOptions, Tally
+from spanwright.formats.tables.json_records import to_line
+from spanwright.formats.tables.records import to_json
 from spanwright.formats.writer import Target
+from spanwright.io.files import Inputs, hidden_beside
+from spanwright.text.document import Document, Span
 
 if TYPE_CHECKING:
-    from spanwright.training.annotator import Annotator
+    from spanwright.training.weak_labels.annotator import Annotator
 
 Labeller = Callable[[Sequence[Document]], Iterable[Document | InputError]]
 

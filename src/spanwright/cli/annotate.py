@@ -47,9 +47,9 @@ def annotate(
     from spanwright.api import assemble_project
     from spanwright.batch.pool import PerProcess
     from spanwright.batch.tagging import annotate_files
-    from spanwright.training.annotator import Annotator
-    from spanwright.training.progress import Progress
-    from spanwright.training.project_file import parse_override
+    from spanwright.io.progress import Progress
+    from spanwright.project.file import parse_override
+    from spanwright.training.weak_labels.annotator import Annotator
 
     settings = assemble_project(
         project,

@@ -63,12 +63,12 @@ def compare(
 ) -> None:
     """Draw learning curves: learners and strategies against the amount of raw or gold data."""
     from spanwright.api import assemble_project
-    from spanwright.formats.files import refuse_overwrite
-    from spanwright.training.comparing import Plan, run_comparison
-    from spanwright.training.comparison_report import as_markdown, write_report
-    from spanwright.training.progress import Progress
-    from spanwright.training.project import DataFile
-    from spanwright.training.project_file import parse_override
+    from spanwright.io.files import refuse_overwrite
+    from spanwright.io.progress import Progress
+    from spanwright.project.file import parse_override
+    from spanwright.project.settings import DataFile
+    from spanwright.training.curves.experiments import Plan, run_comparison
+    from spanwright.training.curves.report import as_markdown, write_report
 
     if raw_sizes and gold_sizes:
         raise UsageError("Give --raw-sizes or --gold-sizes, not both: a curve varies one amount.")

@@ -16,10 +16,10 @@ from spanwright.cli.inputs import (
     ToOption,
     read_options,
 )
-from spanwright.document import Document, keep_longest
 from spanwright.formats import read_documents, write_documents
 from spanwright.formats.offsets import LEFT_OUT_OVERLAPS
-from spanwright.formats.reading import Tally
+from spanwright.formats.options import Tally
+from spanwright.text.document import Document, keep_longest
 
 _KEPT_OVERLAPS = "Nested or overlapping spans kept, of which training uses the longest"
 

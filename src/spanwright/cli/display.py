@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from rich.console import Console
 
 if TYPE_CHECKING:
-    from spanwright.training.progress import Listener
+    from spanwright.io.progress import Listener
 
 
 def console(*, stderr: bool) -> Console:

@@ -49,7 +49,7 @@ def distill(
 ) -> None:
     """Teach a fast model what a slow one knows, on raw text."""
     from spanwright import api
-    from spanwright.training.project_file import parse_override
+    from spanwright.project.file import parse_override
 
     with progress_bars() as progress:
         student = api.distill(

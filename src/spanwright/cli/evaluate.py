@@ -9,7 +9,7 @@ from spanwright.cli.inputs import EncodingOption, FromOption, IdFieldOption, Tex
 from spanwright.cli.project_options import LabelOption, ModelArgument
 
 if TYPE_CHECKING:
-    from spanwright.training.evaluation import Evaluation, Mistake
+    from spanwright.evaluation.scoring import Evaluation, Mistake
 
 
 def evaluate(

@@ -34,9 +34,9 @@ def gazetteer(
 ) -> None:
     """Build a list of names from Wikidata, by class and language."""
     from spanwright.errors import UsageError
-    from spanwright.formats.files import refuse_overwrite
-    from spanwright.formats.wikidata import Wanted, read_dump, write_list
-    from spanwright.formats.wikidata_service import ENDPOINT, Service
+    from spanwright.io.files import refuse_overwrite
+    from spanwright.knowledge.wikidata.dump import Wanted, read_dump, write_list
+    from spanwright.knowledge.wikidata.sparql import ENDPOINT, Service
 
     wanted = Wanted.parse(classes, language, field or (), subclasses)
     if dump and endpoint:

@@ -12,7 +12,7 @@ def init(
     recipe: RecipeOption = None,
 ) -> None:
     """Write a commented project file."""
-    from spanwright.training.project_file import init_project
+    from spanwright.project.file import init_project
 
     file = init_project(folder, recipe)
     command = f"spanwright train {shlex.quote(str(folder))} -o model"

@@ -8,7 +8,7 @@ import typer
 
 from spanwright.errors import InputError
 from spanwright.formats import ReadOptions
-from spanwright.formats.table import READABLE, WRITABLE, known_format
+from spanwright.formats.catalog import READABLE, WRITABLE, known_format
 
 Item = TypeVar("Item")
 

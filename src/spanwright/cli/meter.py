@@ -10,7 +10,7 @@ from pathlib import Path
 
 import typer
 
-from spanwright.batch.outcome import NothingDone, Step
+from spanwright.batch.results import NothingDone, Step
 
 _SECONDS_ON_A_TERMINAL, _SECONDS_IN_A_LOG = 0.2, 10
 _ERASE_LINE = "\x1b[K"
@@ -88,7 +88,7 @@ class Meter:
 
     @cached_property
     def _total(self) -> int | None:
-        from spanwright.batch.pieces import total_size
+        from spanwright.batch.work import total_size
 
         return total_size(self._inputs)
 

@@ -19,7 +19,7 @@ from spanwright.cli.project_options import ModelArgument
 def _print_policy(name: str | None) -> None:
     if name is not None:
         from spanwright.apps.redaction.policy import policy_path
-        from spanwright.formats.files import read_text
+        from spanwright.io.files import read_text
 
         typer.echo(read_text(policy_path(name), "utf-8").encode(), nl=False)
         raise typer.Exit

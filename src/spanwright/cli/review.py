@@ -32,7 +32,7 @@ def review(
 ) -> None:
     """Label a project's raw documents in the browser, the most useful first."""
     require_web_extra()
-    from spanwright.training.project_file import parse_override
+    from spanwright.project.file import parse_override
     from spanwright.web.guard import MEGABYTE, Access
     from spanwright.web.review.app import create_app
     from spanwright.web.review.workspace import Workspace

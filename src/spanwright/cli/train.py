@@ -42,7 +42,7 @@ def train(
 ) -> None:
     """Train a model from gold, weak labels, or raw text and knowledge."""
     from spanwright import api
-    from spanwright.training.project_file import parse_override
+    from spanwright.project.file import parse_override
 
     with progress_bars() as progress:
         model = api.train(

@@ -39,11 +39,11 @@ def triggers(
 ) -> None:
     """Mine the phrases that announce an entity, as a ranked list to edit and train with."""
     from spanwright.api import assemble_project
-    from spanwright.formats.files import refuse_overwrite
-    from spanwright.knowledge.trigger_file import write_triggers
+    from spanwright.io.files import refuse_overwrite
+    from spanwright.io.progress import Progress
+    from spanwright.knowledge.triggers.files import write_triggers
+    from spanwright.project.file import parse_override
     from spanwright.training.fitting import mine_project
-    from spanwright.training.progress import Progress
-    from spanwright.training.project_file import parse_override
 
     settings = assemble_project(
         project,

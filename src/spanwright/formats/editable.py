@@ -53,12 +53,12 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from spanwright.errors import InputError
+from spanwright.formats.catalog import FORMATS, load
 from spanwright.formats.encoded import MAIL, encoded_body, encoded_data, is_mail
-from spanwright.formats.files import Source, compressed
+from spanwright.formats.options import ReadOptions
 from spanwright.formats.passages import Output, Passage, Record, Records, apply_edits
 from spanwright.formats.reader import DEFAULTS, OnError, check_length, find_sources, format_of, report
-from spanwright.formats.reading import ReadOptions
-from spanwright.formats.table import FORMATS, load
+from spanwright.io.files import Source, compressed
 
 __all__ = ["Editable", "Outcome", "Passage", "Record", "Source", "find_sources", "open_editable"]
 

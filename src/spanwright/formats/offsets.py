@@ -5,9 +5,9 @@ from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from spanwright.document import Document, Span, keep_longest
 from spanwright.errors import InputError
-from spanwright.formats.reading import Tally, excerpt
+from spanwright.formats.options import Tally, excerpt
+from spanwright.text.document import Document, Span, keep_longest
 
 ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 _BREAK = re.compile(r"(?:\\n|\s)+")  # Label Studio folds spaces in a span's text, and escapes line breaks.

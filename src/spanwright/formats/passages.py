@@ -10,9 +10,9 @@ from itertools import accumulate
 from typing import IO
 from urllib.parse import quote, unquote_to_bytes
 
-from spanwright.document import Document, Span
 from spanwright.errors import InputError
-from spanwright.formats.spacing import note_gaps
+from spanwright.text.document import Document, Span
+from spanwright.text.spacing import note_gaps
 
 Edit = tuple[int, int, str]
 # Rows of cells, as ranges of a passage's text. A merged cell stands in every place of the grid that it

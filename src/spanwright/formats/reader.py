@@ -3,14 +3,14 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 
-from spanwright.document import Document
 from spanwright.errors import InputError
-from spanwright.formats.archive import members
-from spanwright.formats.files import STDIN, Inputs, Source, as_paths, walk
-from spanwright.formats.limits import MAX_ARCHIVE_DEPTH, MAX_DOCUMENT_CHARACTERS, too_large
-from spanwright.formats.reading import ReadOptions, Results, Tally
-from spanwright.formats.recognise import ZIP, is_companion, recognise, zip_kind
-from spanwright.formats.table import FORMATS, READABLE, known_format, load
+from spanwright.formats.catalog import FORMATS, READABLE, known_format, load
+from spanwright.formats.detection import ZIP, is_companion, recognise, zip_kind
+from spanwright.formats.options import ReadOptions, Results, Tally
+from spanwright.io.archives import members
+from spanwright.io.files import STDIN, Inputs, Source, as_paths, walk
+from spanwright.io.limits import MAX_ARCHIVE_DEPTH, MAX_DOCUMENT_CHARACTERS, too_large
+from spanwright.text.document import Document
 
 OnError = Callable[[InputError], None] | None
 DEFAULTS = ReadOptions()

@@ -6,9 +6,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from spanwright.document import Document
 from spanwright.errors import UsageError
-from spanwright.formats.files import (
+from spanwright.formats.catalog import BY_SUFFIX, FORMATS, WRITABLE, known_format, load
+from spanwright.formats.options import Tally
+from spanwright.io.files import (
     Inputs,
     atomic_folder,
     atomic_write,
@@ -16,8 +17,7 @@ from spanwright.formats.files import (
     refuse_overwrite,
     refuse_reading_stdout,
 )
-from spanwright.formats.reading import Tally
-from spanwright.formats.table import BY_SUFFIX, FORMATS, WRITABLE, known_format, load
+from spanwright.text.document import Document
 
 # JSON Lines under such a name would be a file that its program cannot open.
 _OFFICE_SUFFIXES = (".xls", ".ods", ".odt", ".rtf")

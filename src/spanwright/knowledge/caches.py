@@ -10,7 +10,7 @@ from typing import TypeVar
 import numpy as np
 
 from spanwright.kernels import Keys
-from spanwright.tokens import Tokens
+from spanwright.text.tokens import Tokens
 
 # Past these sizes a cache starts anew, so that a stream of any length runs in bounded memory.
 _MOST_FORMS = 400_000

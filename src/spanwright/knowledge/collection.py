@@ -7,19 +7,19 @@ from typing import NamedTuple
 import numpy as np
 
 from spanwright.kernels import Flags, Ints, kernel, mix
-from spanwright.knowledge.clusters import WordClusters
-from spanwright.knowledge.gazetteer import Gazetteer
-from spanwright.knowledge.morphology import Morphology
-from spanwright.knowledge.names import NameModel
-from spanwright.knowledge.noun_groups import NounGroups
-from spanwright.knowledge.orthography import Orthography
-from spanwright.knowledge.quotes import Quotes
+from spanwright.knowledge.gazetteers.exact import Gazetteer
+from spanwright.knowledge.gazetteers.weighted import WeighedGazetteer
+from spanwright.knowledge.linguistic.clusters import WordClusters
+from spanwright.knowledge.linguistic.morphology import Morphology
+from spanwright.knowledge.linguistic.name_model import NameModel
+from spanwright.knowledge.linguistic.noun_groups import NounGroups
+from spanwright.knowledge.linguistic.orthography import Orthography
+from spanwright.knowledge.linguistic.quotes import Quotes
 from spanwright.knowledge.rules import Rule
 from spanwright.knowledge.source import Attribute, SavedSource, Source
-from spanwright.knowledge.triggers import Triggers
-from spanwright.knowledge.weighed import WeighedGazetteer
-from spanwright.knowledge.wordnet import WordNet
-from spanwright.tokens import Tokens
+from spanwright.knowledge.triggers.source import Triggers
+from spanwright.knowledge.wordnet.source import WordNet
+from spanwright.text.tokens import Tokens
 
 LOADERS: dict[str, Callable[[SavedSource], Source]] = {
     "rule": Rule.load,

@@ -7,21 +7,21 @@ from typing import get_args
 from pydantic import Field
 
 from spanwright.errors import SpanwrightWarning, UsageError
-from spanwright.knowledge.analyser import Analyser, MorphologySettings
-from spanwright.knowledge.clusters import WordClusters
-from spanwright.knowledge.gazetteer import Gazetteer, GazetteerSettings, MatchSettings
-from spanwright.knowledge.morphology import Category, Morphology
-from spanwright.knowledge.names import NameModel, NameSettings
-from spanwright.knowledge.noun_groups import NounGroups
-from spanwright.knowledge.orthography import Orthography
-from spanwright.knowledge.quotes import Quotes
+from spanwright.knowledge.gazetteers.exact import Gazetteer, GazetteerSettings, MatchSettings
+from spanwright.knowledge.gazetteers.weighted import WeighedGazetteer
+from spanwright.knowledge.linguistic.analyser import Analyser, MorphologySettings
+from spanwright.knowledge.linguistic.clusters import WordClusters
+from spanwright.knowledge.linguistic.morphology import Category, Morphology
+from spanwright.knowledge.linguistic.name_model import NameModel, NameSettings
+from spanwright.knowledge.linguistic.noun_groups import NounGroups
+from spanwright.knowledge.linguistic.orthography import Orthography
+from spanwright.knowledge.linguistic.quotes import Quotes
 from spanwright.knowledge.rules import Rule, RuleSettings, expand
 from spanwright.knowledge.source import Source
-from spanwright.knowledge.triggers import TriggerSettings
-from spanwright.knowledge.weighed import WeighedGazetteer
-from spanwright.knowledge.wordnet import WordNet, WordNetSettings
+from spanwright.knowledge.triggers.source import TriggerSettings
+from spanwright.knowledge.wordnet.source import WordNet, WordNetSettings
 from spanwright.settings import Settings
-from spanwright.tokens import Tokens
+from spanwright.text.tokens import Tokens
 
 
 class FeatureSettings(Settings):

@@ -5,7 +5,7 @@ from typing import Any
 
 from spanwright.errors import UsageError
 from spanwright.knowledge.source import Declaration, Evidence, SavedSource
-from spanwright.tokens import Tokens
+from spanwright.text.tokens import Tokens
 
 Finder = Callable[[str], Iterable[tuple[Any, ...]] | None]
 

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 from spanwright.errors import UsageError, missing_extra
 from spanwright.kernels import Keys, text_key
-from spanwright.knowledge import grammar
 from spanwright.knowledge.caches import FormTable, once_per_text
-from spanwright.knowledge.grammar import (
+from spanwright.knowledge.linguistic import grammar
+from spanwright.knowledge.linguistic.grammar import (
     ADJECTIVE,
     COLUMNS,
     NOMINATIVE,
@@ -19,7 +19,7 @@ from spanwright.knowledge.grammar import (
     agreement_bits,
     tag_columns,
 )
-from spanwright.tokens import Tokens
+from spanwright.text.tokens import Tokens
 
 UNKNOWN = "ign"
 _ROLES = {

@@ -9,10 +9,10 @@ from pydantic import Field, PositiveInt, model_validator
 
 from spanwright.errors import InputError
 from spanwright.knowledge.source import Declaration, Evidence, SavedSource, Use
-from spanwright.patterns import TimedPattern
-from spanwright.plain import plain_text
 from spanwright.settings import Label, Settings, suggest
-from spanwright.tokens import Tokens
+from spanwright.text.normalization import plain_text
+from spanwright.text.patterns import TimedPattern
+from spanwright.text.tokens import Tokens
 
 _REFERENCE = regex.compile(r"\{\{(\w+)\}\}")
 # A match that starts inside its scope may run this far past the end of it.

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Protocol
 
 from spanwright.kernels import Ints, Tensors
-from spanwright.tokens import Tokens
+from spanwright.text.tokens import Tokens
 
 # "all": labels raw text, is a feature, and proposes spans when tagging.
 # "training": only labels raw text, and is left out of the model. "feature": is only a feature.

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spanwright.tokens import UPPER, Tokens, tokenize
+from spanwright.text.tokens import UPPER, Tokens, tokenize
 
 
 class Language(NamedTuple):

@@ -7,7 +7,7 @@ import numpy as np
 import regex
 
 from spanwright.kernels import Bytes, Flags, Ints
-from spanwright.tokens import DIGIT, UNSPACED, Tokens
+from spanwright.text.tokens import DIGIT, UNSPACED, Tokens
 
 _PATTERNS = {"Kana": r"\p{Hiragana}\p{Katakana}ー"} | {
     name: rf"\p{{{name}}}"

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from spanwright.kernels import Floats, Ints, inner_kernel, kernel
-from spanwright.learners.lanes import (
+from spanwright.kernels.simd import (
     LANES,
     aligned,
     any_above,

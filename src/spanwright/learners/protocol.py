@@ -9,7 +9,7 @@ import numpy as np
 
 from spanwright.kernels import Bytes, Floats, Ints, Tensors
 from spanwright.learners.tags import OUTSIDE, opens
-from spanwright.tokens import Tokens
+from spanwright.text.tokens import Tokens
 
 # Beside the real tags, a token can be one of these.
 UNKNOWN = -1  # anything may stand here

@@ -6,8 +6,8 @@ import numpy as np
 
 from spanwright.kernels import Bytes, Flags, Floats, Ints, Keys, kernel
 from spanwright.learners.lattice import likely_spans, span_margins
-from spanwright.phrases import build_table, find_phrases, phrase_keys
-from spanwright.tokens import JOINED, PARAGRAPH, UNSPACED, UPPER, Tokens
+from spanwright.text.phrases import build_table, find_phrases, phrase_keys
+from spanwright.text.tokens import JOINED, PARAGRAPH, UNSPACED, UPPER, Tokens
 
 # Saved models hold a weight under each of these names.
 SIGNALS = (

@@ -7,14 +7,14 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from spanwright.document import Document, Span, keep_longest
 from spanwright.kernels import Doubles, Flags, Ints
 from spanwright.learners.protocol import joined_sentences
 from spanwright.learners.tags import OUTSIDE, write_tags
 from spanwright.learners.transformer.tagger import Focused, TransformerTagger
 from spanwright.model.recogniser import Model
-from spanwright.plain import plain_document
-from spanwright.tokens import Tokens, tokenize
+from spanwright.text.document import Document, Span, keep_longest
+from spanwright.text.normalization import plain_document
+from spanwright.text.tokens import Tokens, tokenize
 
 _SLIGHTEST_DOUBT = 0.002
 # A sentence costs its own tokens, and the context that the encoder reads around it.

@@ -13,12 +13,12 @@ import numpy as np
 import safetensors.numpy
 
 from spanwright.errors import UsageError
-from spanwright.formats.files import is_clutter
+from spanwright.io.files import is_clutter
 from spanwright.kernels import Tensors
 from spanwright.knowledge.collection import LOADERS, Knowledge
-from spanwright.knowledge.names import NameModel
+from spanwright.knowledge.linguistic.name_model import NameModel
 from spanwright.knowledge.source import SavedSource
-from spanwright.learners.table import TAGGERS
+from spanwright.learners.catalog import TAGGERS
 from spanwright.learners.tensors import with_prefix, without_prefix
 from spanwright.model.candidates import SIGNALS
 from spanwright.model.card import Card, render_card

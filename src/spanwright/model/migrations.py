@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from spanwright.knowledge.sealed import one_way_keys, seal
+from spanwright.knowledge.gazetteers.sealed import one_way_keys, seal
 from spanwright.knowledge.source import SavedSource
-from spanwright.phrases import PhraseTable
+from spanwright.text.phrases import PhraseTable
 
 # For each kind of source that carries a list, how the names of its tables' arrays begin.
 _TABLES = {"gazetteer": ("exact.", "any_case."), "weighed gazetteer": ("",)}

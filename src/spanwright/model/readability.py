@@ -15,8 +15,8 @@ from spanwright.kernels import Bytes, Doubles, Flags
 from spanwright.languages.identify import LANGUAGES, common_words, language_known_best
 from spanwright.languages.scripts import SCRIPTS, everyday_table, initials, script_table
 from spanwright.learners.crf.features import frequency_levels
-from spanwright.plain import plain_text
-from spanwright.tokens import DIGIT, LOWER, SPACED, UNSPACED, UPPER, Tokens, tokenize
+from spanwright.text.normalization import plain_text
+from spanwright.text.tokens import DIGIT, LOWER, SPACED, UNSPACED, UPPER, Tokens, tokenize
 
 # The most that a whole text may weigh, a stretch of any kind, and a stretch of garbled characters.
 _MOST, _MOST_IN_STRETCH, _MOST_GARBLED = 2.9, 200.0, 40.0

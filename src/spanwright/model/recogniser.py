@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spanwright.document import Document, Span
 from spanwright.errors import InputError
 from spanwright.kernels import Bytes, Floats, Ints, kernel, text_key
 from spanwright.knowledge.collection import Findings, Knowledge
@@ -19,8 +18,9 @@ from spanwright.model.candidates import FROM_LEARNER, FROM_REPEAT, Candidates, f
 from spanwright.model.card import Card
 from spanwright.model.document_pass import DocumentPass, choose
 from spanwright.model.readability import Readability
-from spanwright.plain import PlainText, plain_text
-from spanwright.tokens import NEW_LINE, PARAGRAPH, Tokens, tokenize
+from spanwright.text.document import Document, Span
+from spanwright.text.normalization import PlainText, plain_text
+from spanwright.text.tokens import NEW_LINE, PARAGRAPH, Tokens, tokenize
 
 # A line break is more often the end of an entity than a wrap inside one, even if training saw neither.
 _LINE_BREAK_COST, _PARAGRAPH_COST = 2.0, 12.0

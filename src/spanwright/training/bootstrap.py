@@ -7,18 +7,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spanwright.document import Document
+from spanwright.io.progress import Progress
 from spanwright.kernels import Flags, Ints
-from spanwright.knowledge.triggers import Triggers
+from spanwright.knowledge.triggers.source import Triggers
 from spanwright.learners.protocol import Example, Tagger
 from spanwright.model.document_pass import DocumentPass, choose
 from spanwright.model.recogniser import consider
-from spanwright.training.annotation import as_set
+from spanwright.text.document import Document
 from spanwright.training.corpus import Reading, read
 from spanwright.training.examples import example
 from spanwright.training.fitting import OutOfFoldTriggers
-from spanwright.training.progress import Progress
 from spanwright.training.trainer import DOUBTFUL, SURE, Trained, Trainer
+from spanwright.training.weak_labels.annotation import as_set
 
 _FOLDS = 4
 

@@ -9,8 +9,8 @@ import numpy as np
 from spanwright.kernels import Doubles, Flags, Ints
 from spanwright.model.candidates import SIGNALS, Candidates
 from spanwright.model.document_pass import DocumentPass, choose, competing_probabilities, log_odds, logistic
-from spanwright.training.annotation import as_set
 from spanwright.training.corpus import Reading
+from spanwright.training.weak_labels.annotation import as_set
 
 # For each signal: its weight when there is no gold, and how far gold may easily move it.
 _PRIORS = {

@@ -9,19 +9,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spanwright.document import Document, Span, keep_longest
 from spanwright.errors import InputError, SpanwrightWarning, UsageError
 from spanwright.formats import read_documents
-from spanwright.formats.review_database import LABELS_FIELD, document_key
+from spanwright.io.progress import Progress
 from spanwright.kernels import Flags, Ints
 from spanwright.knowledge.collection import Knowledge
 from spanwright.knowledge.declared import FeatureSettings, build_sources
 from spanwright.knowledge.source import Source
-from spanwright.plain import plain_document, plain_text
+from spanwright.project.review_database import LABELS_FIELD, document_key
+from spanwright.project.settings import DataFile, Project
 from spanwright.settings import clean_label, suggest
-from spanwright.tokens import PARAGRAPH, Tokens, tokenize
-from spanwright.training.progress import Progress
-from spanwright.training.project import DataFile, Project
+from spanwright.text.document import Document, Span, keep_longest
+from spanwright.text.normalization import plain_document, plain_text
+from spanwright.text.tokens import PARAGRAPH, Tokens, tokenize
 from spanwright.training.sources import added_sources, mines_triggers, reads_raw_in_part, scouts
 
 _ENOUGH_FOR_CASE = 2000  # documents, to see how a text capitalises the entries of a list

@@ -6,9 +6,9 @@ from spanwright.kernels import Floats, Ints
 from spanwright.knowledge.collection import Knowledge
 from spanwright.learners.protocol import UNKNOWN, UNMARKED, Example
 from spanwright.learners.tags import write_tags
-from spanwright.phrases import longest_rows
-from spanwright.training.annotation import annotate
+from spanwright.text.phrases import longest_rows
 from spanwright.training.corpus import Reading
+from spanwright.training.weak_labels.annotation import annotate
 
 
 def example(reading: Reading, spans: Ints, doubtful: Ints, unmarked_costs: Floats, weak: bool) -> Example:

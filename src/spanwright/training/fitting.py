@@ -6,15 +6,15 @@ from dataclasses import replace
 import numpy as np
 
 from spanwright.errors import InputError, UsageError
+from spanwright.io.progress import Progress
 from spanwright.knowledge.collection import Knowledge
 from spanwright.knowledge.source import Evidence, SavedSource, Source
-from spanwright.knowledge.triggers import Trigger, Triggers
-from spanwright.phrases import longest_rows
-from spanwright.tokens import Tokens
+from spanwright.knowledge.triggers.mining import Marked, TriggerMiner
+from spanwright.knowledge.triggers.source import Trigger, Triggers
+from spanwright.project.settings import Project, TrainingSettings
+from spanwright.text.phrases import longest_rows
+from spanwright.text.tokens import Tokens
 from spanwright.training.corpus import Corpus, Reading, load_corpus
-from spanwright.training.mining import Marked, TriggerMiner
-from spanwright.training.progress import Progress
-from spanwright.training.project import Project, TrainingSettings
 from spanwright.training.sources import listed_triggers, mines_triggers, reads_raw_in_part
 
 _FOLDS = 5

@@ -7,19 +7,19 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 
+from spanwright.learners.catalog import LearnerSettings
 from spanwright.learners.lattice import best_tags
 from spanwright.learners.lstm.batches import Sentence, sentences_of
 from spanwright.learners.lstm.inputs import fit_encoder
 from spanwright.learners.protocol import Example, Tagger
-from spanwright.learners.table import LearnerSettings
 from spanwright.learners.tags import read_spans
 from spanwright.model.recogniser import tag_scores
-from spanwright.training.annotation import as_set
+from spanwright.training.augmentation import MentionSwapper
 from spanwright.training.checkpoint import Checkpoint, fingerprint
 from spanwright.training.corpus import Corpus, Reading
 from spanwright.training.examples import gold_example
-from spanwright.training.swapping import MentionSwapper
 from spanwright.training.trainer import Strategy, Trained, Trainer
+from spanwright.training.weak_labels.annotation import as_set
 
 # Without dev documents, one gold document in so many is kept back until the last epoch, for the
 # document pass. They are too few to stop early by.

@@ -5,17 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from spanwright.document import Document
 from spanwright.errors import UsageError
+from spanwright.evaluation.scoring import compare
+from spanwright.io.progress import Progress
 from spanwright.knowledge.collection import Knowledge
 from spanwright.learners.onnx import require_extra
 from spanwright.model.recogniser import Model
-from spanwright.training.annotation import annotated_document
+from spanwright.project.settings import Project
+from spanwright.text.document import Document
 from spanwright.training.corpus import Corpus, Reading, only_labels, read
-from spanwright.training.evaluation import compare
-from spanwright.training.progress import Progress
-from spanwright.training.project import Project
 from spanwright.training.strategies import fit
+from spanwright.training.weak_labels.annotation import annotated_document
 
 RULES_ALONE, GOLD_ALONE, FINAL = "knowledge alone", "gold alone", "final model"
 

@@ -5,10 +5,10 @@ from itertools import compress, pairwise
 
 import numpy as np
 
-from spanwright.document import Document
 from spanwright.kernels import Ints
 from spanwright.knowledge.collection import Knowledge
-from spanwright.plain import plain_document
+from spanwright.text.document import Document
+from spanwright.text.normalization import plain_document
 from spanwright.training.corpus import Reading, read
 from spanwright.training.examples import gold_example
 

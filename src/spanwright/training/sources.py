@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from spanwright.knowledge.collection import Knowledge
 from spanwright.knowledge.declared import build_gazetteer
 from spanwright.knowledge.source import Source
-from spanwright.knowledge.trigger_file import read_triggers
-from spanwright.knowledge.triggers import Trigger, Triggers
+from spanwright.knowledge.triggers.files import read_triggers
+from spanwright.knowledge.triggers.source import Trigger, Triggers
 from spanwright.model import folder
-from spanwright.tokens import Tokens
-from spanwright.training.project import Project
+from spanwright.project.settings import Project
+from spanwright.text.tokens import Tokens
 
 
 def mines_triggers(project: Project) -> bool:

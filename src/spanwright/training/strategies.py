@@ -3,6 +3,7 @@
 import numpy as np
 
 from spanwright.errors import UsageError
+from spanwright.io.progress import Progress
 from spanwright.languages.identify import language_of
 from spanwright.languages.scripts import scripts_of
 from spanwright.learners.crf.learner import CrfLearner
@@ -10,13 +11,12 @@ from spanwright.learners.protocol import Example, Tagger
 from spanwright.model.card import Card
 from spanwright.model.document_pass import DocumentPass
 from spanwright.model.recogniser import Model, mention_key
+from spanwright.project.settings import Project
 from spanwright.training.bootstrap import bootstrap
 from spanwright.training.corpus import Corpus
 from spanwright.training.examples import gold_example
 from spanwright.training.fitting import fit_knowledge, settled
 from spanwright.training.lstm import train_lstm, weak_examples_for_lstm
-from spanwright.training.progress import Progress
-from spanwright.training.project import Project
 from spanwright.training.trainer import Strategy, Trained, Trainer
 
 

@@ -6,21 +6,21 @@ from itertools import chain, islice, pairwise
 
 import numpy as np
 
+from spanwright.io.progress import Progress
 from spanwright.kernels import Floats
 from spanwright.knowledge.collection import Knowledge
+from spanwright.learners.catalog import new_learner
 from spanwright.learners.protocol import Example, Learner, Tagger
-from spanwright.learners.table import new_learner
 from spanwright.model.document_pass import DocumentPass, choose
 from spanwright.model.recogniser import consider
-from spanwright.training.annotation import recall_by_label
+from spanwright.project.settings import Project
+from spanwright.training.augmentation import MentionSwapper
 from spanwright.training.calibration import fit_document_pass
-from spanwright.training.cleaning import without_plain_words
 from spanwright.training.corpus import Corpus, Reading
 from spanwright.training.examples import example, gold_example, weak_example
-from spanwright.training.progress import Progress
-from spanwright.training.project import Project
 from spanwright.training.sampling import drawn_to_size, excerpts
-from spanwright.training.swapping import MentionSwapper
+from spanwright.training.weak_labels.annotation import recall_by_label
+from spanwright.training.weak_labels.cleaning import without_plain_words
 
 _FOLDS = 4
 # Only some excerpts are used, so that they do not outweigh the whole documents.

@@ -14,8 +14,8 @@ from starlette.exceptions import HTTPException
 from starlette.types import Lifespan
 
 from spanwright.errors import SpanwrightError, UsageError
-from spanwright.formats.records import to_json
-from spanwright.formats.review_database import Conflict
+from spanwright.formats.tables.records import to_json
+from spanwright.project.review_database import Conflict
 from spanwright.web.guard import Access, Guard
 
 _FAULTS_SHOWN = 5

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from functools import reduce
 from operator import or_
 
-from spanwright.knowledge.analyser import Analyser
-from spanwright.knowledge.grammar import ADJECTIVE, CASES, GENITIVE, NOMINATIVE, NOUN
+from spanwright.knowledge.gazetteers.weighted import WeighedGazetteer
+from spanwright.knowledge.linguistic.analyser import Analyser
+from spanwright.knowledge.linguistic.grammar import ADJECTIVE, CASES, GENITIVE, NOMINATIVE, NOUN
 from spanwright.knowledge.morfeusz import UNKNOWN, Interpretation, Morfeusz
 from spanwright.knowledge.source import Source
-from spanwright.knowledge.weighed import WeighedGazetteer
-from spanwright.tokens import tokenize
+from spanwright.text.tokens import tokenize
 
 Readings = list[Interpretation]
 

@@ -8,14 +8,14 @@ from statistics import fmean
 from typing import NamedTuple
 
 from spanwright.apps.protection.base_forms import BaseForms
-from spanwright.document import Document, Span
 from spanwright.errors import InputError
-from spanwright.formats.sheets import read_sheet, write_sheet
-from spanwright.knowledge.analyser import Analyser
-from spanwright.knowledge.inflected import InflectedList
-from spanwright.phrases import longest_rows
-from spanwright.plain import plain_text
-from spanwright.tokens import Tokens, tokenize
+from spanwright.formats.tables.spreadsheets import read_sheet, write_sheet
+from spanwright.knowledge.gazetteers.inflected import InflectedList
+from spanwright.knowledge.linguistic.analyser import Analyser
+from spanwright.text.document import Document, Span
+from spanwright.text.normalization import plain_text
+from spanwright.text.phrases import longest_rows
+from spanwright.text.tokens import Tokens, tokenize
 
 _COLUMNS = ("title", "base form", "count", "score", "example")
 _MARGIN = 40

@@ -8,17 +8,18 @@ from pathlib import Path
 from spanwright.apps.protection.base_forms import BaseForms
 from spanwright.apps.protection.glossary import Glossary, glossary_rows, write_glossary
 from spanwright.apps.protection.marking import Finder, Marked, mark_titles, source_text
-from spanwright.document import Document
 from spanwright.errors import InputError, UsageError
-from spanwright.formats import ReadOptions, read_documents, sheets
-from spanwright.formats.files import STDIN, Source, atomic_write, walk
-from spanwright.formats.xliff import is_xliff
-from spanwright.knowledge.analyser import Analyser
+from spanwright.formats import ReadOptions, read_documents
+from spanwright.formats.documents.xliff import is_xliff
+from spanwright.formats.tables import spreadsheets
+from spanwright.io.files import STDIN, Source, atomic_write, walk
+from spanwright.knowledge.linguistic.analyser import Analyser
 from spanwright.languages.identify import language_of
 from spanwright.model.folder import load
 from spanwright.model.recogniser import Model
 from spanwright.settings import suggest
-from spanwright.tokens import tokenize
+from spanwright.text.document import Document
+from spanwright.text.tokens import tokenize
 
 _TITLE = "TITLE"
 _SAMPLE_TEXTS = 20
@@ -101,7 +102,7 @@ class Protector:
 
 
 def is_glossary(path: Path) -> bool:
-    return path.suffix.lower() in (*sheets.SUFFIXES, ".xlsx")
+    return path.suffix.lower() in (*spreadsheets.SUFFIXES, ".xlsx")
 
 
 def first_texts(path: Path, options: ReadOptions) -> Iterator[str]:

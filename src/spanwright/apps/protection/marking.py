@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from spanwright.document import Document
 from spanwright.errors import UsageError
 from spanwright.formats import ReadOptions
+from spanwright.formats.documents.xliff import SourceText, Xliff, is_xliff
 from spanwright.formats.editable import Record, open_editable
-from spanwright.formats.files import Source, compressed
 from spanwright.formats.reader import format_of
-from spanwright.formats.xliff import SourceText, Xliff, is_xliff
+from spanwright.io.files import Source, compressed
+from spanwright.text.document import Document
 
 Finder = Callable[[str], Document]
 

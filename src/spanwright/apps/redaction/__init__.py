@@ -18,12 +18,12 @@ names of files and move them to the output).
 """
 
 from spanwright.apps.redaction.corrections import Correction
-from spanwright.apps.redaction.files import redact_file
+from spanwright.apps.redaction.files.results import FileResult
+from spanwright.apps.redaction.files.rewriting import redact_file
+from spanwright.apps.redaction.planning.search import Mask
 from spanwright.apps.redaction.policy import shipped_policies
+from spanwright.apps.redaction.publishing.run import Summary, redact_files
 from spanwright.apps.redaction.redactor import Redaction, Redactor
-from spanwright.apps.redaction.results import FileResult
-from spanwright.apps.redaction.run import Summary, redact_files
-from spanwright.apps.redaction.search import Mask
 
 __all__ = [
     "Correction",

@@ -8,11 +8,11 @@ from unicodedata import normalize
 
 import regex
 
-from spanwright.apps.redaction.finder import Finder, key_of
+from spanwright.apps.redaction.planning.finder import Finder, key_of
 from spanwright.errors import InputError, UsageError
 from spanwright.formats import ReadOptions, read_documents
-from spanwright.formats.records import find_field
-from spanwright.formats.table import BY_SUFFIX
+from spanwright.formats.catalog import BY_SUFFIX
+from spanwright.formats.tables.records import find_field
 from spanwright.settings import suggest
 
 ACTIONS = ("mask", "keep", "withhold", "publish")

@@ -8,13 +8,13 @@ from typing import Annotated, Any, Literal, Self
 import regex
 from pydantic import Field, PlainValidator, PositiveInt, ValidationError, ValidationInfo, model_validator
 
+from spanwright.apps.redaction.planning.views import FULL_WIDTH
 from spanwright.apps.redaction.traditional import simplified
-from spanwright.apps.redaction.views import FULL_WIDTH
 from spanwright.errors import InputError, UsageError
-from spanwright.formats.files import read_text
+from spanwright.io.files import read_text
 from spanwright.knowledge.rules import expand
-from spanwright.patterns import TimedPattern
 from spanwright.settings import Settings, describe_faults, suggest
+from spanwright.text.patterns import TimedPattern
 
 SHIPPED = Path(__file__).with_name("policies")
 # Patterns read text whose full-width forms are folded, so theirs are folded too, and stay literal.

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import NamedTuple, get_args
 
 from spanwright.apps.redaction.corrections import Correction, CorrectionIndex, read_corrections
-from spanwright.apps.redaction.people import Text
-from spanwright.apps.redaction.plan import Plan
+from spanwright.apps.redaction.planning.people import Text
+from spanwright.apps.redaction.planning.plan import Plan
+from spanwright.apps.redaction.planning.search import Mask, Search, Secret
+from spanwright.apps.redaction.planning.views import between_breaks
 from spanwright.apps.redaction.policy import Style, load_policy, policy_path
-from spanwright.apps.redaction.search import Mask, Search, Secret
-from spanwright.apps.redaction.views import between_breaks
 from spanwright.errors import InputError, UsageError
 from spanwright.formats.passages import Edit, apply_edits
 from spanwright.model.recogniser import Model

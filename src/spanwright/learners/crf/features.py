@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from spanwright.kernels import Bytes, Ints, Keys, indexes_of, inner_kernel, kernel, mix
-from spanwright.tokens import DIGIT, JOINED, LOWER, NEW_LINE, SPACED, SYMBOL, UNSPACED, UPPER, Tokens
+from spanwright.text.tokens import DIGIT, JOINED, LOWER, NEW_LINE, SPACED, SYMBOL, UNSPACED, UPPER, Tokens
 
 # Saved models name these in their templates, so an attribute's meaning must never change.
 ATTRIBUTES = (

@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import Field, PositiveInt, field_validator
 
 from spanwright.kernels import Flags, Floats, Ints, kernel, mix
+from spanwright.kernels.simd import LANES, aligned_zeros, load, padded, store, zeros
 from spanwright.knowledge.source import Attribute
 from spanwright.learners.crf import features
 from spanwright.learners.crf.features import REACH
@@ -20,12 +21,11 @@ from spanwright.learners.crf.templates import (
     compile_templates,
     feature_slots,
 )
-from spanwright.learners.lanes import LANES, aligned_zeros, load, padded, store, zeros
 from spanwright.learners.lattice import new_lattice, set_transitions
 from spanwright.learners.protocol import Example
 from spanwright.learners.tags import OUTSIDE, legal_transitions, tag_count
 from spanwright.settings import Settings
-from spanwright.tokens import UNSPACED, Tokens
+from spanwright.text.tokens import UNSPACED, Tokens
 
 # Sentences are shuffled within shards of this many tokens, which bounds the memory in use.
 _SHARD = 200_000

@@ -6,16 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from spanwright.kernels import Bytes, Flags, Floats, Ints, Shorts, Tensors, inner_kernel, kernel
-from spanwright.learners.crf.features import describe
-from spanwright.learners.crf.templates import (
-    SLOTS,
-    Templates,
-    by_set,
-    compile_templates,
-    hash_features,
-    work_space,
-)
-from spanwright.learners.lanes import (
+from spanwright.kernels.simd import (
     LANES,
     add_shorts,
     aligned,
@@ -28,7 +19,16 @@ from spanwright.learners.lanes import (
     padded,
     store,
 )
-from spanwright.tokens import UNSPACED, Tokens
+from spanwright.learners.crf.features import describe
+from spanwright.learners.crf.templates import (
+    SLOTS,
+    Templates,
+    by_set,
+    compile_templates,
+    hash_features,
+    work_space,
+)
+from spanwright.text.tokens import UNSPACED, Tokens
 
 # A token's score may reach so many times the largest weight.
 _ROOM_FOR_SUMS = 16

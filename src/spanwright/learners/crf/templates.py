@@ -6,9 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from spanwright.kernels import Flags, Ints, indexes_of, inner_kernel, kernel, text_key
-from spanwright.knowledge.source import Attribute
-from spanwright.learners.crf.features import ATTRIBUTES, IS_WORD, PREFIX, REACH
-from spanwright.learners.lanes import (
+from spanwright.kernels.simd import (
     LANES,
     aligned,
     any_above,
@@ -19,6 +17,8 @@ from spanwright.learners.lanes import (
     minimum,
     store,
 )
+from spanwright.knowledge.source import Attribute
+from spanwright.learners.crf.features import ATTRIBUTES, IS_WORD, PREFIX, REACH
 from spanwright.settings import suggest
 
 _SLOT_BITS = 22

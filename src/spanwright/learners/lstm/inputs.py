@@ -14,7 +14,7 @@ import numpy as np
 from spanwright.kernels import Bytes, Ints, kernel, mix
 from spanwright.learners.crf.features import ATTRIBUTES, REACH, count_frequencies, describe
 from spanwright.learners.lstm.settings import LstmSettings
-from spanwright.tokens import UNSPACED, UPPER, Tokens
+from spanwright.text.tokens import UNSPACED, UPPER, Tokens
 
 # The first rows of the table. The row for what is absent stays zero.
 ABSENT, UNSEEN, FIRST_KNOWN = range(3)

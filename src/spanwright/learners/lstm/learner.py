@@ -23,7 +23,7 @@ from spanwright.learners.lstm.optimisers import new_optimisers
 from spanwright.learners.lstm.settings import LstmSettings
 from spanwright.learners.lstm.tagger import LstmTagger
 from spanwright.learners.lstm.vectors import pretrain
-from spanwright.tokens import Tokens
+from spanwright.text.tokens import Tokens
 
 # On gold, features that give the answer away are hidden this often, so that the context is learnt too.
 _ANSWER_DROPOUT = 0.5

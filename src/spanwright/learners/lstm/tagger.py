@@ -6,11 +6,11 @@ from typing import Any, Self
 import numpy as np
 
 from spanwright.kernels import Floats, Ints, Tensors
-from spanwright.learners.lanes import padded
+from spanwright.kernels.simd import padded
 from spanwright.learners.lstm.batches import pad
 from spanwright.learners.lstm.inputs import Encoder, Layout
 from spanwright.learners.onnx import open_session, require_extra
-from spanwright.tokens import Tokens
+from spanwright.text.tokens import Tokens
 
 _BATCH = 8
 

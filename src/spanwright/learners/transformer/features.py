@@ -4,7 +4,7 @@ import numpy as np
 
 from spanwright.kernels import Ints
 from spanwright.learners.transformer.pieces import Pieces
-from spanwright.tokens import PARAGRAPH, Tokens
+from spanwright.text.tokens import PARAGRAPH, Tokens
 
 # Each value is hashed to a row of a table of scores. Row zero stands for no value, and stays zero.
 TABLE_ROWS = 1 << 13

@@ -15,9 +15,9 @@ from spanwright.learners.transformer import int8
 from spanwright.learners.transformer.adapters import adapt
 from spanwright.learners.transformer.encoders import Pretrained
 from spanwright.learners.transformer.network import Network
-from spanwright.learners.transformer.passages import Passage
 from spanwright.learners.transformer.settings import TransformerSettings
 from spanwright.learners.transformer.tagger import TransformerTagger
+from spanwright.learners.transformer.windows import Passage
 
 _TABLE_RATE = 10.0  # each row of the feature table is seldom used, so it takes larger steps
 _ANSWER_DROPOUT = 0.5

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from spanwright.kernels import Ints
-from spanwright.tokens import JOINED, Tokens
+from spanwright.text.tokens import JOINED, Tokens
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 

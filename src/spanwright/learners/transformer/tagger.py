@@ -8,15 +8,15 @@ from typing import Any, Protocol, Self
 import numpy as np
 
 from spanwright.kernels import Bytes, Floats, Ints, Tensors
+from spanwright.kernels.simd import padded
 from spanwright.learners.crf.tagger import CrfTagger
-from spanwright.learners.lanes import padded
 from spanwright.learners.onnx import open_session, require_extra
 from spanwright.learners.protocol import Tagger
 from spanwright.learners.tags import OUTSIDE
 from spanwright.learners.tensors import with_prefix, without_prefix
 from spanwright.learners.transformer.features import feature_rows
 from spanwright.learners.transformer.pieces import Frame, Splitter
-from spanwright.tokens import Tokens
+from spanwright.text.tokens import Tokens
 
 # Where the encoder is spared, the tag that was guessed leads the others by this much.
 _GUESS_MARGIN = 6.0

@@ -10,8 +10,8 @@ from spanwright.learners.lattice import likely_spans
 from spanwright.learners.protocol import Tagger
 from spanwright.learners.transformer.tagger import Encoder, TransformerTagger
 from spanwright.model.recogniser import tag_scores
-from spanwright.training.annotation import as_set
 from spanwright.training.corpus import Reading
+from spanwright.training.weak_labels.annotation import as_set
 
 _SHARES, _MODEST_SHARE = np.arange(1, 8) / 10, 0.3
 _ABOUT_AS_GOOD = 0.3  # points of F1

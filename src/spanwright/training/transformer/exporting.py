@@ -7,16 +7,16 @@ from pathlib import Path
 
 import torch
 
-from spanwright.document import Document
 from spanwright.errors import UsageError
+from spanwright.io.progress import Progress
 from spanwright.knowledge.collection import Knowledge
 from spanwright.learners.lattice import best_tags
 from spanwright.learners.protocol import Tagger
 from spanwright.learners.transformer.export import Exported
 from spanwright.learners.transformer.learner import TransformerLearner
 from spanwright.learners.transformer.tagger import TransformerTagger
+from spanwright.text.document import Document
 from spanwright.training.corpus import Reading, read
-from spanwright.training.progress import Progress
 from spanwright.training.transformer.choices import cost_in_f1
 
 _MOST_INT8_COST = 0.5

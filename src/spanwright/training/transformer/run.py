@@ -12,13 +12,13 @@ from dataclasses import replace
 import numpy as np
 
 from spanwright.kernels import Ints
-from spanwright.learners.table import LearnerSettings
+from spanwright.learners.catalog import LearnerSettings
 from spanwright.learners.tags import OUTSIDE
 from spanwright.learners.transformer.encoders import default_encoder, load_encoder
 from spanwright.learners.transformer.learner import TransformerLearner
 from spanwright.learners.transformer.memory import explaining_lack_of_memory
-from spanwright.learners.transformer.passages import Passage
 from spanwright.learners.transformer.tagger import Focused, TransformerTagger
+from spanwright.learners.transformer.windows import Passage
 from spanwright.model.document_pass import DocumentPass
 from spanwright.training.checkpoint import Checkpoint, fingerprint
 from spanwright.training.corpus import Reading
@@ -26,9 +26,9 @@ from spanwright.training.fitting import read_in_full
 from spanwright.training.sampling import sample_of
 from spanwright.training.trainer import Strategy, Trained, Trainer, completed_costs, completed_example
 from spanwright.training.transformer.choices import best_crf_share, remembering, steady_f1
-from spanwright.training.transformer.course import Course
 from spanwright.training.transformer.exporting import export
-from spanwright.training.transformer.lessons import Lessons, Step
+from spanwright.training.transformer.schedule import Lessons, Step
+from spanwright.training.transformer.state import Course
 
 # Tokens: of raw text to draw passages from, and of the samples by which things are judged.
 _MOST_RAW, _MOST_HELD_OUT, _MOST_DEV, _MOST_FOR_INT8 = 1_500_000, 60_000, 10_000, 200_000

@@ -11,11 +11,11 @@ from fastapi import APIRouter, BackgroundTasks, FastAPI, HTTPException
 from fastapi.responses import FileResponse
 from pydantic import AfterValidator, BaseModel, Field
 
-from spanwright.document import Span
 from spanwright.errors import InputError
-from spanwright.formats.records import span_record
-from spanwright.formats.review_database import Reviewed
-from spanwright.knowledge.triggers import Trigger
+from spanwright.formats.tables.records import span_record
+from spanwright.knowledge.triggers.source import Trigger
+from spanwright.project.review_database import Reviewed
+from spanwright.text.document import Span
 from spanwright.web.guard import Access
 from spanwright.web.review import knowledge, proposals
 from spanwright.web.review.retraining import Retraining

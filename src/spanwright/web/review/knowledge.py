@@ -11,16 +11,16 @@ from typing import Any, NamedTuple
 import regex
 from pydantic import ValidationError
 
-from spanwright.document import Document, keep_longest
 from spanwright.errors import InputError
 from spanwright.kernels import Ints
 from spanwright.knowledge.collection import Knowledge
 from spanwright.knowledge.declared import build_rule
 from spanwright.knowledge.rules import RuleSettings
+from spanwright.project import edits
 from spanwright.settings import describe_faults
-from spanwright.training.annotation import as_set
+from spanwright.text.document import Document, keep_longest
 from spanwright.training.corpus import Reading, only_labels, read
-from spanwright.web.review import project_edits
+from spanwright.training.weak_labels.annotation import as_set
 from spanwright.web.review.workspace import Workspace
 
 _SAMPLE_CHARACTERS, _SAMPLE_SECONDS, _SMALLEST_SAMPLE = 2_000_000, 3.0, 20
@@ -113,7 +113,7 @@ def add_rule(workspace: Workspace, table: Mapping[str, Any]) -> None:
         settings = _checked_settings(workspace, table)
         if settings.name and settings.name in (rule.name for rule in workspace.project.rules):
             raise InputError(f"There is a rule named {settings.name!r} already. Choose another name.")
-        project_edits.add_rule(workspace.file, settings.model_dump(exclude_unset=True))
+        edits.add_rule(workspace.file, settings.model_dump(exclude_unset=True))
         workspace.reload()
         workspace.train_for([settings.label])
 

@@ -4,16 +4,16 @@ from collections import Counter
 from itertools import islice
 from typing import Any
 
-from spanwright.document import Document
 from spanwright.errors import InputError
 from spanwright.knowledge.collection import Knowledge
-from spanwright.knowledge.trigger_file import check_length, read_triggers, write_triggers
-from spanwright.knowledge.triggers import Trigger
+from spanwright.knowledge.triggers.files import check_length, read_triggers, write_triggers
+from spanwright.knowledge.triggers.mining import TriggerMiner
+from spanwright.knowledge.triggers.source import Trigger
 from spanwright.model.recogniser import Model
+from spanwright.project import edits
+from spanwright.text.document import Document
 from spanwright.training.corpus import Corpus, read
 from spanwright.training.fitting import marked_texts
-from spanwright.training.mining import TriggerMiner
-from spanwright.web.review import project_edits
 from spanwright.web.review.knowledge import Excerpt, check_label, gold_readings, raw_readings, timed_sample
 from spanwright.web.review.workspace import Workspace
 
@@ -50,7 +50,7 @@ def decide_entry(workspace: Workspace, label: str, text: str, accept: bool) -> N
     check_label(workspace, label)
     with workspace.lock:
         if accept:
-            project_edits.add_entry(workspace.file, label, text)
+            edits.add_entry(workspace.file, label, text)
             workspace.reload()
         workspace.database.decide(f"{label}\t{text}")
 
@@ -90,7 +90,7 @@ def decide_trigger(workspace: Workspace, trigger: Trigger, accept: bool) -> None
             path, [*(each for each in earlier if each.text != trigger.text), decided], replace=True
         )
         if not named:
-            project_edits.name_reviewed_triggers(workspace.file, TRIGGER_FILE)
+            edits.name_reviewed_triggers(workspace.file, TRIGGER_FILE)
             workspace.reload()
 
 

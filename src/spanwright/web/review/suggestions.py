@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from spanwright.document import Document, Span
 from spanwright.knowledge.collection import Knowledge
 from spanwright.model.recogniser import Model
-from spanwright.training.annotation import annotated_document
+from spanwright.text.document import Document, Span
 from spanwright.training.corpus import read
+from spanwright.training.weak_labels.annotation import annotated_document
 
 _WORTH_A_LOOK = 0.1
 

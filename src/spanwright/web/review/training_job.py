@@ -12,17 +12,17 @@ from dataclasses import replace
 from itertools import compress
 from typing import Any, NamedTuple
 
-from spanwright.document import Document
 from spanwright.errors import InputError, SpanwrightError
-from spanwright.learners.table import LearnerSettings
-from spanwright.training.annotation import annotated_document
+from spanwright.evaluation.scoring import Evaluation, Score, compare
+from spanwright.io.progress import Progress
+from spanwright.learners.catalog import LearnerSettings
+from spanwright.project.file import load_project
+from spanwright.project.settings import Project
+from spanwright.text.document import Document
+from spanwright.training.active_learning import worth
 from spanwright.training.corpus import Corpus, load_corpus, only_labels, read
-from spanwright.training.evaluation import Evaluation, Score, compare
-from spanwright.training.progress import Progress
-from spanwright.training.project import Project
-from spanwright.training.project_file import load_project
-from spanwright.training.selection import worth
 from spanwright.training.strategies import fit
+from spanwright.training.weak_labels.annotation import annotated_document
 
 _SECONDS_BETWEEN_REPORTS = 0.1
 

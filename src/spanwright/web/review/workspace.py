@@ -8,23 +8,23 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from spanwright.document import Document, Span, keep_longest
 from spanwright.errors import InputError, SpanwrightWarning, UsageError
-from spanwright.formats import read_documents, review_database
+from spanwright.formats import read_documents
 from spanwright.formats.offsets import checked_spans
-from spanwright.formats.review_database import Part, ReviewDatabase, Reviewed, document_key
 from spanwright.knowledge.collection import Knowledge
 from spanwright.knowledge.declared import KnowledgeSettings, build_gazetteer, build_sources
-from spanwright.knowledge.gazetteer import GazetteerSettings
+from spanwright.knowledge.gazetteers.exact import GazetteerSettings
 from spanwright.knowledge.source import Source
-from spanwright.plain import plain_text
+from spanwright.project import edits, review_database
+from spanwright.project.file import FILE_NAME, load_project
+from spanwright.project.review_database import Part, ReviewDatabase, Reviewed, document_key
+from spanwright.project.settings import Project
 from spanwright.settings import clean_label
-from spanwright.tokens import tokenize
+from spanwright.text.document import Document, Span, keep_longest
+from spanwright.text.normalization import plain_text
+from spanwright.text.tokens import tokenize
+from spanwright.training.active_learning import Queue
 from spanwright.training.corpus import renamed
-from spanwright.training.project import Project
-from spanwright.training.project_file import FILE_NAME, load_project
-from spanwright.training.selection import Queue
-from spanwright.web.review import project_edits
 
 MAX_POOL = 100_000
 _WEIGHING_CHARACTERS = 5_000_000
@@ -115,7 +115,7 @@ class Workspace:
         """A project file that lists its labels trains no others, so a new one must join the list."""
         if self.project.labels and (new := set(labels) - set(self._renamed(self.project.labels))):
             with self.lock:
-                project_edits.add_labels(self.file, sorted(new))
+                edits.add_labels(self.file, sorted(new))
                 self.reload()
 
     def reviewed(self) -> dict[str, Reviewed]:

@@ -10,7 +10,7 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from spanwright.errors import InputError
-from spanwright.formats.label_studio import value_of
+from spanwright.formats.annotations.label_studio import value_of
 from spanwright.formats.xml import Element, parse_xml
 from spanwright.model.recogniser import Model
 from spanwright.web.server import Json

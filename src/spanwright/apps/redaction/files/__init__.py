@@ -1,0 +1,1 @@
+"""Redacting one file, and searching what was written."""

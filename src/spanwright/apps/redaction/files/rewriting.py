@@ -1,0 +1,348 @@
+"""Redact one file into a private folder, and search the result again."""
+
+import hashlib
+from collections.abc import Collection
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path, PurePosixPath
+from typing import IO
+from uuid import uuid4
+
+import regex
+
+from spanwright.apps.redaction.corrections import file_names
+from spanwright.apps.redaction.files.hashing import buckets_of, merged, sketch_of
+from spanwright.apps.redaction.files.last_search import refuse_leftovers
+from spanwright.apps.redaction.files.results import FileResult, Review, Shown
+from spanwright.apps.redaction.files.sharing import SharedSecrets, share
+from spanwright.apps.redaction.files.staging import (
+    Layout,
+    Notes,
+    faults_fail,
+    faults_refuse,
+    note_of,
+    reads_back_differently,
+)
+from spanwright.apps.redaction.planning.finder import key_of
+from spanwright.apps.redaction.planning.people import PATTERN_SCORE, Text
+from spanwright.apps.redaction.planning.plan import GUESS, Plan
+from spanwright.apps.redaction.planning.search import CORRECTION, Mask, Search
+from spanwright.apps.redaction.redactor import Redactor, edits_for, refuse_leaks
+from spanwright.errors import InputError
+from spanwright.formats import ReadOptions
+from spanwright.formats.editable import Editable, Passage, Record, Source, open_editable
+from spanwright.formats.passages import EscapedPassage, apply_edits
+from spanwright.io.files import atomic_write
+
+# Passages that are mostly styles and settings, which the model would misread in an alphabet.
+_MACHINERY = regex.compile(
+    r"attribute (?!alt|title|content|descr|tooltip|string|displayText|value|data-|aria-|placeholder)"
+    r"|style|script|field code|link target|property (?:Template|Application)|number format|font name"
+)
+# A short cell in such a column names nobody, though out of context a model takes 刑事 for a person.
+_CATEGORY = regex.compile(
+    r"(?i)field .*(?:类[别型]|[种分]类|案由|性质|状态|程序|[级性]别|民族|结果|意见|type|category|status)$"
+)
+_LONGEST_CATEGORY = 4
+_SUFFIX = regex.compile(r"(?i)(?:\.[a-z][a-z0-9]{0,7})?(?:\.gz)?$")
+_NOT_IN_NAMES = regex.compile(r"[/\ud800-\udfff]")
+_CASE_NUMBER = regex.compile(r"[(\[〔]\d{4}[)\]〕]\p{Han}[\p{Han}\d()]{1,20}?\d(?=[号號之-])")
+_LONGEST_COLUMN_NAME = 30
+_HEADINGS = ("sheet name", "style name", "font name", "number format")
+_TITLES_COME_FIRST = ("csv", "tsv")
+_SHARED_HEADER = (*_TITLES_COME_FIRST, "parquet")
+
+
+def redact_file(
+    redactor: Redactor, source: Source, options: ReadOptions, staging: Path, *, review: bool = False
+) -> FileResult:
+    """Bad input is recorded in the result, and leaves nothing in ``staging``.
+
+    A portion of a file is ready only when ``sharing.share`` has given it the secrets of the others.
+    """
+    result = FileResult(source.name, source.id)
+    staged = staging / uuid4().hex
+    notes, records = Notes(staged.with_suffix(".rows")), 0
+    with faults_fail(result):
+        file = open_editable(source, replace(options, needs_text=False))
+        result.path = _legible(file.output_id)
+        result.has_header = file.format in _TITLES_COME_FIRST
+        rewriting = _Rewriting(redactor, file, result, review)
+        rewriting.run(staged, notes)
+        result.rows, records = str(notes.path), rewriting.records
+    if result.documents:
+        result.staged = [str(staged)]
+    else:
+        result.forget_output()
+    if not source.is_portion:
+        if records > 1 or (records and result.has_header):
+            secrets = SharedSecrets(staged)
+            secrets.gather(redactor.policy, [result])
+            share(redactor.policy, result, secrets)
+            secrets.delete()
+        result.rows = ""
+    for path in (notes.path, staged, *map(staged.with_suffix, (".shared", ".headed"))):
+        if str(path) not in (*result.staged, result.rows):
+            path.unlink(missing_ok=True)
+    return result
+
+
+def _legible(path: str) -> str:
+    """Downloads are often saved with %E7%8E%8B for 王, and unzipped with names in another encoding."""
+    parts = (EscapedPassage("path", part).text for part in path.split("/"))
+    return "/".join(_NOT_IN_NAMES.sub("_", part).lstrip(".") or "_" for part in parts)
+
+
+def split_suffix(name: str) -> tuple[str, str]:
+    suffix = _SUFFIX.search(name)
+    return (name[: suffix.start()], suffix[0]) if suffix else (name, "")
+
+
+class _Rewriting:
+    def __init__(self, redactor: Redactor, file: Editable, result: FileResult, review: bool) -> None:
+        self._redactor, self._file, self._result, self._review = redactor, file, result, review
+        self.records = 0
+        *folders, name = PurePosixPath(result.path).parts
+        stem, self._suffix = split_suffix(name)
+        self._path = [Text(part, is_path=True) for part in (*folders, stem)]
+        self._digest = hashlib.sha256(ascii(file.source.id).encode())
+        self._file_names = file_names(file.source.name, file.source.id) if redactor.corrections else []
+        self._frame_search: Search | None = None
+        self._checked_columns: set[str] = set()
+        self._header_fault: InputError | None = None
+
+    def run(self, staged: Path, notes: Notes) -> None:
+        result = self._result
+        with atomic_write(staged, 0o600) as stream, atomic_write(notes.path, 0o600) as noted:
+
+            def edit(record: Record) -> None:
+                if not self.records:  # Only now is the encoding of a long text settled.
+                    Notes.write(noted, Layout.of_output(self._file))
+                self.records += 1
+                with faults_refuse(result, record.where):
+                    self._edit(record, noted)
+
+            outcome = self._file.rewrite(edit, stream, lambda error: result.errors.append(str(error)))
+        if self._header_fault:
+            result.is_refused = True
+            raise self._header_fault
+        if not outcome.kept and not outcome.dropped and not self._file.source.is_portion:
+            raise InputError(f"{result.name}: it holds no documents.")
+        if outcome.kept:
+            with faults_refuse(result, result.name):
+                self._search_again(staged, notes)
+        result.documents, result.removed = outcome.kept, outcome.removed
+
+    def _edit(self, record: Record, noted: IO[bytes]) -> None:
+        if record.is_frame and self._file.format in _TITLES_COME_FIRST:
+            # A title needs the names in the rows below it, whose errors are reported when they are edited.
+            for row in self._file.records(lambda error: None):
+                if not row.is_frame:
+                    self._plan(row, self._texts(row))
+        texts = self._texts(record)
+        self._identify(record, texts)
+        plan = self._plan(record, texts)
+        is_written = False
+        try:
+            self._apply(record, texts, plan)
+            is_written = not (record.dropped or record.is_frame)
+        finally:  # The names in a row that is left out must not stay in the others either.
+            corrections = self._redactor.correction_index.holding(self._names(record))
+            spared = [each.text for each in corrections if each.action == "keep"]
+            Notes.write(noted, note_of(plan.search, spared, texts.values(), is_written=is_written))
+
+    def _apply(self, record: Record, texts: dict[Passage, Text], plan: Plan) -> None:
+        result, search = self._result, plan.search
+        found = (key for key, each in search.secrets.items() if each.is_sure and each.source != CORRECTION)
+        if not record.is_frame:
+            result.people |= buckets_of([*found, *map(key_of, search.kept)])
+        self._check_corrections(record, texts.values(), plan)
+        if plan.withheld:
+            result.withheld.append((record.where, plan.withheld))
+            record.drop()
+            return
+        if not record.is_frame:
+            self._redactor.refuse_unreadable(_content(record), record.where)
+        masks = {text: plan.masks(text) for text in texts.values()}
+        for passage, text in texts.items():
+            for start, end, new in edits_for(passage.text, masks[text]):
+                passage.replace(start, end, new)
+        for kind, edited in {(passage.kind, passage.edited) for passage in texts}:
+            refuse_leaks(plan.search, edited, kind, record.where)
+        try:
+            headings = self._check_columns(record, plan)
+        except InputError as error:
+            if self._file.format not in _SHARED_HEADER:
+                raise
+            self._header_fault, headings = self._header_fault or error, []
+
+        is_first = not (record.is_frame or result.own_name)
+        if record.is_frame:
+            self._frame_search = plan.search
+        elif is_first:
+            self._name_output(plan)
+        if self._review:
+            kinds = {text: passage.kind for passage, text in texts.items()}
+            shown = [_shown(kinds[text], text, masks[text], plan) for text in masks] + headings
+            shown += [
+                _shown("path", text, plan.masks(text), plan)
+                for text in self._path
+                if is_first and plan.guesses(text)
+            ]
+            worth_showing = [each for each in shown if each.masks or each.left or each.kind == "text"]
+            result.reviews.append(Review(record.where, worth_showing, record.is_frame))
+        result.masks += sum(len(masks[text]) for text in texts.values())
+        result.characters += len(record.main.text)
+
+    def _name_output(self, plan: Plan) -> None:
+        """Folders are cleaned when the names in all files are known."""
+        *folders, stem = self._path
+        self._result.own_name = (
+            apply_edits(stem.value, edits_for(stem.value, plan.masks(stem))) + self._suffix
+        )
+        for guess in (guess for folder in folders for guess in plan.guesses(folder)):
+            if guess.replacement != guess.text:
+                self._result.guessed[guess.text] = guess.replacement
+
+    def _check_corrections(self, record: Record, texts: Collection[Text], plan: Plan) -> None:
+        """Those that name a row are checked here, and those that name a file when all of it has been read."""
+        result, corrections, index = self._result, self._redactor.corrections, self._redactor.correction_index
+        naming = index.naming(self._names(record))
+        found = index.found_in(text.closed for text in (*dict.fromkeys(texts), *self._path))
+        result.named_by |= naming
+        result.met |= found & (naming | index.general)
+        of_row = naming - index.naming(self._file_names)
+        result.met |= of_row  # So that no more than this row fails for them.
+        if not plan.withheld:
+            result.passed_by |= {
+                place
+                for place in found - naming - index.general
+                if key_of(corrections[place].text) not in plan.search.secrets
+            }
+            index.refuse_unmet(of_row, found, record.where)
+
+    def _identify(self, record: Record, texts: dict[Passage, Text]) -> None:
+        result = self._result
+        self._digest.update(ascii([text.value for text in texts.values()]).encode())
+        result.fingerprint = self._digest.hexdigest()
+        if not record.is_frame:
+            numbers = (_CASE_NUMBER.search(text.closed) for text in texts.values())
+            if number := next(filter(None, numbers), None):
+                result.case_numbers.add(number[0])
+            result.sketch = merged(result.sketch, sketch_of_record(record))
+
+    def _texts(self, record: Record) -> dict[Passage, Text]:
+        """Passages that read the same, as most of a page's attributes do, share one text."""
+        distinct: dict[tuple[str, str], Text] = {}
+        # A workbook's headings come with its frame.
+        named = (each.kind.removeprefix("field ") for each in record.others if each.kind.startswith("field "))
+        known = (*self._checked_columns, *named) if record.is_frame else ()
+        columns = {name for name in known if len(name) <= _LONGEST_COLUMN_NAME}
+        for passage in record.passages:
+            if (passage.kind, passage.text) not in distinct:
+                fields = self._redactor.policy.fields.items()
+                cue = next((cue for cue, pattern in fields if pattern.search(passage.kind)), "")
+                is_prose = not (passage.text.isascii() and _MACHINERY.match(passage.kind))
+                if not cue and len(passage.text) <= _LONGEST_CATEGORY and _CATEGORY.match(passage.kind):
+                    is_prose = False
+                is_heading = passage.kind in _HEADINGS or (
+                    passage.kind == "cell" and passage.text.strip() in columns
+                )
+                distinct[passage.kind, passage.text] = Text(
+                    passage.text, cue, is_prose, is_heading=is_heading, tables=passage.tables
+                )
+        return {passage: distinct[passage.kind, passage.text] for passage in record.passages}
+
+    def _plan(self, record: Record, texts: dict[Passage, Text]) -> Plan:
+        names = self._names(record)
+        known = self._result.secrets if record.is_frame else None
+        try:
+            plan = self._redactor.plan([*dict.fromkeys(texts.values()), *self._path], names, known)
+        except InputError as error:
+            raise InputError(f"{record.where}: {error}") from None
+        for key, secret in plan.search.secrets.items():
+            known_score = self._result.secrets.setdefault(key, secret).score
+            if (secret.score or 0) > (known_score or 0):
+                self._result.secrets[key] = secret
+        return plan
+
+    def _names(self, record: Record) -> list[str]:
+        """All that a clerk might call a document."""
+        row = record.where.removeprefix(self._file.source.name)
+        rows = [name + row for name in self._file_names] if row else []
+        return [record.where, str(record.document.id), *rows, *self._file_names]
+
+    def _check_columns(self, record: Record, plan: Plan) -> list[Shown]:
+        """Keys and schemas are not edited, and in a table without a header the names of columns are a row.
+
+        Returns the headings in which something was guessed, for the report.
+        """
+        columns = [str(name) for name in record.document.fields]
+        new = [column for column in columns if column not in self._checked_columns]
+        if self._file.format == "xlsx":
+            self._checked_columns.update(new)
+            return []
+        for column in columns:
+            is_heading = self._result.has_header and len(column) <= _LONGEST_COLUMN_NAME
+            if not (is_heading or (column.isascii() and not any(map(str.isdigit, column)))):
+                refuse_leaks(plan.search, column, "header", record.where)
+        if not new:
+            return []
+        texts = [
+            Text(name)
+            if len(name) > _LONGEST_COLUMN_NAME
+            else Text(name, is_prose=not name.isascii(), is_heading=True)
+            for name in new
+        ]
+        found = self._redactor.plan(texts, self._names(record))
+        masks, labels = {text: found.masks(text) for text in texts}, self._redactor.policy.labels
+        names = []
+        for text in texts:
+            for mask in masks[text]:
+                is_name = mask.kind in (*labels, GUESS, CORRECTION)
+                if self._result.has_header and text.is_heading and is_name:
+                    self._result.headings[text.value] = apply_edits(
+                        text.value, edits_for(text.value, masks[text])
+                    )
+                elif mask.score is None or mask.score >= PATTERN_SCORE or mask.kind == GUESS:
+                    names.append(mask.text)
+        if names:
+            raise InputError(
+                f"{record.where}: not written, since {names[0]!r} stands in the name of a field. "
+                "Give the table a header, rename the field, or keep the word by a correction."
+            )
+        self._checked_columns.update(new)
+        return [_shown("heading", text, masks[text], found) for text in texts]
+
+    def _search_again(self, staged: Path, notes: Notes) -> None:
+        """Read the saved bytes as a stranger would, so that a fault in writing them is caught too."""
+        name = self._result.name
+        searches = (note.search(self._redactor.policy) for note in notes.written())
+        output = Layout.of_output(self._file).open(staged)
+        for record in output.records():
+            search = self._frame_search if record.is_frame else next(searches, None)
+            if search is None:
+                raise reads_back_differently(name)
+            for kind, text in {(passage.kind, passage.text) for passage in record.passages}:
+                refuse_leaks(search, text, kind, name)
+        if next(searches, None) is not None:
+            raise reads_back_differently(name)
+        searches = (note.search(self._redactor.policy) for note in notes.written())
+        refuse_leftovers(output, chain(searches, filter(None, [self._frame_search])))
+
+
+def _shown(kind: str, text: Text, masks: list[Mask], plan: Plan) -> Shown:
+    stay = [guess for guess in plan.guesses(text) if guess.replacement == guess.text]
+    return Shown(kind, text.value, masks, [*stay, *plan.left(text)])
+
+
+def sketch_of_record(record: Record) -> list[int]:
+    return sketch_of("".join("".join(_content(record)).split()))
+
+
+def _content(record: Record) -> list[str]:
+    """A document's text, or a row's values, without styles and settings."""
+    fields = (
+        each.text for each in record.others if each.kind.startswith("field ") and each.kind != "field code"
+    )
+    return [record.main.text, *fields]

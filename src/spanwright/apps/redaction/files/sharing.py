@@ -1,0 +1,306 @@
+"""What is found in one row of a table goes from its other rows too.
+
+Each row is first redacted by itself. Then the secrets of all rows are gathered on disk, and the staged file
+is searched for them. That takes no model, so it costs a fraction of the first pass.
+"""
+
+import codecs
+import json
+import shutil
+import sqlite3
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import numpy as np
+import regex
+
+from spanwright.apps.redaction.files.hashing import hash_of, window_hashes
+from spanwright.apps.redaction.files.results import FileResult, Review, Shown
+from spanwright.apps.redaction.files.staging import (
+    Notes,
+    RowNote,
+    faults_fail,
+    faults_refuse,
+    reads_back_differently,
+)
+from spanwright.apps.redaction.planning.finder import key_of
+from spanwright.apps.redaction.planning.people import Entity, Text, matches
+from spanwright.apps.redaction.planning.search import CORRECTION, Mask, Search, Secret
+from spanwright.apps.redaction.planning.styles import Styler
+from spanwright.apps.redaction.policy import Policy
+from spanwright.apps.redaction.redactor import edits_for, refuse_leaks
+from spanwright.errors import InputError, UsageError
+from spanwright.formats.editable import Record
+from spanwright.formats.passages import apply_edits
+from spanwright.io.files import HEAD_BYTES, atomic_write, compressed
+
+_PREFIX = 20  # A key is looked up by this many characters.
+_FILTER_BITS = 26  # 8 MB, which turn away most places of a text also with millions of names.
+_DATE = regex.compile(r"[\d年月日/〇零一二三四五六七八九十]{1,8}|.*年.*月.*|\d+/\d+/\d+")
+_HALF_MASKED = regex.compile(r"[×某]")
+
+
+def _is_shared(policy: Policy, key: str, note: RowNote) -> bool:
+    """A correction says for itself where it holds, and one person's birthday is another's trial."""
+    secret = note.secrets[key]
+    if secret.source == CORRECTION:
+        return False
+    if secret.kind not in policy.labels:
+        return not (_DATE.fullmatch(key) or _HALF_MASKED.search(key))
+    is_plausible = matches(policy.names.plausible, key)
+    if len(key) > 2:
+        return secret.is_sure or is_plausible
+    # Two characters are often a word, and a model takes the 同意 that fills a cell for a name.
+    if secret.role:
+        return secret.is_sure or is_plausible
+    return (
+        secret.is_sure and (is_plausible or key not in note.lone) and not matches(policy.names.ordinary, key)
+    )
+
+
+class SharedSecrets:
+    """The secrets of tables in a database, behind a filter of fixed size. Any process can read them."""
+
+    def __init__(self, path: Path) -> None:
+        self._database, self._filter = path.with_suffix(".secrets"), path.with_suffix(".filter")
+
+    def gather(self, policy: Policy, portions: Iterable[FileResult]) -> None:
+        self.delete()
+        with self._filter.open("wb") as stream:
+            stream.truncate(2**_FILTER_BITS // 8)
+        bits = np.memmap(self._filter, np.uint8, "r+")
+        with self._connected() as database, database:
+            database.executescript(
+                """PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;
+                CREATE TABLE secrets (file, prefix, key, secret, PRIMARY KEY (file, prefix, key))
+                    WITHOUT ROWID;
+                CREATE TABLE lengths (length PRIMARY KEY);"""
+            )
+            lengths = set()
+            for portion in portions:
+                for note in Notes(Path(portion.rows)) if portion.rows else ():
+                    for key, secret in note.secrets.items():
+                        if _is_shared(policy, key, note):
+                            bit = hash_of(prefix := key[:_PREFIX]) >> (64 - _FILTER_BITS)
+                            bits[bit // 8] |= 1 << bit % 8
+                            lengths.add(len(prefix))
+                            row = ascii(portion.name), ascii(prefix), ascii(key), json.dumps([key, secret])
+                            database.execute("INSERT OR IGNORE INTO secrets VALUES (?, ?, ?, ?)", row)
+            database.executemany("INSERT INTO lengths VALUES (?)", ([length] for length in lengths))
+        bits.flush()
+
+    def delete(self) -> None:
+        self._database.unlink(missing_ok=True)
+        self._filter.unlink(missing_ok=True)
+
+    @contextmanager
+    def of_file(self, name: str) -> Iterator["_Lookup"]:
+        with self._connected() as database:
+            yield _Lookup(database, np.asarray(np.memmap(self._filter, np.uint8, "r")), name)
+
+    @contextmanager
+    def _connected(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with closing(sqlite3.connect(self._database)) as database:
+                yield database
+        except sqlite3.OperationalError as error:
+            raise UsageError(
+                f"{self._database.parent} cannot be written ({error}). Make room there."
+            ) from None
+
+
+class _Lookup:
+    def __init__(self, database: sqlite3.Connection, bits: np.ndarray, name: str) -> None:
+        self._database, self._bits, self._name = database, bits, ascii(name)
+        self._lengths = {length for (length,) in database.execute("SELECT length FROM lengths")}
+
+    def in_texts(self, texts: Iterable[str]) -> dict[str, Secret]:
+        """The secrets that may be in these texts."""
+        text, prefixes = "。".join(map(key_of, texts)), set[str]()
+        for length, hashes in window_hashes(text, self._lengths):
+            bit = (hashes >> np.uint64(64 - _FILTER_BITS)).astype(np.int64)
+            starts = np.flatnonzero(self._bits[bit >> 3] >> (bit & 7) & 1)
+            prefixes.update(text[start : start + length] for start in starts.tolist())
+        found = {}
+        for prefix in sorted(prefixes):
+            query = "SELECT secret FROM secrets WHERE file = ? AND prefix = ?"
+            for (row,) in self._database.execute(query, (self._name, ascii(prefix))):
+                key, values = json.loads(row)
+                found[key] = Secret(*values)
+        return found
+
+
+def share(policy: Policy, result: FileResult, secrets: SharedSecrets) -> None:
+    """Mask in a staged portion what its file's other rows revealed. The result gets a new staged file."""
+    if result.rows and result.staged:
+        with faults_fail(result), faults_refuse(result, result.name), secrets.of_file(result.name) as lookup:
+            _Sharing(policy, result, lookup).run()
+
+
+class _Sharing:
+    def __init__(self, policy: Policy, result: FileResult, lookup: _Lookup) -> None:
+        self._policy, self._result, self._lookup = policy, result, lookup
+        self._notes = Notes(Path(result.rows))
+        self._layout = self._notes.layout()
+        self._spared = next(iter(self._notes)).spared
+
+    def run(self) -> None:
+        result, notes = self._result, self._notes.written()
+        reviews = (review for review in result.reviews if not review.is_frame)
+        first = Path(result.staged[0])
+        second, changed = first.with_suffix(".shared"), bytearray()
+        columns: dict[str, None] = {}
+
+        def edit(record: Record) -> None:
+            if not record.is_frame:  # What surrounds the rows was edited with all their secrets at hand.
+                columns.update(dict.fromkeys(map(str, record.document.fields)) if result.has_header else {})
+                changed.append(self._edit(record, self._next(notes), next(reviews, None)))
+
+        with atomic_write(second, 0o600, alone=True) as stream:
+            self._layout.open(first).rewrite(edit, stream)
+        if any(changed):
+            self._search_again(second, changed)
+            result.staged = [str(second)]
+        else:
+            second.unlink()
+        if headings := self._new_headings(columns):
+            self._rename(Path(result.staged[0]), first.with_suffix(".headed"), headings)
+
+    def _new_headings(self, columns: Collection[str]) -> dict[str, str]:
+        texts = {column: Text(self._result.headings.get(column, column)) for column in columns}
+        secrets = self._lookup.in_texts(text.value for text in texts.values())
+        note = RowNote(secrets, [], [], self._spared, is_written=False)
+        search, headings = note.search(self._policy), {}
+        found = {text: _longest(search, text) for text in texts.values()}
+        present = list(dict.fromkeys(secret for each in found.values() for *_, secret in each))
+        replacements = self._replacements(present, list(found), ()) if present else {}
+        for column, text in texts.items():
+            masks = [_mask(text, *each, replacements) for each in found[text]]
+            if (new := apply_edits(text.value, edits_for(text.value, masks))) != column:
+                headings[column] = new
+        return headings
+
+    def _rename(self, staged: Path, target: Path, headings: dict[str, str]) -> None:
+        """Editors leave a CSV file's header alone, so it is changed as text, and read back."""
+        source = self._layout.open(staged).source
+        with (
+            source.open_text() as lines,
+            atomic_write(target, 0o600, alone=True) as file,
+            compressed(file, source.id) as stream,
+        ):
+            head, done = lines.read(HEAD_BYTES), 0
+            for old, new in headings.items():
+                if (start := head.find(old, done)) >= 0:
+                    head, done = head[:start] + new + head[start + len(old) :], start + len(new)
+            writer = codecs.getwriter(str(source.encoding))(stream, "replace")
+            writer.write(head)
+            shutil.copyfileobj(lines, writer)
+        records = self._layout._replace(head=None).open(target).records()
+        columns = next((each.document.fields for each in records if not each.is_frame), {})
+        if left := [column for column in columns if column in headings]:
+            raise InputError(
+                f"{source.name}: not written, since the heading {left[0]!r} holds a name. Rename it."
+            )
+        self._result.staged = [str(target)]
+
+    def _keys(self, record: Record) -> list[str]:
+        """The names of fields, where they cannot be edited."""
+        if self._result.has_header or self._layout.options.format == "xlsx":
+            return []
+        return [key for key in map(str, record.document.fields) if not key.isascii()]
+
+    def _next(self, notes: Iterator[RowNote]) -> RowNote:
+        if (note := next(notes, None)) is None:
+            raise reads_back_differently(self._result.name)
+        return note
+
+    def _search_for(self, record: Record, note: RowNote) -> Search | None:
+        """A name that stays in this row, as a judge's does, is somebody else's here."""
+        found = self._lookup.in_texts({*self._keys(record), *(passage.text for passage in record.passages)})
+        own = {*note.secrets, *map(key_of, note.kept)} if found else ()
+        others = {key: secret for key, secret in found.items() if key not in own}
+        if not others:
+            return None
+        whole = [*note.kept, *(secret.replacement for secret in note.secrets.values())]
+        return note._replace(secrets=others, spared=[*note.spared, *whole]).search(self._policy)
+
+    def _edit(self, record: Record, note: RowNote, review: Review | None) -> bool:
+        if (search := self._search_for(record, note)) is None:
+            return False
+        for column in self._keys(record):
+            refuse_leaks(search, column, "header", self._result.name)
+        texts = {passage: Text(passage.text) for passage in record.passages}
+        found = {text: _longest(search, text) for text in texts.values()}
+        present = list(dict.fromkeys(secret for each in found.values() for *_, secret in each))
+        if not present:
+            return False
+        taken = {secret.replacement for secret in note.secrets.values()}
+        replacements = self._replacements(present, list(found), taken)
+        for passage, text in texts.items():
+            masks = [_mask(text, start, end, secret, replacements) for start, end, secret in found[text]]
+            for start, end, new in edits_for(passage.text, masks):
+                passage.replace(start, end, new)
+            self._result.masks += len(masks)
+            if review and masks and all(shown.kind != passage.kind for shown in review.passages):
+                review.passages.append(Shown(passage.kind, passage.text, [], []))
+        for shown in review.passages if review else ():
+            _show(shown, search, replacements)
+        return True
+
+    def _replacements(
+        self, secrets: Sequence[Secret], texts: Sequence[Text], taken: Collection[str]
+    ) -> dict[Secret, str]:
+        """Numbered on from the row's own masks, so that two people do not become one."""
+        styler = Styler(self._policy, texts, taken)
+        entities = {
+            secret: Entity(secret.value, secret.kind, 1.0, None)
+            for secret in secrets
+            if secret.kind in self._policy.labels
+        }
+        masks = styler.for_entities(list(entities.values()))
+        return {
+            secret: masks[entities[secret]] if secret in entities else secret.unnumbered for secret in secrets
+        }
+
+    def _search_again(self, staged: Path, changed: Sequence[int]) -> None:
+        notes, name = self._notes.written(), self._result.name
+        rows = (record for record in self._layout.open(staged).records() if not record.is_frame)
+        for is_changed in changed:
+            record, note = next(rows, None), self._next(notes)
+            if record is None:
+                raise reads_back_differently(name)
+            if is_changed and (search := self._search_for(record, note)):
+                for passage in record.passages:
+                    refuse_leaks(search, passage.text, passage.kind, name)
+
+
+def _longest(search: Search, text: Text) -> list[tuple[int, int, Secret]]:
+    """In order and without overlaps. Where two meet, all that either covers goes."""
+    found, done = [], 0
+    for start, end, secret in search.occurrences(text.closed):
+        if end > done:
+            found.append((max(start, done), end, secret))
+            done = end
+    return found
+
+
+def _mask(text: Text, first: int, last: int, secret: Secret, replacements: dict[Secret, str]) -> Mask:
+    start, end = text.in_value(first, last)
+    written = text.value[start:end]
+    return Mask(
+        start, end, written, replacements[secret], secret.kind, secret.role, secret.score, "another row"
+    )
+
+
+def _show(shown: Shown, search: Search, replacements: dict[Secret, str]) -> None:
+    """The report has the row as it was before any mask."""
+    text, taken = Text(shown.text), bytearray(len(shown.text))
+    for mask in shown.masks:
+        taken[mask.start : mask.end] = b"\1" * (mask.end - mask.start)
+    for start, end, secret in _longest(search, text):
+        if secret in replacements:
+            mask = _mask(text, start, end, secret, replacements)
+            if not any(taken[mask.start : mask.end]):
+                shown.masks.append(mask)
+    shown.masks.sort()

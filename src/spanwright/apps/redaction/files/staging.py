@@ -1,0 +1,119 @@
+"""A redacted file in the private folder, and the notes from which it is searched again."""
+
+import json
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, NamedTuple
+
+import msgspec
+
+from spanwright.apps.redaction.files.results import FileResult
+from spanwright.apps.redaction.planning.finder import Finder, key_of
+from spanwright.apps.redaction.planning.people import Text
+from spanwright.apps.redaction.planning.search import Search, Secret
+from spanwright.apps.redaction.policy import Policy
+from spanwright.apps.redaction.redactor import PassingFault, timeouts_fail
+from spanwright.errors import InputError
+from spanwright.formats import ReadOptions
+from spanwright.formats.editable import Editable, Source, open_editable
+from spanwright.io.files import is_read_fault
+
+_LONGEST_WORD = 4
+
+
+class Layout(NamedTuple):
+    """How a staged file is read. A portion's layout is its file's, and is not guessed from a few rows."""
+
+    name: str
+    id: str
+    options: ReadOptions
+    head: bytes | None  # Of the file that a portion was cut from.
+
+    @classmethod
+    def of_output(cls, file: Editable) -> "Layout":
+        source = file.source
+        return cls(
+            source.name, file.output_id, file.output_options, source.head if source.is_portion else None
+        )
+
+    def open(self, staged: Path) -> Editable:
+        saved = Source(self.name, self.id, lambda: staged.open("rb"), self.options.encoding)
+        if self.head is not None:
+            saved.is_portion, saved.head = True, self.head
+        return open_editable(saved, self.options)
+
+
+class RowNote(NamedTuple):
+    """What was decided about one record."""
+
+    secrets: dict[str, Secret]
+    kept: list[str]
+    kept_roles: list[str]
+    spared: list[str]
+    is_written: bool  # As a row: it is not withheld, nor what surrounds the rows.
+    lone: tuple[str, ...] = ()  # The keys of secrets that fill a cell whose heading says nothing of people.
+
+    def search(self, policy: Policy) -> Search:
+        return Search(policy, self.secrets, self.kept, frozenset(self.kept_roles), Finder(self.spared))
+
+
+class Notes:
+    """A file with the layout, and then a line for each record. A table has too many to hold."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    @staticmethod
+    def write(stream: IO[bytes], entry: Layout | RowNote) -> None:
+        stream.write(json.dumps(msgspec.to_builtins(entry)).encode() + b"\n")
+
+    def layout(self) -> Layout:
+        with self.path.open("rb") as lines:
+            return msgspec.convert(json.loads(next(lines)), Layout)
+
+    def __iter__(self) -> Iterator[RowNote]:
+        with self.path.open("rb") as lines:
+            next(lines, None)
+            for line in lines:
+                yield msgspec.convert(json.loads(line), RowNote)
+
+    def written(self) -> Iterator[RowNote]:
+        return (note for note in self if note.is_written)
+
+
+def note_of(search: Search, spared: Collection[str], texts: Iterable[Text], *, is_written: bool) -> RowNote:
+    cells = {key_of(text.closed) for text in texts if not text.cue and len(text.closed) <= _LONGEST_WORD}
+    lone = tuple(sorted(cells & search.secrets.keys()))
+    return RowNote(search.secrets, search.kept, sorted(search.kept_roles), list(spared), is_written, lone)
+
+
+def is_passing(error: InputError) -> bool:
+    return isinstance(error, PassingFault) or is_read_fault(str(error))
+
+
+@contextmanager
+def faults_fail(result: FileResult) -> Iterator[None]:
+    """Record a fault of the whole file in its result."""
+    try:
+        with timeouts_fail(result.name):
+            yield
+    except InputError as error:
+        result.has_passing_fault |= is_passing(error)
+        result.fail(str(error))
+
+
+@contextmanager
+def faults_refuse(result: FileResult, where: str) -> Iterator[None]:
+    """A lasting fault in this block lies with the text, and so with any earlier output of it too."""
+    try:
+        with timeouts_fail(where):
+            yield
+    except InputError as error:
+        result.has_passing_fault |= is_passing(error)
+        result.is_refused |= not is_passing(error)
+        raise
+
+
+def reads_back_differently(name: str) -> InputError:
+    return InputError(f"{name}: not written, since its output reads back differently.")

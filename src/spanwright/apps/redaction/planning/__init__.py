@@ -1,0 +1,1 @@
+"""Deciding what to mask in one document."""

@@ -1,0 +1,117 @@
+"""Find known names and numbers again, however they are spaced, hyphenated, accented or capitalised."""
+
+import unicodedata
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+
+import regex
+
+from spanwright.apps.redaction.planning.views import closed_up
+from spanwright.apps.redaction.policy import Pattern
+from spanwright.apps.redaction.traditional import SIMPLIFIED
+
+# One character each. The stars are Markdown's, as in 陈**望舒**.
+_SEPARATOR = regex.compile(r"[ \n_.·+*-](?<!\*(?<!\p{Han}\*(?=\*\p{Han})|\p{Han}\*\*(?=\p{Han})))")
+_IS_CLOSED = regex.compile(r"[\u4e00-\u9fff0-9]*")
+_SPACED_LETTER = regex.compile(r"[\p{L}--\p{Han}]", regex.V1)
+# A number this long is not part of another one by chance.
+_UNMISTAKABLE_DIGITS = 11
+
+
+def _folding() -> dict[int, int]:
+    """Map letters to small ones without accents, and characters to simplified ones, one for one."""
+    plain = dict(zip("ıςłøđðħ", "iσloddh", strict=True))
+    folding = dict(SIMPLIFIED)
+    for code in (*range(0x41, 0x5B), *range(0xC0, 0x590), *range(0x1E00, 0x2000)):
+        if chr(code).isalpha():
+            letter = unicodedata.normalize("NFD", chr(code))[0].lower()
+            folding[code] = ord(plain.get(letter, letter))
+    return folding
+
+
+_FOLDING = _folding()
+
+
+def matches(pattern: Pattern | None, text: str) -> bool:
+    return pattern is not None and pattern.covers(text)
+
+
+@lru_cache(maxsize=4096)  # Each name is asked for many times.
+def key_of(text: str) -> str:
+    """Equal for all the ways to write one name or number."""
+    return _squeezed(text if _IS_CLOSED.fullmatch(text) else closed_up(text).text)
+
+
+class Finder:
+    """Searches a closed-up text for many values at once. Values of one character are ignored."""
+
+    def __init__(self, values: Iterable[str]) -> None:
+        self._is_capitalised_word: dict[str, bool] = {}
+        for value in values:
+            if len(key := key_of(value)) > 1:
+                capitalised = value.isalpha() and value[0].isupper()
+                self._is_capitalised_word[key] = capitalised and self._is_capitalised_word.get(key, True)
+        self._keys = _Strings(self._is_capitalised_word)
+
+    def find(self, text: str, *, any_case: bool = False) -> list[tuple[int, int, str]]:
+        """Every occurrence as start, end and key, overlapping ones too: by start, and the longest first."""
+        squeezed = _searched(text) if self._is_capitalised_word else ""
+        hits = sorted(self._keys.find(squeezed), key=lambda hit: (hit[0], -len(hit[1])))
+        # For each separator, how many other characters come before it.
+        gaps = [gap.start() - number for number, gap in enumerate(_SEPARATOR.finditer(text))] if hits else []
+        found = []
+        for first, key in hits:
+            last = first + len(key) - 1
+            start, end = first + bisect_right(gaps, first), last + bisect_right(gaps, last) + 1
+            # Mr Brown does not make every brown a name.
+            is_other_word = self._is_capitalised_word[key] and text[start].islower() and not any_case
+            if not is_other_word and _stands_alone(text, start, end):
+                found.append((start, end, key))
+        return found
+
+
+class _Strings:
+    """Searches for many strings exactly as they are, in a time that hardly depends on how many."""
+
+    def __init__(self, strings: Iterable[str]) -> None:
+        self._strings = set(strings) - {""}
+        self._initials = {string[0] for string in self._strings}
+        self._lengths: dict[str, set[int]] = {}  # By the first two characters.
+        for string in self._strings:
+            if len(string) > 1:
+                self._lengths.setdefault(string[:2], set()).add(len(string))
+
+    def find(self, text: str) -> Iterator[tuple[int, str]]:
+        for initial in self._initials.intersection(text):
+            first, is_whole = -1, initial in self._strings
+            while (first := text.find(initial, first + 1)) >= 0:
+                if is_whole:
+                    yield first, initial
+                for length in self._lengths.get(text[first : first + 2], ()):
+                    string = text[first : first + length]
+                    if len(string) == length and string in self._strings:
+                        yield first, string
+
+
+def count_each(strings: Iterable[str], texts: Iterable[str]) -> Counter[str]:
+    """How often each string occurs, exactly as it is written."""
+    search = _Strings(strings)
+    return Counter(string for text in texts for _, string in search.find(text))
+
+
+def _squeezed(text: str) -> str:
+    return _SEPARATOR.sub("", text).translate(_FOLDING)
+
+
+_searched = lru_cache(maxsize=4)(_squeezed)  # Several finders search each text.
+
+
+def _stands_alone(text: str, start: int, end: int) -> bool:
+    for inside, outside in ((text[start], text[start - 1 : start]), (text[end - 1], text[end : end + 1])):
+        if inside.isdigit() and outside.isdigit() and end - start < _UNMISTAKABLE_DIGITS:
+            return False
+        if _SPACED_LETTER.match(inside) and _SPACED_LETTER.match(outside):
+            return False
+    return True

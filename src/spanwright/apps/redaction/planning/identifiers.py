@@ -1,0 +1,112 @@
+"""Find the numbers, dates and addresses that identify a person."""
+
+from collections.abc import Iterator, Sequence
+
+import regex
+
+from spanwright.apps.redaction.planning.dates import other_spellings
+from spanwright.apps.redaction.planning.finder import key_of
+from spanwright.apps.redaction.planning.people import Text, matches
+from spanwright.apps.redaction.planning.search import Mask, Ranges, Search, Secret
+from spanwright.apps.redaction.planning.styles import Styler
+from spanwright.apps.redaction.planning.views import unwrapped
+from spanwright.apps.redaction.policy import Identifier, Policy
+from spanwright.text.normalization import PlainText
+
+# A shorter identifier, such as a year of birth or a village, recurs in other meanings.
+_DISTINCTIVE_LENGTH = 6
+# An identifier further than this from a name is not beside it, however long the sentence.
+_BESIDE_REACH = 600
+# A cell has a rule or white space on both sides, and no sentence around it.
+_CELL_START = regex.compile(r"(?<=(?:\A|[\s|>])-?)(?<![，。；：][^\n\t|]{0,80})")
+_CELL_END = regex.compile(r"(?=\Z|[\s|<])(?![^\n\t|]{0,80}[，。；])")
+
+
+def mask_identifiers(text: Text, search: Search, styler: Styler) -> list[Mask]:
+    """Mask a text's identifiers, in its closed-up view. Those that may recur join the search's secrets."""
+    masks = []
+    spared = Ranges(search.spared_in(text.closed))
+    # A line break between digits may part two numbers or lie inside one, so both readings count.
+    joined = unwrapped(text.cue + text.value, text.view)
+    views = [PlainText(text.closed, [], []), *([joined] if joined.pieces else [])]
+    for name, identifier, found in _matches(text, views, search.policy):
+        for start, end in found:
+            if spared.hold(start, end) or _stays(identifier, text, start, search):
+                continue
+            value, kind = text.closed[start:end], identifier.kind or name
+            key = key_of(value)
+            mask, unnumbered = styler.for_identifier(kind, key, identifier.replacement)
+            # What is cut out here needs a sign elsewhere, where nothing may be left of the sentence.
+            here = "" if identifier.replacement == "" else mask
+            masks.append(Mask(start, end, "", here, kind, source=name))
+            if identifier.repeat and len(key) >= _DISTINCTIVE_LENGTH:
+                for spelling in (value, *other_spellings(value)):
+                    secret = Secret(spelling, mask, unnumbered, kind, source=name)
+                    search.secrets.setdefault(key_of(spelling), secret)
+    return masks
+
+
+def _matches(
+    text: Text, views: Sequence[PlainText], policy: Policy
+) -> Iterator[tuple[str, Identifier, list[tuple[int, int]]]]:
+    """Yield each identifier with its ranges. A fallback gets only what the others have left."""
+    taken: list[tuple[int, int]] = []
+    for name, identifier in sorted(policy.identifiers.items(), key=lambda item: item[1].fallback):
+        if identifier.fallback and (text.is_path or not text.is_prose):
+            continue
+        found = {each for view in views for each in _ranges(identifier, text, view)}
+        if found and identifier.fallback:
+            others = Ranges(taken)
+            found = {each for each in found if not others.hold(*each)}
+        if found and (identifier.unless or identifier.unless_in_cell):
+            harmless = {text.closed[a:b] for a, b in found if _is_harmless(identifier, text, views, a, b)}
+            found = {(start, end) for start, end in found if text.closed[start:end] not in harmless}
+        taken += found
+        yield name, identifier, sorted(found)
+
+
+def _is_harmless(
+    identifier: Identifier, text: Text, views: Sequence[PlainText], start: int, end: int
+) -> bool:
+    """Tell whether a match is plainly something else, such as an amount."""
+    unless, in_cell = identifier.unless, identifier.unless_in_cell
+    # Wrapped lines are joined in the last view, so an amount there has its unit.
+    if unless and unless.at(views[-1].text, views[-1].from_original(start, end)[0]):
+        return True
+    return bool(in_cell and _is_cell(text, start, end) and in_cell.at(text.closed, start))
+
+
+def _is_cell(text: Text, start: int, end: int) -> bool:
+    start, end = text.in_value(start, end)
+    return bool(_CELL_START.match(text.value, start) and _CELL_END.match(text.value, end))
+
+
+def _stays(identifier: Identifier, text: Text, start: int, search: Search) -> bool:
+    if identifier.mask == "unless named":
+        return _follows_kept_name(text.closed, start, search)
+    return identifier.mask == "never"
+
+
+def _follows_kept_name(text: str, place: int, search: Search) -> bool:
+    earliest = max(place - _BESIDE_REACH, 0)
+    sentence = text[max(text.rfind("。", earliest, place) + 1, earliest) : place]
+    names = search.kept_finder.find(sentence)
+    return any(matches(search.policy.names.beside, sentence[end:]) for _, end, _ in names)
+
+
+def _ranges(identifier: Identifier, text: Text, view: PlainText) -> Iterator[tuple[int, int]]:
+    """Patterns see no line ends, so a match may run on into the next paragraph or cell, and is cut back."""
+    found, resumed = identifier.pattern.ranges(view.text), 0
+    while match := next(found, None):
+        start, end = view.to_original(*match)
+        gaps = list(text.gaps(start, end)) if identifier.after_gap else []
+        for number, (place, gap) in enumerate(gaps, 1):
+            stops = [*(later for later, _ in gaps[number:]), end + 1]
+            pieces = (text.closed[place:stop].lstrip() for stop in (stops if gap == " " else stops[:1]))
+            if not any(matches(identifier.after_gap, text.closed[place - 1] + gap + each) for each in pieces):
+                end = place
+                resumed = max(view.from_original(place, place)[0], resumed + 1)
+                found = identifier.pattern.ranges(view.text, resumed)  # What was cut off may hold another.
+                break
+        if start < end:
+            yield start, end

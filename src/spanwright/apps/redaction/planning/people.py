@@ -1,0 +1,332 @@
+"""Who is named in a document, under which names, and in which roles."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+import regex
+
+from spanwright.apps.redaction.planning.ages import Ages
+from spanwright.apps.redaction.planning.finder import Finder, count_each, key_of
+from spanwright.apps.redaction.planning.finder import matches as matches
+from spanwright.apps.redaction.planning.spellings import (
+    in_pinyin,
+    is_distinctive,
+    may_hold_pinyin,
+    parts_of,
+    respellings,
+)
+from spanwright.apps.redaction.planning.tables import NameColumns, Table
+from spanwright.apps.redaction.planning.views import closed_up, without_layout
+from spanwright.apps.redaction.policy import Minors, Pattern, Policy
+from spanwright.apps.redaction.traditional import simplified
+from spanwright.model.recogniser import Model
+from spanwright.text.document import Span
+
+MINOR = "minor"
+# What only a pattern of the policy takes for a name comes early in the report.
+PATTERN_SCORE = 0.5
+# Candidates down to this score are masked if they look like names, and otherwise shown in the report.
+_LOWEST_SCORE = 0.03
+# What recurs more often and never scores well is more often a brand than a person.
+_SELDOM = 3
+_VERY_OFTEN, _GOOD_SCORE = 12, 0.7
+_HAN = regex.compile(r"\p{Han}+")
+_LINE_END = regex.compile(r"[\r\n\f\v<]|\\[rn]")
+_SUFFIX = regex.compile(r"(?<=\p{Latin}),? ?(?:[JS][Rr]\b\.?|(?<= )(?:II|III|IV)\b)")
+_LETTER = regex.compile(r"\p{L}")
+_EDGES = ' \n,.;:、。·()"“”‘’《》'
+
+
+@dataclass(eq=False)
+class Text:
+    """One passage of a document. ``cue`` stands before a field's value as a label would in running text."""
+
+    value: str
+    cue: str = ""
+    is_prose: bool = True  # The model does not read styles and settings.
+    is_path: bool = False
+    is_heading: bool = False  # Of a column or a sheet.
+    tables: Sequence[Table] = ()
+
+    def __post_init__(self) -> None:
+        self.view = closed_up(self.cue + self.value)
+        self.closed = self.view.text
+
+    @property
+    def is_title(self) -> bool:
+        """A path or a heading has too few words to tell a name by, so what is found there is a guess."""
+        return self.is_path or self.is_heading
+
+    def in_value(self, start: int, end: int) -> tuple[int, int]:
+        """A range of the closed-up view as a range of the value."""
+        start, end = self.view.to_original(start, end)
+        return max(start - len(self.cue), 0), max(end - len(self.cue), 0)
+
+    def gaps(self, start: int, end: int) -> Iterator[tuple[int, str]]:
+        """Where a range of the closed-up view had white space: as one space, tab or line break."""
+        written = self.cue + self.value
+        for place in range(max(start, 1), end):
+            first = self.view.to_original(place - 1, place)[1]
+            gap = written[first : self.view.to_original(place, place + 1)[1]]
+            if "\t" in gap:
+                yield place, "\t"
+            elif _LINE_END.search(gap):
+                yield place, "\n"
+            elif any(map(str.isspace, gap)):
+                yield place, " "
+
+
+@dataclass(eq=False)
+class Entity:
+    """A person, or whatever else the policy's label stands for."""
+
+    name: str
+    label: str
+    score: float
+    source: str | None
+    roles: set[str] = field(default_factory=set)
+    is_doubtful: bool = False  # Too unlikely to be masked.
+
+    @property
+    def role(self) -> str | None:
+        return ", ".join(sorted(self.roles)) or None
+
+
+def roles_at(policy: Policy, text: str, start: int, end: int) -> set[str]:
+    """The roles that the words around one mention give it."""
+    return {
+        name
+        for name, role in policy.roles.items()
+        if (role.before and role.before.at(text, start)) or (role.after and role.after.at(text, end))
+    }
+
+
+class Cast:
+    """Every name in a document's texts. ``entities`` has each name's key; aliases share one entity."""
+
+    def __init__(self, model: Model, policy: Policy, texts: Sequence[Text]) -> None:
+        self._policy, self._texts = policy, texts
+        self.person_label = next((name for name, label in policy.labels.items() if label.person), None)
+        self.entities: dict[str, Entity] = {}
+        self._keys: dict[Entity, list[str]] = {}
+        self.spellings: set[str] = set()
+        self.bare_surnames: dict[Text, list[Span]] = {text: [] for text in texts}
+        self.guesses: dict[Text, list[Span]] = {}
+        self.masks_in_text: set[str] = set()
+        # A span has no role where roles conflict, and the conflict matters here.
+        self._rule_roles = {source.name: source.role for source in model.knowledge.declarations}
+        self._introduced: set[str] = set()
+        for text in texts:
+            by_pattern = list(self._pattern_spans(text))
+            places = {(span.start, span.end) for span in by_pattern}
+            spans = [*_model_spans(model, text), *by_pattern]
+            if text.is_title:
+                self.guesses[text] = spans
+                continue
+            names = [_name_at(text.closed, span) for span in spans]
+            times = count_each(names, [text.closed])
+            for span, name in zip(spans, names, strict=True):
+                self._note(text, span, name, times[name], is_introduced=(span.start, span.end) in places)
+        if policy.names.next_word:
+            self._drop_overruns(policy.names.next_word)
+        self._doubt_brands()
+        if policy.names.alias:
+            self._link_aliases(policy.names.alias)
+        self._link_parts()
+        self._link_respellings()
+        self._link_pinyin()
+        mentions = list(self.mentions(self.spellings))
+        for text, start, end, entity in mentions:
+            entity.roles |= roles_at(policy, text.closed, start, end)
+        if policy.minors:
+            self._read_ages(policy.minors, mentions)
+
+    def add(self, name: str, entity: Entity) -> Entity:
+        """Returns the entity that has this name, which is the given one if the name is new."""
+        self.spellings.add(name)
+        key = key_of(name)
+        if key not in self.entities:
+            self.entities[key] = entity
+            self._keys.setdefault(entity, []).append(key)
+        return self.entities[key]
+
+    def mentions(self, names: Iterable[str]) -> Iterator[tuple[Text, int, int, Entity]]:
+        finder = Finder(names)
+        for text in self._texts:
+            done = 0
+            for start, end, key in finder.find(text.closed):
+                if end > done:  # Inside judge 张华明, 张华 is not a judge.
+                    yield text, start, end, self.entities[key]
+                    done = done if self.entities[key].is_doubtful else end
+
+    def _pattern_spans(self, text: Text) -> Iterator[Span]:
+        if self.person_label:
+            for source, pattern in self._policy.names.found.items():
+                for start, end in pattern.ranges(text.closed):
+                    yield Span(start, end, self.person_label, "", PATTERN_SCORE, source)
+            for start, end in NameColumns(self._policy.names, text.value).find(text.tables):
+                place = text.view.from_original(start + len(text.cue), end + len(text.cue))
+                yield Span(*place, self.person_label, "", PATTERN_SCORE, "in a column")
+
+    def _note(self, text: Text, span: Span, name: str, times: int, is_introduced: bool) -> None:
+        label, names = self._policy.labels.get(span.label), self._policy.names
+        if label is None or not key_of(name) or span.start < len(text.cue):
+            return
+        score = 1.0 if span.score is None else span.score
+        is_doubtful = score < label.threshold and not (
+            label.person and matches(names.plausible, name) and times <= _SELDOM
+        )
+        if label.person and not is_introduced and matches(names.ordinary, name):
+            return
+        if label.person and matches(names.masked, name):
+            self.masks_in_text.add(name)
+        elif len(key_of(name)) == 1 and not is_doubtful:
+            self.bare_surnames[text].append(span)
+        if len(key_of(name)) == 1:
+            return
+        entity = self.add(name, Entity(name, span.label, score, span.source, is_doubtful=is_doubtful))
+        entity.is_doubtful &= is_doubtful
+        entity.roles |= {role for role in (span.role, self._rule_roles.get(span.source or "")) if role}
+        if score > entity.score:
+            entity.score, entity.source = score, span.source
+        if is_introduced:
+            self._introduced.add(key_of(name))
+
+    def _drop_overruns(self, next_word: Pattern) -> None:
+        """In a title the model reads 张云民间借贷 as 张云民, where the text has a 张云."""
+        likely = {key for key, entity in self.entities.items() if not entity.is_doubtful}
+        suspects = [key for key in self.entities if _HAN.fullmatch(key) and key[:-1] in likely]
+        finder = Finder(suspects)
+        real = {
+            key
+            for text in self._texts
+            for _, end, key in finder.find(text.closed)
+            if not next_word.at(text.closed, end - 1)
+        }
+        for key in set(suspects) - real:
+            del self.entities[key]
+        self.spellings = {name for name in self.spellings if key_of(name) in self.entities}
+
+    def _doubt_brands(self) -> None:
+        """A person who is named very often gets a role or a good score somewhere. A trade mark does not."""
+        names = self._policy.names
+        times = count_each(self.entities, (simplified(text.closed) for text in self._texts))
+        for key, entity in self.entities.items():
+            is_weak = self._is_person(entity) and entity.score < _GOOD_SCORE and not entity.roles
+            if (
+                is_weak
+                and len(key) <= 3
+                and _HAN.fullmatch(key)
+                and names.plausible
+                and key not in self._introduced
+            ):
+                entity.is_doubtful = times[key] > _VERY_OFTEN and not names.plausible.covers(key)
+
+    def _is_person(self, entity: Entity) -> bool:
+        return not entity.is_doubtful and self._policy.labels[entity.label].person
+
+    def _link_aliases(self, pattern: Pattern) -> None:
+        aliases = [
+            (entity.name, text.closed[first:last])
+            for text, _, end, entity in self.mentions(self.spellings)
+            if self._is_person(entity) and not text.is_title
+            for first, last in pattern.captured(pattern.at(text.closed, end))
+        ]
+        for name, alias in aliases:
+            self._add_alias(name, alias)
+
+    def _link_parts(self) -> None:
+        """Smith is John Smith, unless two people share it."""
+        owners: dict[str, dict[Entity, None]] = {}  # In order, and each once.
+        for name in sorted(self.spellings):
+            entity = self.entities[key_of(name)]
+            if not self._is_person(entity) or entity.roles & self._policy.labels[entity.label].keep:
+                continue  # Whoever shares a part of a judge's name is no judge.
+            for part in sorted(parts_of(name)):
+                owners.setdefault(part, {})[entity] = None
+        for part, [first, *others] in owners.items():
+            if others:
+                self.add(part, Entity(part, first.label, first.score, "part of a name")).is_doubtful = False
+            else:
+                self._add_alias(first.name, part)
+
+    def _link_respellings(self) -> None:
+        for name in sorted(self.spellings):
+            if self._is_person(entity := self.entities[key_of(name)]):
+                for spelling in sorted(respellings(name)):
+                    self.add(spelling, entity)
+
+    def _link_pinyin(self) -> None:
+        """Chen Wangshu is 陈望舒. Only the readings that the document has become spellings."""
+        texts = [text.closed for text in self._texts if text.is_prose or text.cue]
+        texts = [text for text in texts if may_hold_pinyin(text)]
+        owners: dict[str, list[Entity]] = {}
+        spellings: dict[str, str] = {}
+        for name in sorted(self.spellings) if texts else ():
+            if self._is_person(entity := self.entities[key_of(name)]) and (parts := self.split(name)):
+                for spelling in in_pinyin(*parts):
+                    owners.setdefault(key := key_of(spelling), []).append(entity)
+                    spellings.setdefault(key, spelling)
+        finder = Finder(spellings.values())
+        for text in texts:
+            for start, end, key in finder.find(text):
+                if is_distinctive(text[start:end]):
+                    first, *others = dict.fromkeys(owners[key])
+                    name, label = spellings[key], first.label
+                    if others:  # People who sound alike need not both stay.
+                        self.add(name, Entity(name, label, PATTERN_SCORE, "pinyin")).is_doubtful = False
+                    elif key not in self.entities or self.entities[key].is_doubtful:
+                        self._add_alias(first.name, name)
+
+    def split(self, name: str) -> tuple[str, str] | None:
+        """The surname and the given name, if it is a Chinese name that the court has not masked."""
+        names = self._policy.names
+        if not (names.surname and len(name) <= 4 and _HAN.fullmatch(name)) or matches(names.masked, name):
+            return None
+        length = compound.end() if (compound := names.surname.at(name)) else 1
+        return (name[:length], name[length:]) if 0 < len(name) - length <= 2 else None
+
+    def _add_alias(self, name: str, alias: str) -> None:
+        if matches(self._policy.names.masked, alias):
+            return
+        entity = self.entities[key_of(name)]
+        known = self.add(alias, entity)
+        if known is not entity:
+            entity.roles |= known.roles
+            keys = self._keys.pop(known)
+            self.entities |= dict.fromkeys(keys, entity)
+            self._keys[entity] += keys
+
+    def _read_ages(self, minors: Minors, mentions: Iterable[tuple[Text, int, int, Entity]]) -> None:
+        reader = Ages(minors, (text.closed for text in self._texts if not text.is_title))
+        ages: dict[Entity, list[int]] = {}
+        for text, _, end, entity in mentions:
+            if stated := reader.stated(text.closed, end):
+                ages.setdefault(entity, []).extend(stated)
+        for entity, stated in ages.items():
+            if min(stated) < minors.under:
+                entity.roles.add(MINOR)
+            else:
+                entity.roles -= {name for name, role in self._policy.roles.items() if role.unless_adult}
+
+
+def _name_at(text: str, span: Span) -> str:
+    """With the Jr. that a model leaves out."""
+    name = text[span.start : span.end].strip(_EDGES)
+    suffix = _SUFFIX.match(text[span.end - 1 : span.end + 7], 1) if " " in name else None
+    return name + suffix[0].rstrip(".") if suffix else name
+
+
+def _model_spans(model: Model, text: Text) -> Iterator[Span]:
+    """As spans of the closed-up view."""
+    if not (text.is_prose and _LETTER.search(text.value)):
+        return
+    plain = without_layout(text.cue + text.value)
+    for span in model(plain.text, threshold=_LOWEST_SCORE).spans:
+        start, end = text.view.from_original(*plain.to_original(span.start, span.end))
+        yield span._replace(start=start, end=end)
+    # A name that is only ever padded or broken shows when the gaps are closed.
+    for span in model(text.closed).spans if text.view.pieces else ():
+        start, end = text.view.to_original(span.start, span.end)
+        if end - start > span.end - span.start:
+            yield span

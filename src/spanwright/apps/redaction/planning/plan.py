@@ -1,0 +1,277 @@
+"""Every decision about one document: who is masked and how, what else goes, and whether it is published."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+
+from spanwright.apps.redaction.corrections import Correction
+from spanwright.apps.redaction.planning.finder import Finder, key_of
+from spanwright.apps.redaction.planning.identifiers import mask_identifiers
+from spanwright.apps.redaction.planning.people import PATTERN_SCORE, Cast, Entity, Text, matches
+from spanwright.apps.redaction.planning.search import CORRECTION, Mask, Ranges, Search, Secret
+from spanwright.apps.redaction.planning.styles import Styler
+from spanwright.apps.redaction.planning.tables import cells_under
+from spanwright.apps.redaction.planning.views import closed_up
+from spanwright.apps.redaction.policy import Pattern, Policy
+from spanwright.model.recogniser import Model
+
+KEPT, UNLIKELY, GUESS = "kept", "unlikely", "guess"
+_SURE_GUESS = 0.9
+_LONGEST_HEADING = 12
+
+
+class Plan:
+    """``known`` are secrets from other documents that must go here too."""
+
+    def __init__(
+        self,
+        model: Model,
+        policy: Policy,
+        texts: Sequence[Text],
+        corrections: Sequence[Correction] = (),
+        known: Mapping[str, Secret] | None = None,
+    ) -> None:
+        self._policy, self._texts = policy, texts
+        self._cast = Cast(model, policy, texts)
+        self._styler = Styler(policy, texts, self._cast.masks_in_text)
+        self._case = next((case for case in policy.cases.values() if self._says(case.pattern)), None)
+        self.withheld = self._why_withheld(corrections)
+
+        spared = [each.text for each in corrections if each.action == "keep"]
+        keepers = [self._case] if self._case else policy.labels.values()
+        kept_roles = frozenset(role for keeper in keepers for role in keeper.keep)
+        self.search = Search(policy, {}, [], kept_roles, Finder(spared))
+        self._in_place: dict[Text, list[Mask]] = {text: [] for text in texts}
+        self._add_corrections([each for each in corrections if each.action == "mask"])
+        self._add_names(set(map(key_of, spared)))
+        for text in texts:
+            self._in_place[text] += mask_identifiers(text, self.search, self._styler)
+            self._add_identifiers_in_columns(text)
+            self._add_bare_surnames(text)
+            self._add_given_names(text)
+        for key, secret in (known or {}).items():
+            self.search.secrets.setdefault(key, secret._replace(replacement=secret.unnumbered))
+        self._guesses = {text: self._guessed(text) for text in self._cast.guesses}
+
+    def masks(self, text: Text) -> list[Mask]:
+        """In order and without overlaps. Where two meet, all that either covers goes."""
+        found = self.search.occurrences(text.closed, any_case=text.is_path)
+        candidates = [*self._in_place[text], *(secret.at(start, end) for start, end, secret in found)]
+        candidates += [guess for guess in self._guesses.get(text, ()) if guess.text != guess.replacement]
+        masks: list[Mask] = []
+        done = len(text.cue)
+        for mask in sorted(candidates, key=lambda mask: (mask.start, -mask.end)):
+            if mask.end > done:
+                start, end = text.in_value(max(mask.start, done), mask.end)
+                masks.append(mask._replace(start=start, end=end, text=text.value[start:end]))
+                done = mask.end
+        return [mask for mask in masks if mask.text != mask.replacement]
+
+    def guesses(self, text: Text) -> list[Mask]:
+        """What was taken for a name in a path or a heading, and in no text of the document.
+
+        One that has a name's shape is masked there, and nowhere else. Any other is its own replacement.
+        """
+        guesses = []
+        for guess in self._guesses.get(text, ()):
+            start, end = text.in_value(guess.start, guess.end)
+            written = text.value[start:end]
+            new = written if guess.replacement == guess.text else guess.replacement
+            guesses.append(guess._replace(start=start, end=end, text=written, replacement=new))
+        return guesses
+
+    def left(self, text: Text) -> list[Mask]:
+        """The names that stay and the candidates that were too unlikely, for a person to check."""
+        left = []
+        for first, last, key in self._left_finder.find(text.closed):
+            (start, end), entity = text.in_value(first, last), self._cast.entities[key]
+            written, kind = text.value[start:end], UNLIKELY if entity.is_doubtful else KEPT
+            left.append(Mask(start, end, written, written, kind, entity.role, entity.score, entity.source))
+        return left
+
+    @cached_property
+    def _left_finder(self) -> Finder:
+        return Finder(
+            name
+            for name in self._cast.spellings
+            if key_of(name) not in self.search.secrets and not matches(self._policy.names.masked, name)
+        )
+
+    @cached_property
+    def _whole_name_finder(self) -> Finder:
+        return Finder([*self.search.kept, *self._cast.masks_in_text])
+
+    @cached_property
+    def _initials(self) -> set[str]:
+        """Of the persons who are masked."""
+        hidden = [each.value for each in self.search.secrets.values() if each.kind == self._cast.person_label]
+        return {name[0] for name in (*hidden, *self._cast.masks_in_text)}
+
+    def _says(self, pattern: Pattern) -> bool:
+        return any(pattern.search(text.closed) for text in self._texts if not text.is_title)
+
+    def _why_withheld(self, corrections: Sequence[Correction]) -> str | None:
+        for correction in corrections:
+            if correction.action == "publish":
+                return None
+            if correction.action == "withhold":
+                return correction.text or "the corrections say so."
+        for rule in self._policy.withhold.values():
+            if (
+                (not rule.roles or any(rule.roles <= each.roles for each in self._cast.entities.values()))
+                and (not rule.pattern or self._says(rule.pattern))
+                and not (rule.unless and self._says(rule.unless))
+            ):
+                return rule.reason
+        return None
+
+    def _add_corrections(self, corrections: Sequence[Correction]) -> None:
+        label = self._cast.person_label
+        finder = Finder(each.text for each in corrections)
+        present = {key for text in self._texts for *_, key in finder.find(text.closed, any_case=True)}
+        for correction in corrections:
+            key, value = key_of(correction.text), closed_up(correction.text).text
+            if key not in present:
+                continue
+            if label and not correction.replacement and self._is_name(value):
+                entity = self._cast.add(value, Entity(value, label, 1.0, CORRECTION))
+                entity.is_doubtful, entity.score, entity.source = False, 1.0, CORRECTION
+            else:
+                masks = self._styler.for_identifier("masked", key)
+                mask, unnumbered = (correction.replacement or each for each in masks)
+                self.search.secrets[key] = Secret(value, mask, unnumbered, CORRECTION, None, 1.0, CORRECTION)
+
+    def _is_name(self, value: str) -> bool:
+        names, known = self._policy.names, self._cast.entities.get(key_of(value))
+        if matches(names.masked, value):
+            return False
+        return (
+            bool(known and not known.is_doubtful)
+            or matches(names.plausible, value)
+            or matches(names.shape, value)
+        )
+
+    def _stays(self, entity: Entity) -> bool:
+        label = self._policy.labels[entity.label]
+        case = self._case if label.person else None
+        roles = entity.roles - case.ignore if case else entity.roles
+        return bool(roles) and roles <= (case or label).keep and entity.source != CORRECTION
+
+    def _add_names(self, spared: set[str]) -> None:
+        entities, secrets = self._cast.entities, self.search.secrets
+        hidden: list[str] = []
+        for name in sorted(self._cast.spellings):
+            key = key_of(name)
+            if not (entities[key].is_doubtful or key in secrets or matches(self._policy.names.masked, name)):
+                (self.search.kept if key in spared or self._stays(entities[key]) else hidden).append(name)
+        # Numbers follow the order of appearance. A name that only occurs inside a longer one takes none.
+        appearing = dict.fromkeys(entity for *_, entity in self._cast.mentions(hidden))
+        masks = self._styler.for_entities(list(appearing))
+        for name in hidden:
+            entity = entities[key_of(name)]
+            unnumbered = self._styler.unnumbered(entity.name, entity.label)
+            details = entity.label, entity.role, entity.score, entity.source
+            secrets.setdefault(
+                key_of(name), Secret(name, masks.get(entity, unnumbered), unnumbered, *details)
+            )
+
+    def _guessed(self, text: Text) -> list[Mask]:
+        """In the closed-up view, in order and without overlaps."""
+        if not (spans := self._cast.guesses[text]):
+            return []
+        known = [
+            *self.search.occurrences(text.closed, any_case=True),
+            *self.search.kept_finder.find(text.closed),
+        ]
+        settled = [(start, end) for start, end, _ in known]
+        shields, names = Ranges(self.search.shields(text.closed)), self._policy.names
+        guesses = []
+        for span in spans:
+            name, label = text.closed[span.start : span.end], self._policy.labels.get(span.label)
+            score = 1.0 if span.score is None else span.score
+            if label is None or len(key_of(name)) < 2 or shields.hold(span.start, span.end):
+                continue
+            if label.person and (matches(names.masked, name) or matches(names.ordinary, name)):
+                continue
+            is_name = label.person and (
+                matches(names.plausible, name)
+                or (score >= label.threshold and matches(names.shape, name))
+                or (score >= label.threshold and " " in name and name.istitle())
+                or (span.source in names.found)
+                or (score >= _SURE_GUESS and len(name) > 2 and matches(names.cell, name))
+            )
+            if is_name or score >= label.threshold:
+                new = self._styler.unnumbered(name, span.label) if is_name else name
+                guesses.append(Mask(span.start, span.end, name, new, GUESS, None, score, span.source))
+        chosen = []
+        for guess in sorted(guesses, key=lambda each: (each.text == each.replacement, -len(each.text))):
+            if not any(start < guess.end and guess.start < end for start, end in settled):
+                settled.append((guess.start, guess.end))
+                chosen.append(guess)
+        return sorted(chosen)
+
+    def _add_identifiers_in_columns(self, text: Text) -> None:
+        """A cell of a table is read as a field is, with the cue of its heading before it."""
+        for cue, (first, last) in dict.fromkeys(cells_under(text.value, text.tables, self._cue_for)):
+            cell = Text(text.value[first:last], cue)
+            shift = len(text.cue) + first
+            for mask in mask_identifiers(cell, self.search, self._styler):
+                start, end = cell.in_value(mask.start, mask.end)
+                start, end = text.view.from_original(start + shift, end + shift)
+                if start < end:
+                    self._in_place[text].append(mask._replace(start=start, end=end))
+
+    def _cue_for(self, heading: str) -> str:
+        fields = self._policy.fields.items() if len(heading) <= _LONGEST_HEADING else ()
+        return next((cue for cue, pattern in fields if pattern.search(f"field {heading}")), "")
+
+    @cached_property
+    def _given_names(self) -> dict[str, list[Secret]]:
+        """The masked persons who have each given name, by its key."""
+        owners: dict[str, list[Secret]] = {}
+        for secret in self.search.secrets.values():
+            parts = self._cast.split(secret.value) if secret.kind == self._cast.person_label else None
+            if parts and secret.is_sure and not matches(self._policy.names.ordinary, parts[1]):
+                owners.setdefault(key_of(parts[1]), []).append(secret)
+        return owners
+
+    @cached_property
+    def _given_name_finder(self) -> Finder:
+        return Finder(self._given_names)
+
+    def _add_given_names(self, text: Text) -> None:
+        """望舒 for 陈望舒. Many are everyday words too, so one goes only where it stands for a person."""
+        pattern = self._policy.names.given_name
+        if pattern is None or not text.is_prose:
+            return
+        found = [
+            each for each in self._given_name_finder.find(text.closed) if pattern.at(text.closed, each[0])
+        ]
+        shields = Ranges(self.search.shields(text.closed) if found else ())
+        for start, end, key in found:
+            if not shields.hold(start, end):
+                first, *others = self._given_names[key]
+                mask = first.at(start, end)._replace(source="given name")
+                self._in_place[text].append(mask._replace(replacement=first.unnumbered) if others else mask)
+
+    def _add_bare_surnames(self, text: Text) -> None:
+        """王 in 王先生, or for a 王小明 named before. It is masked where it stands, and not searched for."""
+        if not (found := list(self._bare_surnames(text))):
+            return
+        whole_names = self._whole_name_finder.find(text.closed)
+        shields = Ranges(self.search.shields(text.closed) + [(start, end) for start, end, _ in whole_names])
+        for start, end, label, score in found:
+            if not shields.hold(start, end):
+                mask = self._styler.for_surname(text.closed[start:end], label)
+                self._in_place[text].append(Mask(start, end, "", mask, label, None, score, "bare surname"))
+
+    def _bare_surnames(self, text: Text) -> Iterator[tuple[int, int, str, float | None]]:
+        names, label = self._policy.names, self._cast.person_label
+        for span in self._cast.bare_surnames[text]:
+            yield span.start, span.end, span.label, span.score
+        if label is None or not text.is_prose:
+            return
+        for start, end in names.titled_surname.ranges(text.closed) if names.titled_surname else ():
+            yield start, end, label, PATTERN_SCORE
+        for start, end in names.bare_surname.ranges(text.closed) if names.bare_surname else ():
+            if text.closed[start] in self._initials:
+                yield start, end, label, PATTERN_SCORE

@@ -1,0 +1,115 @@
+"""A document's secrets, and the search for them."""
+
+from bisect import bisect_right
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
+from typing import NamedTuple
+
+from spanwright.apps.redaction.planning.finder import Finder
+from spanwright.apps.redaction.planning.people import PATTERN_SCORE, roles_at
+from spanwright.apps.redaction.planning.views import closed_up
+from spanwright.apps.redaction.policy import Policy
+
+CORRECTION = "correction"
+
+
+class Mask(NamedTuple):
+    """``text[start:end]`` was ``text``, and becomes ``replacement``. ``kind`` is a label or an identifier."""
+
+    start: int
+    end: int
+    text: str
+    replacement: str
+    kind: str
+    role: str | None = None
+    score: float | None = None
+    source: str | None = None
+
+
+class Secret(NamedTuple):
+    """A name or an identifier that must not stay anywhere."""
+
+    value: str
+    replacement: str
+    unnumbered: str  # Its mask outside this document, where the document's numbers mean nothing.
+    kind: str
+    role: str | None = None
+    score: float | None = None
+    source: str | None = None
+
+    @property
+    def is_sure(self) -> bool:
+        """Enough to be searched for outside its own document."""
+        return self.score is None or self.score >= PATTERN_SCORE
+
+    def at(self, start: int, end: int) -> Mask:
+        return Mask(start, end, "", self.replacement, self.kind, self.role, self.score, self.source)
+
+
+@dataclass
+class Search:
+    """Finds a document's secrets, first to mask them and then to prove that the output has none."""
+
+    policy: Policy
+    secrets: dict[str, Secret]
+    kept: list[str]  # The names that stay.
+    kept_roles: frozenset[str]
+    spared: Finder  # What the clerk says must stay.
+
+    @cached_property
+    def _finder(self) -> Finder:
+        return Finder(secret.value for secret in self.secrets.values())
+
+    @cached_property
+    def kept_finder(self) -> Finder:
+        return Finder(self.kept)
+
+    def occurrences(self, text: str, *, any_case: bool = False) -> list[tuple[int, int, Secret]]:
+        """In a closed-up text."""
+        found = [
+            (start, end, self.secrets[key]) for start, end, key in self._finder.find(text, any_case=any_case)
+        ]
+        if not found:
+            return []
+        shields, spared = Ranges(self.shields(text)), Ranges(self.spared_in(text))
+        return [
+            (start, end, secret)
+            for start, end, secret in found
+            if not (spared if secret.source == CORRECTION else shields).hold(start, end)
+        ]
+
+    def shields(self, text: str) -> list[tuple[int, int]]:
+        """Where a secret is only part of something else: 金华 in a court's name, 张华 in judge 张华明."""
+        shields = self.spared_in(text)
+        if self.policy.untouched:
+            shields += self.policy.untouched.ranges(text)
+        for start, end, _ in self.kept_finder.find(text):
+            if roles_at(self.policy, text, start, end) & self.kept_roles:
+                shields.append((start, end))
+        return shields
+
+    def spared_in(self, text: str) -> list[tuple[int, int]]:
+        return [(start, end) for start, end, _ in self.spared.find(text)]
+
+    def leaks(self, output: str) -> list[str]:
+        """The secrets that can still be read in an output, outside the masks."""
+        text = closed_up(output).text
+        found = self.occurrences(text)
+        replacements = {secret.replacement for secret in self.secrets.values()} if found else set()
+        masks = Ranges((start, end) for start, end, _ in Finder(replacements).find(text))
+        return [secret.value for start, end, secret in found if not masks.hold(start, end)]
+
+
+class Ranges:
+    """Tells quickly whether one of many ranges holds another."""
+
+    def __init__(self, ranges: Iterable[tuple[int, int]]) -> None:
+        in_order = sorted(ranges)
+        self._starts = [start for start, _ in in_order]
+        self._furthest = list(accumulate((end for _, end in in_order), max))
+
+    def hold(self, start: int, end: int) -> bool:
+        begun = bisect_right(self._starts, start)
+        return begun > 0 and end <= self._furthest[begun - 1]

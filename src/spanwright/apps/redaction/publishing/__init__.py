@@ -1,0 +1,1 @@
+"""Moving redacted files to the output, and reporting on them."""

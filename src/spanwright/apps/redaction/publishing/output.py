@@ -1,0 +1,237 @@
+"""Move redacted files to the output under cleaned names, and take back what an earlier run made of them."""
+
+import hashlib
+import shutil
+import warnings
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import chain, count
+from pathlib import Path, PurePosixPath
+from typing import Any
+from unicodedata import normalize
+
+import regex
+
+from spanwright.apps.redaction.files.results import FileResult
+from spanwright.apps.redaction.files.rewriting import split_suffix
+from spanwright.apps.redaction.planning.finder import Finder, key_of
+from spanwright.apps.redaction.planning.plan import GUESS
+from spanwright.apps.redaction.planning.search import Secret
+from spanwright.apps.redaction.planning.views import closed_up
+from spanwright.apps.redaction.publishing.ledger import Ledger, hashed
+from spanwright.errors import SpanwrightWarning
+from spanwright.formats.passages import apply_edits
+from spanwright.io.files import Source, atomic_write, compressed, digest_of, not_writable, walk
+
+_NOT_IN_NAMES = regex.compile(r'[\\/:*?"<>|\x00-\x1f\ud800-\udfff]')
+_ZIP = regex.compile(r"(?i)\.zip$")
+_NUMBER = regex.compile(r"(?: \(\d+\))?")
+_LONGEST_STEM = 230  # In bytes: file systems allow 255, and masks can be longer than names.
+
+_Note = tuple[FileResult, str, str, list[str]]  # The arguments of Ledger.note.
+
+
+class Namer:
+    """Cleans paths of the secrets of every file in a run, since a folder is often named after one of them.
+
+    A name that an earlier run gave stands while it is clean, so a run over fewer files brings no name back.
+    ``settings`` is what else names depend on.
+    """
+
+    def __init__(
+        self,
+        results: Sequence[FileResult],
+        portions: Iterable[FileResult],
+        output: Path,
+        ledger: Ledger,
+        settings: str,
+    ) -> None:
+        self._output, self._ledger, self._settings = output, ledger, settings
+        self._earlier_folders = dict(ledger.origins())
+        # A run has too many secrets to hold. Only those whose every trigram is in some path can matter.
+        keys = {key_of(name) for result in results for name in _names_in_path(result)}
+        in_paths = {gram for key in keys for length in (2, 3) for gram in _grams(key, length)}
+        self._secrets: dict[str, Secret] = {}
+        for portion in portions:
+            secrets = {
+                key: secret
+                for key, secret in portion.secrets.items()
+                if in_paths.issuperset(_grams(key, 2 if len(key) < 3 else 3))
+            }
+            own_path = Finder(secret.value for secret in secrets.values())
+            in_path = {key for *_, key in own_path.find(closed_up(portion.path).text, any_case=True)}
+            for key, secret in secrets.items():
+                if secret.is_sure or key in in_path:
+                    self._secrets.setdefault(key, secret)
+            for name, mask in portion.guessed.items():
+                self._secrets.setdefault(key_of(name), Secret(name, mask, mask, GUESS))
+        self._finder = Finder(secret.value for secret in self._secrets.values())
+        self._folders: dict[PurePosixPath, Path] = {PurePosixPath(): output}
+        self._taken: set[str] = set()
+
+    def origins(self, result: FileResult) -> list[str]:
+        path = PurePosixPath(result.path)
+        return [*map(self._origin, reversed(path.parents[:-1])), self._origin(path / result.own_name)]
+
+    def _origin(self, path: PurePosixPath) -> str:
+        return hashed(f"{self._settings}/{path}")[:16]
+
+    def path_for(self, result: FileResult, digest: str, earlier: Collection[str]) -> Path:
+        """``earlier`` are the input's own outputs, which alone may be replaced."""
+        folder = self._folder(PurePosixPath(result.path).parent)
+        stem, suffix = split_suffix(result.own_name)
+        stem, origin = self._cleaned(stem), self.origins(result)[-1:]
+        before = []
+        for name in earlier:
+            old = PurePosixPath(name).name.removesuffix(suffix)
+            is_numbered = old.startswith(stem) and _NUMBER.fullmatch(old, len(stem))
+            if is_numbered or (
+                self._ledger.entries[name].origins[-1:] == origin and self._cleaned(old) == old
+            ):
+                before.append(old)
+        for each in chain(before, _numbered(stem)):
+            path = folder / f"{each}{suffix}"
+            name = path.relative_to(self._output).as_posix()
+            if name in self._ledger.entries and path.exists():
+                fits = name in earlier and self._ledger.is_untouched(name)
+            else:
+                fits = not path.exists() or (path.is_file() and digest_of(path) == digest)
+            if fits and self._take(path):
+                break
+        return path
+
+    def _folder(self, path: PurePosixPath) -> Path:
+        if path not in self._folders:
+            parent, old = self._folder(path.parent), self._earlier_folders.get(self._origin(path))
+            before = [old] if old and self._cleaned(old) == old else []
+            for each in chain(before, _numbered(self._cleaned(_ZIP.sub("", path.name)))):
+                folder = self._folders[path] = parent / each
+                if (folder.is_dir() or not folder.exists()) and self._take(folder):
+                    break
+        return self._folders[path]
+
+    def _cleaned(self, name: str) -> str:
+        view = closed_up(name)
+        found = self._finder.find(view.text, any_case=True)
+        edits = [(*view.to_original(start, end), self._secrets[key].unnumbered) for start, end, key in found]
+        cleaned = _NOT_IN_NAMES.sub("_", apply_edits(name, edits)).lstrip(".") or "_"
+        return cleaned.encode()[:_LONGEST_STEM].decode(errors="ignore")
+
+    def _take(self, path: Path) -> bool:
+        """True once for each name, also where capitals make no difference."""
+        key = normalize("NFC", str(path)).casefold()
+        is_free = key not in self._taken and not path.is_symlink()
+        self._taken.add(key)
+        return is_free
+
+
+def _numbered(stem: str) -> Iterator[str]:
+    return chain([stem], (f"{stem} ({number})" for number in count(2)))
+
+
+def _names_in_path(result: FileResult) -> list[str]:
+    """All that is cleaned or searched of a file's path."""
+    folders = (_ZIP.sub("", name) for name in PurePosixPath(result.path).parent.parts)
+    return [result.path, split_suffix(result.own_name)[0], *folders]
+
+
+def _grams(key: str, length: int) -> Iterator[str]:
+    return (key[start : start + length] for start in range(len(key) - length + 1))
+
+
+def publish(
+    results: Sequence[FileResult], portions: Iterable[FileResult], output: Path, settings: str
+) -> dict[str, Path]:
+    """Returns the output of each input that has one. An old output goes only when the new ones are there."""
+    ledger = Ledger(output, output)
+    namer, published, notes = Namer(results, portions, output, ledger, settings), {}, []
+    try:
+        earlier = _superseded(results, ledger, output)
+        # Those that have a name already choose first.
+        for result in sorted(results, key=lambda result: not earlier.get(result.name)):
+            if result.staged:
+                digest = _digest(result)
+                path = published[result.name] = namer.path_for(result, digest, earlier[result.name])
+                notes.append((result, path.relative_to(output).as_posix(), digest, namer.origins(result)))
+        _replace(ledger, output, notes, earlier)
+    except OSError as error:
+        raise not_writable(output, error) from None
+    ours = {output / name for name in ledger.entries}
+    if output.is_dir() and (others := sum(path not in ours for path in walk(output))):
+        _warn(f"{output} also holds files that were not redacted here, or were edited since: {others:,}.")
+    return published
+
+
+def publish_one(results: Sequence[FileResult], output: Path) -> dict[str, Path]:
+    """To a file that the user has named, and that is replaced whatever it holds."""
+    ledger = Ledger(output, output.parent)
+    try:
+        earlier = _superseded(results, ledger, output.parent)
+        notes: list[_Note] = [(each, output.name, _digest(each), []) for each in results if each.staged]
+        _replace(ledger, output.parent, notes, earlier)
+    except OSError as error:
+        raise not_writable(output, error) from None
+    if not notes and output.exists():
+        _warn(f"{output} is left from before, and was not checked.")
+    return {result.name: output for result, *_ in notes}
+
+
+def _superseded(results: Sequence[FileResult], ledger: Ledger, folder: Path) -> dict[str, list[str]]:
+    """The earlier outputs of each input that now has a new one, or has proved unfit to publish."""
+    superseded, spared = {}, set()
+    for result in results:
+        names = ledger.earlier(result)
+        if result.has_passing_fault:
+            spared.update(names)
+            if standing := [name for name in names if ledger.is_untouched(name)]:
+                result.forget_output()  # It lacks rows that the earlier one has.
+                _warn(f"{folder / standing[0]} stays as an earlier run made it. Redact {result.name} again.")
+        if result.staged or result.withheld or result.is_refused:
+            superseded[result.name] = names
+    return {name: [each for each in names if each not in spared] for name, names in superseded.items()}
+
+
+def _replace(ledger: Ledger, folder: Path, notes: Sequence[_Note], earlier: Mapping[str, list[str]]) -> None:
+    new = {name for _, name, *_ in notes}
+    replaced = {name for result, *_ in notes for name in earlier[result.name]}
+    ledger.withdraw(sorted(set(chain(*earlier.values())) - replaced - new))
+    for note in notes:
+        ledger.note(*note)
+    is_saved = ledger.save()
+    for result, name, *_ in notes:
+        with atomic_write(folder / name, alone=True) as target:
+            _write_staged(result, target)
+        del ledger.entries[name].digests[1:]
+    ledger.withdraw(sorted(replaced - new))
+    if is_saved:
+        ledger.save()
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, SpanwrightWarning, stacklevel=3)
+
+
+def _digest(result: FileResult) -> str:
+    _write_staged(result, digest := _Digest())
+    return digest.hexdigest()
+
+
+def _write_staged(result: FileResult, target: Any) -> None:
+    """Portions become one file, with one header."""
+    if len(result.staged) == 1:
+        with Path(result.staged[0]).open("rb") as file:
+            shutil.copyfileobj(file, target)
+        return
+    with compressed(target, result.path) as joined:
+        for number, staged in enumerate(result.staged):
+            with Source.of_file(staged).open() as portion:
+                if number and result.has_header:
+                    portion.readline()
+                shutil.copyfileobj(portion, joined)
+
+
+class _Digest:
+    """A stream that keeps only the hash of what is written to it."""
+
+    def __init__(self) -> None:
+        digest = hashlib.sha256()
+        self.write, self.hexdigest = digest.update, digest.hexdigest

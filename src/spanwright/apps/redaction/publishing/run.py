@@ -1,0 +1,176 @@
+"""Redact files and folders for publication."""
+
+import os
+import tempfile
+import warnings
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from spanwright.apps.redaction.files.results import FileResult
+from spanwright.apps.redaction.files.rewriting import redact_file, split_suffix
+from spanwright.apps.redaction.publishing.output import publish, publish_one
+from spanwright.apps.redaction.publishing.report import write_report, write_table
+from spanwright.apps.redaction.publishing.unmet import check_corrections
+from spanwright.apps.redaction.redactor import Redactor
+from spanwright.errors import SpanwrightWarning, UsageError
+from spanwright.formats import ReadOptions
+from spanwright.formats.catalog import BY_SUFFIX
+from spanwright.formats.editable import find_sources
+from spanwright.formats.reader import DEFAULTS
+from spanwright.io.files import Inputs, Source, as_paths, refuse_overwrite
+
+
+@dataclass
+class Summary:
+    output: Path
+    results: list[FileResult]
+    published: dict[str, Path]  # By the name of the input.
+
+    @property
+    def failed(self) -> int:
+        return sum(len(result.errors) for result in self.results)
+
+    def describe(self) -> str:
+        results = self.results
+        documents, masks = sum(each.documents for each in results), sum(each.masks for each in results)
+        files = _counted(len(self.published), "file")
+        sentences = [f"Wrote {_counted(documents, 'document')} in {files} to {self.output}"]
+        sentences[0] += f", with {_counted(masks, 'mask')}."
+        if removed := sum((Counter(each.removed) for each in results), Counter[str]()):
+            counts = (_counted(number, kind.removesuffix("s")) for kind, number in sorted(removed.items()))
+            sentences.append(f"Removed {', '.join(counts)}.")
+        if withheld := sum(len(each.withheld) for each in results):
+            sentences.append(f"Withheld {withheld:,}.")
+        if self.failed:
+            sentences.append(f"Failed and not written: {self.failed:,}.")
+        return " ".join(sentences)
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+class WrongOutput(UsageError):
+    """The inputs do not fit the file that was named for them."""
+
+
+class Publication:
+    """Where a run's files go, checked before it begins."""
+
+    def __init__(
+        self, redactor: Redactor, inputs: Inputs, output: str | Path, report: Path | None, table: Path | None
+    ) -> None:
+        self.output = output = Path(output)
+        self.needs_reviews = bool(report or table)
+        self._redactor, self._report, self._table = redactor, report, table
+        self._to_one_file = (
+            not output.is_dir() and split_suffix(output.name)[1].lower().removesuffix(".gz") in BY_SUFFIX
+        )
+        private = [path for path in (report, table) if path]
+        _check_places(as_paths(inputs), output, self._to_one_file, redactor.files, private)
+        # The corrections may lie among the inputs, and are full of real names.
+        self._seen = {os.path.realpath(path) for path in redactor.files}
+        self._first_name: str | None = None
+
+    def wants(self, source: Source) -> bool:
+        """True once for each input."""
+        place = os.path.realpath(source.name)
+        is_new = place not in self._seen
+        self._seen.add(place)
+        return is_new
+
+    def check(self, portion: FileResult) -> None:
+        """Refuse early a result that the output cannot take."""
+        is_another = self._first_name is not None and not (portion.name and portion.name == self._first_name)
+        self._first_name = self._first_name or portion.name
+        if self._to_one_file and is_another:
+            raise WrongOutput(f"{self.output} names one file, and there are several inputs. Name a folder.")
+        suffix = split_suffix(portion.path)[1] if self._to_one_file and portion.staged else ""
+        if suffix and suffix.lower() != split_suffix(self.output.name)[1].lower():
+            raise WrongOutput(
+                f"{portion.name} comes out as {suffix}. Give {self.output} that ending, or name a folder."
+            )
+
+    def finish(
+        self,
+        portions: Callable[[], Iterable[FileResult]],
+        on_error: Callable[[str], None] = lambda error: None,
+    ) -> Summary:
+        """Nothing reaches the output before it has been searched again, and the names of all files are known.
+
+        ``portions`` gives all results each time it is called, since their secrets and reviews are too many to
+        hold. ``on_error`` gets the failures that show only now.
+        """
+        results: list[FileResult] = []
+        for portion in portions():
+            if not (portion.name and results and results[-1].name == portion.name):
+                results.append(FileResult(portion.name))
+            results[-1].extend(portion)
+        unmet = check_corrections(self._redactor, results, on_error)
+        for message in unmet:
+            warnings.warn(message, SpanwrightWarning, stacklevel=2)
+        if self._to_one_file:
+            published = publish_one(results, self.output)
+        else:
+            published = publish(results, portions(), self.output, self._naming_settings())
+        if self._report:
+            write_report(self._report, results, portions(), published, unmet)
+        if self._table:
+            write_table(self._table, portions(), published)
+        return Summary(self.output, results, published)
+
+    def _naming_settings(self) -> str:
+        """What can give a path back a word that an earlier run took from it, or change its mask."""
+        policy, corrections = self._redactor.policy, self._redactor.corrections
+        changing = sorted(each for each in corrections if each.action == "keep" or each.replacement)
+        return ascii([[path.name for path in self._redactor.files[:1]], policy.style, changing])
+
+
+def redact_files(
+    redactor: Redactor,
+    inputs: Inputs,
+    output: str | Path,
+    options: ReadOptions = DEFAULTS,
+    *,
+    report: Path | None = None,
+    table: Path | None = None,
+    on_file: Callable[[FileResult], None] = lambda result: None,
+) -> Summary:
+    """``spanwright redact`` in this process and in one go. A file that fails is named in the summary."""
+    paths = as_paths(inputs)
+    options = replace(options, language=options.language or redactor.model.language)
+    publication = Publication(redactor, paths, output, report, table)
+    results = []
+
+    def take(result: FileResult) -> None:
+        publication.check(result)
+        results.append(result)
+        on_file(result)
+
+    with tempfile.TemporaryDirectory(prefix="spanwright-") as staging:
+        sources = find_sources(paths, options, lambda error: take(FileResult("", errors=[str(error)])))
+        for source in filter(publication.wants, sources):
+            take(redact_file(redactor, source, options, Path(staging), review=publication.needs_reviews))
+        return publication.finish(lambda: results)
+
+
+def _check_places(
+    inputs: Sequence[Path], output: Path, to_one_file: bool, settings: Sequence[Path], private: Sequence[Path]
+) -> None:
+    if str(output) == "-" or (output.exists() and not output.is_dir() and not to_one_file):
+        raise UsageError(f"{output} is not a folder. Name a folder to write to.")
+    folder = Path(os.path.realpath(output))
+    for path in (*private, *settings):
+        if Path(os.path.realpath(path)).is_relative_to(folder):
+            raise UsageError(
+                f"{path} may hold real names, and {output} is for publication. Keep it elsewhere."
+            )
+    if len({os.path.realpath(path) for path in private}) < len(private):
+        raise UsageError("The report and the table need a file each.")
+    refuse_overwrite(output, inputs)
+    for path in private:
+        if path.is_dir():
+            raise UsageError(f"{path} is a folder. Give the name of a file to write.")
+        refuse_overwrite(path, [*inputs, *settings])

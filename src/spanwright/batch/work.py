@@ -1,0 +1,169 @@
+"""From the inputs to pieces of work. Whatever can be left to the workers is not parsed here."""
+
+import hashlib
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from spanwright.batch.changes import InputChangedError, has_changed, stamp_of
+from spanwright.errors import InputError
+from spanwright.formats.catalog import BY_SUFFIX
+from spanwright.formats.chunks import Portion, cut_lines, has_lines, is_short, portion_size, whole
+from spanwright.formats.options import ReadOptions, Tally
+from spanwright.formats.reader import find_files, format_of, results, unpack
+from spanwright.io.files import STDIN, Inputs, Source, as_paths, digest_of, walk
+from spanwright.text.document import Document
+
+_ONE_DOCUMENT = ("docx", "doc", "pdf", "html")
+_MOST_CARRIED_BYTES = 20_000_000
+_COST_OF_A_PART = 300  # In bytes of text, so that a piece of empty documents has an end too.
+_MOST_FILES_COUNTED = 100_000  # The workers wait meanwhile.
+_SIZE_SAYS_NOTHING = (".gz", ".zip", ".parquet", ".xlsx", ".spacy", ".sqlite")
+
+
+class Failure(NamedTuple):
+    message: str
+    name: str = ""  # Of the file, if portions of it may have come before.
+
+
+Part = Portion | Document | Failure
+
+
+class Piece(NamedTuple):
+    parts: list[Part]
+    key: str  # Changes with any byte of it.
+    size: int
+
+    def describe(self) -> str:
+        first, last = _name(self.parts[0]), _name(self.parts[-1])
+        return first if first == last else f"{first} to {last}"
+
+
+def _name(part: Part) -> str:
+    if isinstance(part, Document):
+        return f"document {part.id}"
+    if isinstance(part, Portion) and part.lines_before:
+        return f"{part.name} after line {part.lines_before}"
+    return part.name or "an input that cannot be read"
+
+
+def pack(parts: Iterable[Part]) -> Iterator[Piece]:
+    """At least one piece, so that even an empty input leads to an output."""
+    packed: list[Part] = []
+    digest, size, done = hashlib.sha256(), 0, 0
+    for part in parts:
+        about, content, length = _identity(part)
+        digest.update(ascii((about, len(content))).encode())
+        digest.update(content)
+        packed.append(part)
+        size += length
+        if size + _COST_OF_A_PART * len(packed) >= portion_size(done):
+            yield Piece(packed, digest.hexdigest(), size)
+            packed, digest, size, done = [], hashlib.sha256(), 0, done + size
+    if packed or not done:
+        yield Piece(packed, digest.hexdigest(), size)
+
+
+def _identity(part: Part) -> tuple[object, bytes, int]:
+    """All that its outcome depends on, as values and bytes, and its size."""
+    if isinstance(part, Failure):
+        return part, b"", 0
+    if isinstance(part, Document):
+        text, fields = part.text.encode("utf-8", "surrogatepass"), ascii(part.fields)
+        return (part.id, fields), text, len(text) + len(fields)
+    about = (part.name, part.id, part.options, part.other_half, part.lines_before)
+    if isinstance(part.content, bytes):
+        return about, part.content, len(part.content)
+    try:
+        return about, digest_of(part.content).encode(), part.content.stat().st_size
+    except OSError as error:  # The worker will meet it too, and name the file.
+        return about, str(error.errno).encode(), 0
+
+
+def opened(inputs: Inputs, options: ReadOptions) -> Iterator[Source | Failure]:
+    """``find_sources``, with each error in its place. Each must be read before the next is asked for."""
+    errors: list[InputError] = []
+    for file in find_files(inputs, options, errors.append):
+        yield from _taken(errors)
+        stamp = stamp_of(file.path)
+        yield from unpacked(file)
+        if has_changed(file.path, stamp) and not _is_database(file):
+            raise InputChangedError(file.name)
+    yield from _taken(errors)
+
+
+def unpacked(file: Source) -> Iterator[Source | Failure]:
+    errors: list[InputError] = []
+    for source in unpack(file, errors.append):
+        yield from _taken(errors)
+        yield source
+    yield from _taken(errors)
+
+
+def _taken(errors: list[InputError]) -> Iterator[Failure]:
+    while errors:
+        yield Failure(str(errors.pop(0)))
+
+
+def _is_database(source: Source) -> bool:
+    """A review database is read in place, under its locks."""
+    return source.head.startswith(b"SQLite")
+
+
+def goes_whole(source: Source) -> bool:
+    """Whether it is handed on unseen, since even recognising it is work."""
+    if _is_database(source):
+        return False
+    if is_short(source):
+        return True
+    is_one_document = BY_SUFFIX.get(source.suffix) in _ONE_DOCUMENT
+    return is_one_document and (source.path is None or source.path.stat().st_size < _MOST_CARRIED_BYTES)
+
+
+def parts_to_read(sources: Iterable[Source | Failure], options: ReadOptions, tally: Tally) -> Iterator[Part]:
+    """A long file that is not JSON Lines is read here, and its documents are handed on."""
+    for source in sources:
+        try:
+            if isinstance(source, Failure):
+                yield source
+            elif goes_whole(source):
+                yield whole(source, options)
+            elif has_lines(source, format := format_of(source, options)):
+                yield from cut_lines(source, options, format)
+            else:
+                yield from _read(source, replace(options, format=format), tally)
+        except InputError as error:
+            yield Failure(str(error))
+
+
+def documents_of(parts: Iterable[Part], tally: Tally) -> Iterator[Document | Failure]:
+    for part in parts:
+        yield from _read(part.source(), part.options, tally) if isinstance(part, Portion) else [part]
+
+
+def _read(source: Source, options: ReadOptions, tally: Tally) -> Iterator[Document | Failure]:
+    for result in results(source, options, tally):
+        if isinstance(result, InputError):
+            yield Failure(str(result))
+        else:
+            yield replace(result, spans=()) if result.spans else result
+
+
+def absent(inputs: Inputs) -> list[str]:
+    """The inputs that are missing or unreadable, or are empty folders, as a bare mount point is."""
+    return [
+        str(path)
+        for path in as_paths(inputs)
+        if str(path) != STDIN and not (os.access(path, os.R_OK) and (not path.is_dir() or any(walk(path))))
+    ]
+
+
+def total_size(inputs: Inputs) -> int | None:
+    """What the sizes of all pieces come to, roughly, or None where the files' sizes do not tell."""
+    total = 0
+    for count, file in enumerate(find_files(inputs, on_error=lambda error: None)):
+        if count > _MOST_FILES_COUNTED or file.path is None or file.path.suffix.lower() in _SIZE_SAYS_NOTHING:
+            return None
+        total += file.path.stat().st_size
+    return total

@@ -1,0 +1,65 @@
+"""Plain text and Markdown: the file is the document. Written for people, in colour on a terminal."""
+
+import os
+import re
+import zlib
+from collections.abc import Iterable
+from typing import IO
+
+from spanwright.errors import InputError
+from spanwright.formats.offsets import flat_spans
+from spanwright.formats.options import ReadOptions, Results, Tally
+from spanwright.formats.passages import Output, Passage, Record, Records, apply_edits
+from spanwright.io.files import Source
+from spanwright.text.document import Document
+
+_COLOURS = (36, 33, 35, 32, 34, 31)
+# A terminal would obey these, and not show them.
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
+
+
+def read(source: Source, options: ReadOptions, tally: Tally) -> Results:
+    yield Document(source.read_text(), id=source.id)
+
+
+def edit(source: Source, options: ReadOptions, output: Output) -> Records:
+    text = source.read_text()
+    return edit_as_text(text, source, output, str(source.encoding))
+
+
+def edit_as_text(text: str, source: Source, output: Output, encoding: str = "utf-8") -> Records:
+    record = Record(source.name, Document(text, id=source.id), Passage.of("text", text))
+    yield record
+    if not record.dropped:
+        try:
+            output.stream.write(record.main.edited.encode(encoding))
+        except UnicodeEncodeError as error:
+            raise not_encodable(source, error) from None
+
+
+def not_encodable(source: Source, error: UnicodeEncodeError) -> InputError:
+    return InputError(
+        f"{source.name}: its encoding, {source.encoding}, has no {error.object[error.start]!r}. "
+        "Save the file as UTF-8 and try again."
+    )
+
+
+def write(documents: Iterable[Document], stream: IO[bytes], tally: Tally) -> None:
+    """Each text with its entities as ``[name LABEL]``, and an empty line between documents."""
+    on_terminal = stream.isatty()
+    coloured = on_terminal and not os.environ.get("NO_COLOR")
+
+    def shown(text: str) -> str:
+        return _CONTROLS.sub("\ufffd", text) if on_terminal else text
+
+    for index, document in enumerate(documents):
+        text = shown(document.text)
+        marks = []
+        for span in flat_spans(document, tally):
+            name, label = text[span.start : span.end], shown(span.label)
+            colour = _COLOURS[zlib.crc32(label.encode()) % len(_COLOURS)]
+            mark = f"\x1b[1;{colour}m{name}\x1b[22;7m {label} \x1b[0m" if coloured else f"[{name} {label}]"
+            marks.append((span.start, span.end, mark))
+        heading = f"── {shown(str(document.id))}\n" if on_terminal else ""
+        page = ("\n" if index else "") + heading + apply_edits(text, marks)
+        stream.write((page if page.endswith("\n") else page + "\n").encode("utf-8", "replace"))

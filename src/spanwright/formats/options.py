@@ -1,0 +1,64 @@
+"""What every reader and writer is handed."""
+
+import codecs
+import warnings
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, TextIO
+
+from spanwright.errors import InputError, SpanwrightWarning, UsageError
+from spanwright.io.limits import MAX_LINE_CHARACTERS, too_large
+from spanwright.text.document import Document
+
+# A reader yields the error of a bad record, so that it can go on, and raises the error of a bad file.
+Results = Iterator[Document | InputError]
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """What the user says about the inputs. Whatever is left out is recognised from the files."""
+
+    format: str | None = None
+    encoding: str | None = None
+    text_fields: tuple[str, ...] = ()
+    id_field: str | None = None
+    needs_text: bool = True  # Without it, a record may have only other fields.
+    language: str | None = None  # A code such as "zh". Only that language's encodings are then detected.
+
+    def __post_init__(self) -> None:
+        if self.encoding is not None:
+            try:
+                codecs.lookup(self.encoding)
+                "a".encode(self.encoding)
+            except LookupError:
+                raise UsageError(
+                    f"Unknown encoding {self.encoding!r}. Try utf-8, gb18030, utf-16, cp1250 or iso-8859-2."
+                ) from None
+
+
+class Tally(Counter[str]):
+    """Counts what was adjusted or left out, for one warning at the end."""
+
+    def warn(self) -> None:
+        if counts := [f"{what}: {count:,}" for what, count in self.items() if count]:
+            warnings.warn("; ".join(counts) + ".", SpanwrightWarning, stacklevel=2)
+
+
+def numbered_lines(stream: TextIO, name: str, first: int = 1) -> Iterator[tuple[int, str]]:
+    """Lines with their ends and numbers, refusing an endless one before it fills the memory."""
+    for number, line in enumerate(iter(lambda: stream.readline(MAX_LINE_CHARACTERS), ""), first):
+        if len(line) == MAX_LINE_CHARACTERS:
+            raise too_large(f"{name}, line {number}", MAX_LINE_CHARACTERS, "characters")
+        yield number, line
+
+
+def excerpt(value: object) -> str:
+    """A value as a message quotes it."""
+    shown = repr(value)
+    return shown if len(shown) <= 60 else shown[:57] + "..."
+
+
+def encodable(value: Any) -> Any:
+    """JSON and file names can bring half of a surrogate pair, which has no UTF-8 form; it becomes "?"."""
+    return value.encode("utf-8", "replace").decode() if isinstance(value, str) else value

@@ -1,0 +1,1 @@
+"""Formats in which each row or record is a document."""

@@ -1,0 +1,97 @@
+"""Parquet, a batch of rows at a time."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import islice
+from typing import IO, Any
+
+import pyarrow
+import pyarrow.parquet
+
+from spanwright.errors import InputError
+from spanwright.formats.options import ReadOptions, Results, Tally, encodable
+from spanwright.formats.passages import Output, Records
+from spanwright.formats.tables import span_rows
+from spanwright.formats.tables.records import Row, id_field, text_fields
+from spanwright.formats.tables.row_edit import RowEdit
+from spanwright.io.files import Source
+from spanwright.text.document import Document
+
+_READ_ROWS, _WRITTEN_ROWS = 256, 4096
+_NUMBER_COLUMNS = {span_rows.NUMBER: "int64", "start": "int64", "end": "int64", "score": "float64"}
+
+
+@contextmanager
+def _open(source: Source, options: ReadOptions) -> Iterator[Any]:
+    with source.open_seekable() as stream:
+        try:
+            # Without a buffer of its own, it would load a whole row group, which may be the whole file.
+            file = pyarrow.parquet.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
+        except (pyarrow.ArrowException, OSError) as error:
+            raise source.damaged("Parquet file", error) from None
+        text_fields(file.schema_arrow.names, options, source.name)
+        id_field(file.schema_arrow.names, options, source.name)
+        yield file
+
+
+def _rows(file: Any, source: Source) -> Iterator[Row]:
+    number = 0
+    try:
+        for batch in file.iter_batches(_READ_ROWS, use_threads=False):
+            for values in _in_microseconds(batch).to_pylist():
+                number += 1
+                yield Row(f"{source.name}, row {number}", f"{source.id}:{number}", values)
+    except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
+        raise source.damaged("Parquet file", error) from None
+
+
+def _in_microseconds(batch: Any) -> Any:
+    """pandas writes nanoseconds, which Python's dates cannot hold."""
+    for index, field in enumerate(batch.schema):
+        if pyarrow.types.is_timestamp(field.type) and field.type.unit == "ns":
+            column = batch.column(index).cast(pyarrow.timestamp("us", field.type.tz), safe=False)
+            batch = batch.set_column(index, field.name, column)
+    return batch
+
+
+def read(source: Source, options: ReadOptions, tally: Tally) -> Results:
+    with _open(source, options) as file:
+        yield from span_rows.documents(file.schema_arrow.names, _rows(file, source), options, tally)
+
+
+def edit(source: Source, options: ReadOptions, output: Output) -> Records:
+    with _open(source, options) as file:
+        span_rows.refuse_edit(file.schema_arrow.names, source.name)
+        schema = pyarrow.schema(pyarrow.field(field.name, field.type) for field in file.schema_arrow)
+        opaque = [] if output.keep_opaque else [field.name for field in schema if "binary" in str(field.type)]
+        with pyarrow.parquet.ParquetWriter(output.stream, schema) as writer:
+            kept: list[dict[str, Any]] = []
+            for row in _rows(file, source):
+                output.removed.update("binary values" for name in opaque if row.values[name] is not None)
+                row.values.update(dict.fromkeys(opaque))
+                row_edit = RowEdit.attempt(row, options, typed=True)
+                yield row_edit if isinstance(row_edit, InputError) else row_edit.record
+                if isinstance(row_edit, RowEdit) and not row_edit.record.dropped:
+                    kept.append(row_edit.values())
+                if len(kept) == _WRITTEN_ROWS:
+                    _write_rows(writer, kept, source)
+            _write_rows(writer, kept, source)
+
+
+def _write_rows(writer: Any, rows: list[dict[str, Any]], source: Source) -> None:
+    try:
+        writer.write_table(pyarrow.Table.from_pylist(rows, writer.schema))
+    except pyarrow.ArrowException as error:
+        raise InputError(
+            f"{source.name}: the edits do not fit its columns ({error}). Convert it first."
+        ) from None
+    rows.clear()
+
+
+def write(documents: Iterable[Document], stream: IO[bytes], tally: Tally) -> None:
+    rows = span_rows.cell_rows(documents)
+    schema = pyarrow.schema((name, _NUMBER_COLUMNS.get(name, "string")) for name in next(rows))
+    with pyarrow.parquet.ParquetWriter(stream, schema) as writer:
+        while batch := list(islice(rows, _WRITTEN_ROWS)):
+            columns = [[encodable(cell) for cell in column] for column in zip(*batch, strict=True)]
+            writer.write_table(pyarrow.table(columns, schema=schema))

@@ -1,0 +1,89 @@
+"""Small tables that a person edits in a spreadsheet and hands back: glossaries and trigger lists."""
+
+import csv
+import io
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from spanwright.errors import InputError, UsageError
+from spanwright.formats.detection import zip_kind
+from spanwright.formats.tables import headers
+from spanwright.formats.tables.csv import cell_rows, find_layout, guarded
+from spanwright.formats.tables.records import find_field
+from spanwright.io.files import Source, atomic_write
+
+SUFFIXES = (".csv", ".tsv")
+
+
+def write_sheet(
+    path: Path | None, header: Sequence[str], rows: Iterable[Sequence[Any]], *, replace: bool
+) -> None:
+    """CSV, or TSV by the name. A file that says something else may hold edits, and needs ``replace``."""
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter="\t" if path and path.suffix.lower() == ".tsv" else ",")
+    writer.writerows(map(guarded, cells) for cells in (header, *rows))
+    if path is None:
+        sys.stdout.buffer.write(text.getvalue().encode("utf-8", "replace"))
+        sys.stdout.flush()
+        return
+    if path.suffix.lower() in (".xlsx", ".xls"):
+        raise UsageError(f"{path}: the list is written as CSV, which a spreadsheet opens. Name it .csv.")
+    # Without a byte order mark, Excel takes UTF-8 for the local code page.
+    data = text.getvalue().encode("utf-8-sig", "replace")
+    if not replace and path.is_file() and path.read_bytes() not in (data, b""):
+        raise UsageError(f"{path} exists and may hold your edits. Choose another output, or add --force.")
+    with atomic_write(path) as stream:
+        stream.write(data)
+
+
+def read_sheet(
+    path: Path, columns: Sequence[str], encoding: str | None = None, language: str | None = None
+) -> Iterator[tuple[str, dict[str, str]]]:
+    """Each filled row, with its place for messages. Only the first of ``columns`` must be there."""
+    source = Source.of_file(path, encoding, language=language)
+    rows = _rows(source, columns[0])
+    start = headers.find_header([cells for _, cells in rows[: headers.SEARCHED_ROWS]], columns[:1])
+    if start is None:
+        raise InputError(f'{source.name}: no column is headed "{columns[0]}". Add that header.')
+    header = rows[start][1]
+    places = {name: header.index(found) for name in columns if (found := find_field(header, [name]))}
+    for line, cells in rows[start + 1 :]:
+        where = f"{source.name}, line {line}"
+        cells = _unpacked(cells, len(header))
+        if any(cells[len(header) :]):
+            raise InputError(f"{where}: more cells than columns. Put quotes around a cell with a separator.")
+        if any(cells) and not (cells == header and headers.width(header) > 1):
+            values = {name: _unguarded(cells[place]) for name, place in places.items() if place < len(cells)}
+            yield where, dict.fromkeys(columns, "") | values
+
+
+def _rows(source: Source, wanted: str) -> list[tuple[int, list[str]]]:
+    numbered: Iterable[tuple[int, Sequence[Any] | InputError]]
+    if zip_kind(source) == "xlsx":
+        from spanwright.formats.tables import xlsx
+
+        numbered = enumerate([list(rows) for _, rows in xlsx.sheets(source)][0], 1)  # noqa: RUF015
+    else:
+        numbered = cell_rows(source, find_layout(source, [wanted]))
+    rows = []
+    for line, cells in numbered:
+        if isinstance(cells, InputError):
+            raise cells
+        rows.append((line, ["" if cell is None else str(cell).strip() for cell in cells]))
+    return rows
+
+
+def _unpacked(cells: list[str], columns: int) -> list[str]:
+    """Where the list separator is ";", Excel opens a CSV as one column, and saves a row as one cell."""
+    if len(cells) == 1 < columns and "," in cells[0]:
+        inner = next(csv.reader(io.StringIO(cells[0], newline="")))
+        if len(inner) == columns:
+            return [cell.strip() for cell in inner]
+    return cells
+
+
+def _unguarded(cell: str) -> str:
+    """A title may itself start with an apostrophe."""
+    return cell[1:] if guarded(cell[1:]) == cell else cell

@@ -1,0 +1,1 @@
+"""Input files, archives, decoding, limits, atomic writes and progress."""

@@ -1,0 +1,193 @@
+"""Gazetteers: lists of known entities, matched on tokens so that spacing does not matter."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal, Self
+
+import numpy as np
+import regex
+from pydantic import model_validator
+
+from spanwright.errors import UsageError
+from spanwright.kernels import Bytes, Ints, Keys, kernel
+from spanwright.knowledge.gazetteers.files import Entry, read_entries
+from spanwright.knowledge.gazetteers.sealed import SealedTable, find_entries, seal
+from spanwright.knowledge.linguistic.punctuation import sentence_openers
+from spanwright.knowledge.source import Declaration, Evidence, SavedSource, Use
+from spanwright.settings import Label, Settings, clean_label
+from spanwright.text.normalization import plain_text
+from spanwright.text.phrases import build_table, find_phrases, longest_rows
+from spanwright.text.tokens import UPPER, Tokens, tokenize
+
+_NOT_AN_ACRONYM = regex.compile(r"\p{Ll}{3}")
+
+
+class MatchSettings(Settings):
+    case: Literal["smart", "exact", "ignore"] = "smart"
+    use: Use = "all"
+    inflect: bool = False
+    weigh: bool | Literal["quotes", "capitals"] = False  # true: the raw text shows which of the two
+
+
+class GazetteerSettings(MatchSettings):
+    name: str | None = None
+    path: Path | None = None
+    entries: tuple[str, ...] | dict[str, tuple[str, ...]] = ()  # a list, or a list for each label
+    label: Label | None = None
+    encoding: str | None = None
+
+    @model_validator(mode="after")
+    def _check_origin(self) -> Self:
+        if (self.path is None) == (not self.entries):
+            raise ValueError("give either path or entries")
+        if isinstance(self.entries, tuple) and self.entries and not self.label:
+            raise ValueError("entries need a label")
+        return self
+
+
+class Gazetteer:
+    def __init__(self, declaration: Declaration, exact: SealedTable, any_case: SealedTable) -> None:
+        self.declaration = declaration
+        self._exact = exact
+        self._any_case = any_case
+
+    @classmethod
+    def build(
+        cls, settings: GazetteerSettings, raw: Sequence[Tokens] = (), language: str | None = None
+    ) -> Self:
+        """``raw`` is text of the kind to be tagged, which shows whether the list's capitals are meant."""
+        declaration, entries = read_gazetteer(settings, raw, language)
+        exact: list[tuple[str, int]] = []
+        any_case: list[tuple[str, int]] = []
+        for text, label, ignore_case in entries:
+            (any_case if ignore_case else exact).append((text, label))
+            if not ignore_case and settings.case == "smart" and text != text.upper():
+                exact.append((text.upper(), label))  # as headings write it
+        exact_tokens, exact_rows = tokenize_entries(exact)
+        any_tokens, any_rows = tokenize_entries(any_case)
+        return cls(
+            declaration,
+            seal(build_table(exact_tokens.forms, exact_rows)),
+            seal(build_table(any_tokens.words, any_rows)),
+        )
+
+    def read(self, tokens: Tokens) -> Evidence:
+        found = _find(
+            self._exact, tokens.forms, self._any_case, tokens.words, tokens.gaps, tokens.starts, tokens.ends
+        )
+        return Evidence(found)
+
+    def save(self) -> SavedSource:
+        declared = self.declaration
+        state = {key: getattr(declared, key) for key in ("name", "labels", "use", "carries")}
+        tensors = {
+            f"{name}.{part}": array
+            for name, table in (("exact", self._exact), ("any_case", self._any_case))
+            for part, array in table._asdict().items()
+        }
+        return SavedSource("gazetteer", state, tensors)
+
+    @classmethod
+    def load(cls, saved: SavedSource) -> Self:
+        declaration = replace(Declaration(**saved.state), labels=tuple(saved.state["labels"]))
+        exact, any_case = (
+            SealedTable(*(saved.tensors[f"{name}.{part}"] for part in SealedTable._fields))
+            for name in ("exact", "any_case")
+        )
+        return cls(declaration, exact, any_case)
+
+
+@kernel
+def _find(
+    exact: SealedTable, forms: Keys, any_case: SealedTable, words: Keys, gaps: Bytes, starts: Ints, ends: Ints
+) -> Ints:
+    """The longest matches, as rows (start, end, label) in characters."""
+    found = np.concatenate((find_entries(exact, forms, gaps), find_entries(any_case, words, gaps)))
+    rows = longest_rows(found, len(gaps))
+    for row in range(len(rows)):
+        rows[row, 0], rows[row, 1] = starts[rows[row, 0]], ends[rows[row, 1] - 1]
+    return rows
+
+
+def read_gazetteer(
+    settings: GazetteerSettings, raw: Sequence[Tokens] = (), language: str | None = None
+) -> tuple[Declaration, list[tuple[str, int, bool]]]:
+    """The entries, each with the index of its label and whether its letter case is ignored."""
+    inline = settings.entries.items() if isinstance(settings.entries, dict) else [(None, settings.entries)]
+    given: Iterable[Entry] = (
+        read_entries(settings.path, settings.encoding, language)
+        if settings.path
+        else (Entry(label, text) for label, texts in inline for text in texts)
+    )
+    labels: dict[str, int] = {}
+    entries: list[tuple[str, int, bool | None]] = []
+    for own_label, text, ignore_case in given:
+        label = settings.label or own_label
+        if label is None:
+            raise UsageError(
+                f"{settings.path}: the entry {text!r} has no label; write LABEL<TAB>entry on its line, "
+                "or give the whole list one (--gazetteer LABEL=PATH, or label in the project file)"
+            )
+        entries.append((text, labels.setdefault(clean_label(label), len(labels)), ignore_case))
+    if not entries:
+        raise UsageError(
+            f"{settings.path or settings.name or '[[gazetteers]]'}: the gazetteer has no entries; add some"
+        )
+    name = settings.name or (settings.path.name if settings.path else next(iter(labels)))
+    carries = f"gazetteer of {len(entries):,} entries, stored as hashes"
+    common = _labels_of_common_nouns(entries, raw) if settings.case == "smart" else set()
+
+    def ignores_case(text: str, label: int) -> bool:
+        if settings.case != "smart":
+            return settings.case == "ignore"
+        return text == text.lower() or (label in common and bool(_NOT_AN_ACRONYM.search(text)))
+
+    settled = [
+        (text, label, ignores_case(text, label) if stated is None else stated)
+        for text, label, stated in entries
+    ]
+    return Declaration(name, tuple(labels), settings.use, carries=carries), settled
+
+
+def _labels_of_common_nouns(entries: list[tuple[str, int, bool | None]], raw: Sequence[Tokens]) -> set[int]:
+    """Labels whose entries have capitals only by the list's convention, as in "Heart Failure".
+
+    The list shows it if a tenth is in lower case. The text shows it if it capitalises few of those it uses.
+    """
+    sizes = Counter(label for _, label, _ in entries)
+    in_lower_case = Counter(label for text, label, _ in entries if text.islower())
+    common = {label for label, size in sizes.items() if 10 * in_lower_case[label] > size}
+    doubtful = [
+        (text, label) for text, label, _ in entries if raw and label not in common and text[:1].isupper()
+    ]
+    tokens, rows = tokenize_entries([(text, number) for number, (text, _) in enumerate(doubtful)])
+    table = build_table(tokens.words, rows)
+    used, capitalised = set(), set()
+    for text in raw if doubtful else ():
+        found = find_phrases(table, text.words, text.gaps)
+        found = found[~sentence_openers(text)[found[:, 0]]]
+        used.update(found[:, 2].tolist())
+        capitalised.update(found[text.kinds[found[:, 0]] == UPPER, 2].tolist())
+    uses, capitals = (Counter(doubtful[number][1] for number in numbers) for numbers in (used, capitalised))
+    return common | {label for label, count in uses.items() if count >= 5 and 3 * capitals[label] < count}
+
+
+def tokenize_entries(entries: list[tuple[str, int]]) -> tuple[Tokens, Ints]:
+    """Tokenise all entries in one call, which is what makes a million of them quick.
+
+    The rows are (first, end, the entry's number), for each entry that has a token.
+    """
+    view = plain_text("\n".join(text for text, _ in entries))
+    lengths = np.array([len(text) for text, _ in entries], np.int32)
+    ends = (np.cumsum(lengths + 1) - 1).astype(np.int32)
+    starts = ends - lengths
+    if view.pieces:
+        moved = [view.from_original(*bounds) for bounds in zip(starts.tolist(), ends.tolist(), strict=True)]
+        starts, ends = np.array(moved, np.int32).T
+    tokens = tokenize(view.text)
+    rows = np.column_stack(
+        [*tokens.covering(starts, ends), np.array([label for _, label in entries], np.int32)]
+    )
+    return tokens, rows[rows[:, 0] < rows[:, 1]]

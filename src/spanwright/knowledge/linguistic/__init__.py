@@ -1,0 +1,1 @@
+"""Features from spelling, punctuation, morphology and word clusters."""

@@ -1,0 +1,96 @@
+"""Tags in context from a spaCy pipeline. With a dictionary, the pipeline chooses among its readings."""
+
+from functools import cache, lru_cache
+
+import numpy as np
+
+from spanwright.errors import UsageError
+from spanwright.kernels import Keys, text_key
+from spanwright.knowledge.caches import TextTable
+from spanwright.knowledge.linguistic import grammar
+from spanwright.knowledge.linguistic.grammar import (
+    COLUMNS,
+    LEMMA,
+    NAME_CLASS,
+    Tag,
+    agreement_bits,
+    tag_columns,
+)
+from spanwright.knowledge.linguistic.spacy_pipelines import Pipeline
+from spanwright.knowledge.morfeusz import UNKNOWN, Morfeusz, columns
+from spanwright.text.tokens import Tokens
+
+# Universal Dependencies' names for what the dictionary's tags say.
+_ROLES = {
+    **dict.fromkeys(("NOUN", "PROPN"), grammar.NOUN),
+    **dict.fromkeys(("ADJ", "DET", "NUM"), grammar.ADJECTIVE),
+    "ADP": grammar.PREPOSITION,
+    "CCONJ": grammar.CONJUNCTION,
+}
+_VALUES = {"Ins": "inst", "Sing": "sg", "Plur": "pl", "Ptan": "pl", "Fem": "f", "Neut": "n"}
+_MASCULINE = {"Hum": ("m1",), "Nhum": ("m2",), "Inan": ("m3",)}
+
+
+class SpacyTagger:
+    """Get it from ``spacy_tagger()``, so that all sources share what has been analysed."""
+
+    def __init__(self, name: str, dictionary: Morfeusz | None) -> None:
+        self.pipeline = Pipeline(name, needless=("parser", "ner", "senter"))
+        if not self.pipeline.factories & {"tagger", "morphologizer", "attribute_ruler"}:
+            raise UsageError(f"The spaCy pipeline {name} has no tagger. Name one such as pl_core_news_md.")
+        self._dictionary = dictionary
+        self._row = lru_cache(maxsize=200_000)(self._describe)
+        self.analyse = TextTable(self._analyse)
+
+    def inflections(self, tokens: Tokens) -> Keys:
+        """As the dictionary's, with the lemma for the only thing that a word may be a form of."""
+        return self.analyse(tokens)[:, [LEMMA, LEMMA]]
+
+    def _analyse(self, tokens: Tokens) -> Keys:
+        rows = [
+            self._row(word.text, word.lemma_.lower(), _tag(word.tag_, word.pos_, str(word.morph)))
+            for _, document in self.pipeline.run(tokens)
+            for word in document
+        ]
+        return np.array(rows, np.int64).reshape(-1, COLUMNS)
+
+    def _describe(self, form: str, lemma: str, tag: Tag) -> list[int]:
+        row = [text_key(lemma or form.lower()), *tag_columns((tag,)), text_key(tag.word_class)]
+        if self._dictionary is None:
+            return row
+        readings = self._dictionary.interpret(form)
+        row[NAME_CLASS] = columns(readings)[NAME_CLASS]
+        if readings[0].tag.word_class != UNKNOWN:
+            chosen = max(
+                readings,
+                key=lambda reading: (
+                    reading.tag.word_class == tag.word_class,
+                    bool(reading.tag.agreement & tag.agreement),
+                    reading.lemma == lemma,
+                ),
+            )
+            row[LEMMA] = columns([chosen])[LEMMA]
+            # A tagger may give a form a case that it cannot have.
+            if chosen.tag.agreement and tag.agreement and not chosen.tag.agreement & tag.agreement:
+                row[:NAME_CLASS] = columns([chosen])[:NAME_CLASS]
+        return row
+
+
+@cache
+def spacy_tagger(name: str, dictionary: Morfeusz | None) -> SpacyTagger:
+    return SpacyTagger(name, dictionary)
+
+
+@cache
+def _tag(fine: str, coarse: str, morphology: str) -> Tag:
+    features = dict(feature.split("=", 1) for feature in morphology.split("|") if "=" in feature)
+    cases, numbers, genders = (
+        tuple(_VALUES.get(value, value.lower()) for value in features.get(category, "").split(",") if value)
+        for category in ("Case", "Number", "Gender")
+    )
+    if genders == ("masc",):
+        genders = _MASCULINE.get(features.get("Animacy", ""), ("m1", "m2", "m3"))
+    role = _ROLES.get(coarse, grammar.OTHER)
+    bits = agreement_bits(cases, numbers, genders) if role in (grammar.NOUN, grammar.ADJECTIVE) else 0
+    word_class = (fine or coarse).lower()
+    return Tag(f"{word_class} {coarse} {morphology}", word_class, role, cases, numbers, genders, bits)

@@ -1,0 +1,64 @@
+"""The table of triggers that a person edits in a spreadsheet."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from spanwright.errors import InputError
+from spanwright.formats.tables.spreadsheets import read_sheet, write_sheet
+from spanwright.knowledge.linguistic.punctuation import quotation_marks
+from spanwright.knowledge.triggers.source import LONGEST_TRIGGER, Trigger
+from spanwright.settings import suggest
+from spanwright.text.normalization import plain_text
+from spanwright.text.tokens import tokenize
+
+NO_ENTITY = "none"
+_COLUMNS = ("trigger", "predicts", "kind", "support", "confidence", "example")
+
+
+def write_triggers(path: Path | None, triggers: Sequence[Trigger], *, replace: bool = False) -> None:
+    rows = (
+        (text, label or NO_ENTITY, kind, support, f"{confidence:.3f}", example)
+        for text, label, kind, support, confidence, example in triggers
+    )
+    write_sheet(path, _COLUMNS, rows, replace=replace)
+
+
+def read_triggers(path: Path, labels: Sequence[str], language: str | None = None) -> list[Trigger]:
+    """In the file's order. A row needs only its trigger, and what it predicts if there are several labels."""
+    triggers = []
+    for where, row in read_sheet(path, _COLUMNS, language=language):
+        predicts = row["predicts"] or (labels[0] if len(labels) == 1 else "")
+        label = None if predicts.lower() == NO_ENTITY and predicts not in labels else predicts
+        if label is not None and label not in labels:
+            raise InputError(f"{where}: it predicts {predicts!r}; {suggest(predicts, [*labels, NO_ENTITY])}")
+        is_word = row["kind"].lower() == "word"
+        if not is_word and row["kind"].lower() not in ("rule", ""):
+            raise InputError(f"{where}: the kind is {row['kind']!r}; write rule or word.")
+        trigger = Trigger(row["trigger"], label, "word" if is_word else "rule", *_figures(row, where))
+        check_length(trigger, where)
+        triggers.append(trigger)
+    if not triggers:
+        raise InputError(f"{path}: it lists no trigger. Write one on each row below the header.")
+    return triggers
+
+
+def check_length(trigger: Trigger, where: str) -> None:
+    tokens = tokenize(plain_text(trigger.text).text)
+    most = 1 if trigger.kind == "word" else LONGEST_TRIGGER
+    if not 1 <= len(tokens) - len(quotation_marks(tokens)) <= most:
+        size = "one token" if most == 1 else f"1 to {most} tokens"
+        raise InputError(f"{where}: a {trigger.kind} has {size}, not {trigger.text!r}.")
+
+
+def _figures(row: dict[str, str], where: str) -> tuple[int | None, float]:
+    """As a spreadsheet may save them: 1 250 or 1,250; 0,75 or 75%."""
+    digits = "".join(row["support"].removesuffix(".0").replace(",", " ").replace(".", " ").split())
+    share = row["confidence"].replace(",", ".") or "1"
+    try:
+        support = int(digits) if digits else None
+        confidence = float(share.rstrip("%")) / (100 if share.endswith("%") else 1)
+        if not 0 <= confidence <= 1 or (support or 0) < 0:
+            raise ValueError
+    except ValueError:
+        raise InputError(f"{where}: support must be a count, and confidence a number from 0 to 1.") from None
+    return support, confidence

@@ -1,0 +1,1 @@
+"""Synonyms and hypernyms from a WordNet."""

@@ -1,0 +1,1 @@
+"""The project file, recipes and the review database."""

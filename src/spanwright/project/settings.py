@@ -1,0 +1,103 @@
+"""What a project file may say."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, PositiveInt, model_validator
+
+from spanwright.formats import ReadOptions
+from spanwright.knowledge.declared import KnowledgeSettings
+from spanwright.learners.catalog import LearnerSettings
+from spanwright.settings import Label, Settings
+
+
+def as_list(value: Any) -> Any:
+    """One value may stand for a list of one."""
+    return value if isinstance(value, list | tuple) else [value]
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(as_list)]
+
+
+Labels = Annotated[tuple[Label, ...], BeforeValidator(as_list)]
+
+
+class DataFile(Settings):
+    """A file or a folder. A path alone stands for a table with only ``path``."""
+
+    path: Path
+    labels: Labels = ()
+    format: str | None = None
+    encoding: str | None = None
+    text_field: Names = ()
+    id_field: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_path(cls, value: Any) -> Any:
+        return {"path": value} if isinstance(value, str | Path) else value
+
+    def read_options(self, language: str | None) -> ReadOptions:
+        return ReadOptions(self.format, self.encoding, self.text_field, self.id_field, language=language)
+
+
+DataFiles = Annotated[tuple[DataFile, ...], BeforeValidator(as_list)]
+
+
+class DataSettings(Settings):
+    gold: DataFiles = ()
+    dev: DataFiles = ()
+    raw: DataFiles = ()
+    weak: DataFiles = ()
+
+
+class TrainingSettings(Settings):
+    strategy: Literal["complete", "joint", "staged", "merge", "bootstrap"] = "complete"
+    seed: NonNegativeInt = 0
+    rounds: NonNegativeInt = 1
+    weak_epochs: PositiveInt = 2
+    gold_epochs: PositiveInt = 12
+    swap_mentions: bool = True
+    named_sentences_only: bool = False
+    document_pass: bool = True
+    report: bool = True
+    report_folds: int = Field(default=3, ge=2)
+    checkpoint: Path | None = None
+
+
+def _language_code(tag: str) -> str:
+    """The language of a tag such as zh-CN."""
+    if not (match := re.fullmatch(r"([a-z]{2,3})([-_]\w+)*", tag.strip().lower())):
+        raise ValueError("give the language's ISO 639 code, such as en, pl or zh")
+    return match[1]
+
+
+class Project(KnowledgeSettings):
+    recipe: str | None = None
+    about: str = ""
+    language: Annotated[str, AfterValidator(_language_code)] | None = None
+    labels: Labels = ()
+    rename: dict[Label, Label] = Field(default_factory=dict)
+    data: DataSettings = DataSettings()
+    learner: LearnerSettings = Field(default={}, validate_default=True)
+    training: TrainingSettings = TrainingSettings()
+
+    _file: Path | None = None
+
+    def read_from(self, file: Path | None) -> Self:
+        """Note the project's own file, which no output may replace either."""
+        self._file = file
+        return self
+
+    def with_checkpoint(self, path: Path | None) -> Self:
+        return self.model_copy(update={"training": self.training.model_copy(update={"checkpoint": path})})
+
+    def input_paths(self) -> list[Path]:
+        files = [file for _, of_kind in self.data for file in of_kind]
+        paths = [each.path for each in (*files, *self.gazetteers, self.triggers)]
+        return [
+            path
+            for path in (*paths, *self.wordnet.path, self.names.model, self.triggers.reviewed, self._file)
+            if path
+        ]

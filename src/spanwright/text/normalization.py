@@ -1,0 +1,86 @@
+"""One view of the many ways in which the same text gets saved.
+
+Tokens, rules and learners work on this view, so CRLF, decomposed accents, no-break spaces and
+invisible characters change no result. Spans are mapped back; the user's text is never altered.
+"""
+
+import unicodedata
+from bisect import bisect_left, bisect_right
+from dataclasses import dataclass
+
+import regex
+
+from spanwright.text.document import Document
+
+_PLAIN_FORMS: dict[int, str] = {
+    **dict.fromkeys(map(ord, "\u00a0\u2007\u202f"), " "),
+    **dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff"), ""),
+    ord("\r"): "\n",
+}
+_ODD = "".join(map(chr, _PLAIN_FORMS))
+_ODD_PIECE = regex.compile(rf"\r\n|[{_ODD}]")
+_TO_REWRITE = regex.compile(
+    rf"{_ODD_PIECE.pattern}|[^\s{_ODD}]?[\p{{NFC_QC=N}}\p{{NFC_QC=M}}\p{{M}}]{{1,32}}"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class PlainText:
+    """The view, and for each rewritten piece its (start, end) in the view and in the original."""
+
+    text: str
+    pieces: list[tuple[int, int]]
+    original_pieces: list[tuple[int, int]]
+
+    def to_original(self, start: int, end: int) -> tuple[int, int]:
+        return _carry(start, end, self.pieces, self.original_pieces)
+
+    def from_original(self, start: int, end: int) -> tuple[int, int]:
+        return _carry(start, end, self.original_pieces, self.pieces)
+
+
+def plain_text(text: str) -> PlainText:
+    is_composed = unicodedata.is_normalized("NFC", text)
+    if is_composed and not any(map(text.__contains__, _ODD)):
+        return PlainText(text, [], [])
+    pieces, original_pieces = [], []
+    shift = 0
+
+    def rewrite(match: regex.Match[str]) -> str:
+        nonlocal shift
+        old = match.group()
+        new = "\n" if old == "\r\n" else unicodedata.normalize("NFC", old.translate(_PLAIN_FORMS))
+        if len(new) != len(old):
+            original_pieces.append(match.span())
+            pieces.append((match.start() + shift, match.start() + shift + len(new)))
+            shift += len(new) - len(old)
+        return new
+
+    pattern = _ODD_PIECE if is_composed else _TO_REWRITE  # looking for accents is many times slower
+    return PlainText(pattern.sub(rewrite, text), pieces, original_pieces)
+
+
+def plain_document(document: Document) -> Document:
+    """The document as learners see it, with its spans moved onto the view."""
+    view = plain_text(document.text)
+    if view.text == document.text:
+        return document
+    spans = []
+    for span in document.spans:
+        start, end = view.from_original(span.start, span.end)
+        spans.append(span._replace(start=start, end=end, text=view.text[start:end]))
+    return Document(view.text, tuple(spans), document.id, document.fields)
+
+
+def _carry(
+    start: int, end: int, pieces: list[tuple[int, int]], counterparts: list[tuple[int, int]]
+) -> tuple[int, int]:
+    """Move a range to the other side. An edge inside a rewritten piece widens to hold all of it."""
+    before = bisect_right(pieces, start, key=lambda piece: piece[0]) - 1
+    if before >= 0:
+        past = start - pieces[before][1]
+        start = counterparts[before][0] if past < 0 else counterparts[before][1] + past
+    before = bisect_left(pieces, end, key=lambda piece: piece[0]) - 1
+    if before >= 0:
+        end = counterparts[before][1] + max(end - pieces[before][1], 0)
+    return start, end

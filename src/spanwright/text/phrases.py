@@ -1,0 +1,135 @@
+"""Find any number of token sequences in a text, in time linear in the text.
+
+The table is a trie flattened into a hash table: it holds the hash of every prefix of every phrase.
+That is enough to spell the phrases out, so it is never saved as it is; see ``knowledge.sealed``.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from spanwright.kernels import Bytes, Ints, Keys, indexes_of, inner_kernel, kernel, mix
+from spanwright.text.tokens import PARAGRAPH
+
+LONGEST_PHRASE = 100
+EMPTY, PREFIX = -2, -1
+
+
+class PhraseTable(NamedTuple):
+    keys: Keys
+    values: Ints
+
+
+@kernel
+def table_size(count: int) -> int:
+    """Slots for so many keys. Most look-ups fail, soonest in a sparse table, so a small one gets plenty."""
+    size = 1
+    while size < max(2 * count, min(16 * count, 1 << 14)):
+        size *= 2
+    return size
+
+
+@kernel
+def build_table(keys: Keys, phrases: Ints) -> PhraseTable:
+    """``phrases`` has rows (first, end, value): the tokens ``keys[first:end]`` stand for ``value``."""
+    size = table_size((phrases[:, 1] - phrases[:, 0]).sum())
+    table = PhraseTable(np.zeros(size, np.int64), np.full(size, EMPTY, np.int32))
+    for row in range(len(phrases)):
+        key, last = 0, phrases[row, 1] - 1
+        for token in range(phrases[row, 0], last + 1):
+            key = mix(key, keys[token])
+            value = phrases[row, 2] if token == last else PREFIX
+            slot = key & (size - 1)
+            while table.values[slot] != EMPTY and (table.keys[slot] != key or table.values[slot] != value):
+                slot = (slot + 1) & (size - 1)
+            table.keys[slot], table.values[slot] = key, value
+    return table
+
+
+@kernel
+def find_phrases(table: PhraseTable, keys: Keys, gaps: Bytes) -> Ints:
+    """Every occurrence, overlapping ones too, as rows (first, end, value) sorted by first and end."""
+    values, mask = table.values, len(table.values) - 1
+    may_start = np.empty(len(keys) if mask else 0, np.bool_)
+    for first in range(len(may_start)):
+        may_start[first] = values[np.uint64(mix(0, keys[first]) & mask)] != EMPTY
+    firsts = indexes_of(may_start)
+    rows = np.empty((2 * len(firsts), 3), np.int32)
+    count = _follow(table, keys, gaps, firsts, rows)
+    if count > len(rows):
+        rows = np.empty((count, 3), np.int32)
+        _follow(table, keys, gaps, firsts, rows)
+    return rows[:count].copy()
+
+
+@inner_kernel
+def _follow(table: PhraseTable, keys: Keys, gaps: Bytes, firsts: Ints, rows: Ints) -> int:
+    """Count the phrases that start at ``firsts``, and write as many as ``rows`` has room for."""
+    table_keys, values = table
+    mask, count = np.uint64(len(values) - 1), 0
+    for first in firsts:
+        key = 0
+        for token in range(first, min(first + LONGEST_PHRASE, len(keys))):
+            if gaps[token] == PARAGRAPH and token > first:
+                break
+            key = mix(key, keys[token])
+            slot, goes_on = np.uint64(key) & mask, False
+            while values[slot] != EMPTY:
+                if table_keys[slot] == key:
+                    if values[slot] == PREFIX:
+                        goes_on = True
+                    else:
+                        if count < len(rows):
+                            rows[count, 0], rows[count, 1], rows[count, 2] = first, token + 1, values[slot]
+                        count += 1
+                slot = (slot + np.uint64(1)) & mask
+            if not goes_on:
+                break
+    return count
+
+
+@kernel
+def longest_rows(rows: Ints, size: int) -> Ints:
+    """Drop rows (first, end, ...) that overlap a longer one. Rows with the same range all stay."""
+    owner = np.full(size, -1, np.int32)
+    kept = np.zeros(len(rows), np.bool_)
+    for row in _longest_first(rows):
+        first, end = rows[row, 0], rows[row, 1]
+        rival = max(owner[first], owner[end - 1])
+        if rival < 0 or (rows[rival, 0] == first and rows[rival, 1] == end):
+            kept[row] = True
+            for token in range(first, end):
+                owner[token] = row
+    chosen = indexes_of(kept)
+    longest = np.empty((len(chosen), rows.shape[1]), rows.dtype)
+    for column in range(rows.shape[1]):
+        for place in range(len(chosen)):
+            longest[place, column] = rows[chosen[place], column]
+    return longest
+
+
+@kernel
+def _longest_first(rows: Ints) -> Ints:
+    """The order of rows (first, end, ...), by a counting sort. Rows of one length keep their order."""
+    longest = 0
+    for row in range(len(rows)):
+        longest = max(longest, rows[row, 1] - rows[row, 0])
+    ranks, places = np.empty(len(rows), np.int32), np.zeros(longest + 2, np.int32)
+    for row in range(len(rows)):
+        ranks[row] = longest - max(rows[row, 1] - rows[row, 0], 0)
+        places[ranks[row] + 1] += 1
+    next_places, order = places.cumsum(), np.empty(len(rows), np.int32)
+    for row in range(len(rows)):
+        order[next_places[ranks[row]]] = row
+        next_places[ranks[row]] += 1
+    return order
+
+
+@kernel
+def phrase_keys(keys: Keys, rows: Ints) -> Keys:
+    """One hash for each row (first, end, ...): equal for mentions that are spelt the same."""
+    hashes = np.zeros(len(rows), np.int64)
+    for row in range(len(rows)):
+        for token in range(rows[row, 0], rows[row, 1]):
+            hashes[row] = mix(hashes[row], keys[token])
+    return hashes

@@ -1,0 +1,186 @@
+"""Learning curves: systems against amounts of data, over seeds."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from itertools import groupby, product
+from pathlib import Path
+from statistics import fmean
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from spanwright.errors import UsageError
+from spanwright.evaluation.scoring import evaluate
+from spanwright.io.files import atomic_write
+from spanwright.io.progress import Progress
+from spanwright.learners.tags import OUTSIDE, read_spans
+from spanwright.project.settings import DataFile, Project
+from spanwright.training.checkpoint import discard_checkpoint, fingerprint
+from spanwright.training.corpus import Corpus, Reading, load_corpus
+from spanwright.training.examples import weak_example
+from spanwright.training.run import check_learner, check_training
+from spanwright.training.strategies import fit
+
+
+@dataclass(frozen=True)
+class Plan:
+    systems: Mapping[str, Project]  # by name; they have the same data and knowledge
+    test: Sequence[DataFile] = ()  # without any, the dev documents are scored and no learner sees them
+    varied: Literal["raw", "gold"] = "raw"
+    sizes: Sequence[int] = ()  # without any, all the documents
+    seeds: int = 3
+    one_seed_above: int | None = None
+
+
+class Scores(NamedTuple):
+    precision: float
+    recall: float
+    f1: float
+
+
+@dataclass(frozen=True)
+class Point:
+    """One system at one size: its scores by seed, or why it cannot be trained."""
+
+    system: str
+    size: int
+    by_seed: dict[int, Scores]
+    obstacle: str | None = None
+
+    @property
+    def mean(self) -> Scores:
+        return Scores(*map(fmean, zip(*self.by_seed.values(), strict=True)))
+
+    @property
+    def f1_range(self) -> tuple[float, float]:
+        f1s = [scores.f1 for scores in self.by_seed.values()]
+        return min(f1s), max(f1s)
+
+
+class WeakCounts(NamedTuple):
+    """What auto-annotation makes of so many raw documents."""
+
+    documents: int
+    characters: int
+    sentences: int
+    entities: int
+
+
+@dataclass(frozen=True)
+class Comparison:
+    varied: str
+    labels: tuple[str, ...]
+    scored_on: str
+    points: list[Point]
+    weak_counts: list[WeakCounts]
+
+
+def run_comparison(plan: Plan, folder: Path, progress: Progress) -> Comparison:
+    """Train and score every cell that ``folder`` does not hold yet."""
+    for system in plan.systems.values():
+        system.learner.for_crf()
+        check_learner(system)
+    project = next(iter(plan.systems.values()))
+    corpus, judges = _load(project, plan.test, progress)
+    available = len(getattr(corpus, plan.varied))
+    sizes = sorted(set(plan.sizes)) or [available]
+    if sizes[-1] > available:
+        raise UsageError(f"A size of {sizes[-1]} is more than the {available} {plan.varied} documents given.")
+
+    first_seed = project.training.seed
+    cells = [
+        (seed, size, name)
+        for seed, size, name in product(range(first_seed, first_seed + plan.seeds), sizes, plan.systems)
+        if seed == first_seed or plan.one_seed_above is None or size <= plan.one_seed_above
+    ]
+    points = {(name, size): Point(name, size, {}) for size in sizes for name in plan.systems}
+    for number, (seed, size, name) in enumerate(cells, 1):
+        part = _sample(corpus, plan.varied, size, seed)
+        try:
+            check_training(plan.systems[name], part)
+        except UsageError as error:
+            points[name, size] = replace(points[name, size], obstacle=str(error))
+            continue
+        told = progress.within(f"{number}/{len(cells)} {name}, {size} {plan.varied}, seed {seed}")
+        points[name, size].by_seed[seed] = _cell(plan.systems[name], seed, part, judges, folder, told)
+    if not any(point.by_seed for point in points.values()):
+        raise UsageError(list(points.values())[-1].obstacle)
+
+    samples = [_sample(corpus, "raw", size, first_seed) for size in sizes if size and plan.varied == "raw"]
+    labels = corpus.knowledge.labels
+    return Comparison(
+        plan.varied,
+        tuple(labels[label] for label in sorted({row[2] for each in judges for row in each.spans})),
+        f"{len(judges)} {'test' if plan.test else 'dev'} documents",
+        list(points.values()),
+        [_count_weak(each, project.training.named_sentences_only) for each in samples],
+    )
+
+
+def _load(project: Project, test: Sequence[DataFile], progress: Progress) -> tuple[Corpus, list[Reading]]:
+    if not test and not project.data.dev:
+        raise UsageError("There is nothing to score the models on. Give --test or --dev.")
+    corpus = load_corpus(project, progress)
+    if test:
+        data = project.data.model_copy(update={"dev": tuple(test), "raw": ()})
+        judges = load_corpus(project.model_copy(update={"data": data}), Progress()).dev
+    else:
+        corpus, judges = replace(corpus, dev=[]), corpus.dev
+    if not any(len(each.spans) for each in judges):
+        raise UsageError(
+            f"The documents to score on have no span labelled {' or '.join(corpus.knowledge.labels)}. "
+            "Check the file, or rename its labels with --label OLD=NEW."
+        )
+    return corpus, judges
+
+
+def _sample(corpus: Corpus, varied: str, size: int, seed: int) -> Corpus:
+    """A seed's larger samples hold its smaller ones, and every system gets the same."""
+    readings = getattr(corpus, varied)
+    drawn = [
+        readings[index] for index in sorted(np.random.default_rng(seed).permutation(len(readings))[:size])
+    ]
+    return replace(corpus, raw=drawn) if varied == "raw" else replace(corpus, gold=drawn)
+
+
+def _cell(
+    project: Project, seed: int, corpus: Corpus, judges: list[Reading], folder: Path, progress: Progress
+) -> Scores:
+    learner, training = project.learner, project.training
+    uses_crf = learner.name in ("crf", "transformer") or training.strategy != "merge"
+    neural = learner.for_transformer if learner.name == "transformer" else learner.for_lstm
+    idle = {"checkpoint", "report"} | (set() if uses_crf else {"gold_epochs"})
+    decisive = [
+        learner.name,
+        uses_crf and learner.for_crf().model_dump(exclude_unset=True),
+        learner.name != "crf" and neural().model_dump(exclude_unset=True),
+        training.model_dump(exclude_unset=True, exclude=idle) | {"seed": seed},
+    ]
+    key = fingerprint(decisive, [corpus, Corpus(corpus.knowledge, [], [], [], judges)])
+    file = folder / "cells" / f"{key}.json"
+    if not file.exists():
+        training = training.model_copy(update={"seed": seed, "checkpoint": file.with_suffix(".checkpoint")})
+        model = fit(project.model_copy(update={"training": training}), corpus, progress)
+        # Each file judges only the labels that it speaks for.
+        files = groupby(judges, key=lambda each: each.covers.tolist())
+        score = evaluate(model, [[each.document for each in readings] for _, readings in files]).micro
+        with atomic_write(file) as stream:
+            stream.write(json.dumps(asdict(score)).encode())
+        discard_checkpoint(training.checkpoint)
+    try:
+        kept = json.loads(file.read_bytes())
+        return Scores(*(kept[name] for name in Scores._fields))
+    except (ValueError, KeyError, TypeError):
+        raise UsageError(f"{file} is damaged. Delete it, and its model is trained again.") from None
+
+
+def _count_weak(corpus: Corpus, named_only: bool) -> WeakCounts:
+    characters = sentences = entities = 0
+    for reading in corpus.raw:
+        example = weak_example(reading, corpus.knowledge, np.zeros(len(corpus.knowledge.labels), np.float32))
+        firsts, ends = replace(example, named_only=named_only).sentences.T
+        characters += int((reading.tokens.ends[ends - 1] - reading.tokens.starts[firsts]).sum())
+        sentences += len(firsts)
+        entities += len(read_spans(np.maximum(example.tags, OUTSIDE)))
+    return WeakCounts(len(corpus.raw), characters, sentences, entities)

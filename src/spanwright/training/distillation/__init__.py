@@ -1,0 +1,1 @@
+"""Fast models from slow ones: students and cascades."""

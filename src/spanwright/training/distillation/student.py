@@ -1,0 +1,151 @@
+"""A fast student learns from a slow teacher's probabilities, and from the gold."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from spanwright.errors import UsageError
+from spanwright.io.progress import Progress
+from spanwright.kernels import Ints
+from spanwright.learners.catalog import LearnerSettings
+from spanwright.learners.crf.learner import CrfSettings
+from spanwright.learners.protocol import UNKNOWN, UNMARKED, Example
+from spanwright.learners.tags import read_spans, write_tags
+from spanwright.model.cascade import Cascade, FirstLook, first_look
+from spanwright.model.recogniser import Model
+from spanwright.project.settings import Project
+from spanwright.text.phrases import longest_rows
+from spanwright.training.corpus import Corpus, Reading, read
+from spanwright.training.distillation.side_by_side import compared
+from spanwright.training.distillation.teacher_labels import Taught, label_raw
+from spanwright.training.fitting import fit_knowledge, read_in_full
+from spanwright.training.lstm import train_lstm
+from spanwright.training.sampling import drawn_to_size, in_parts
+from spanwright.training.strategies import STRATEGIES, finished
+from spanwright.training.trainer import Trainer, completed_costs
+
+TEACHER, UNTAUGHT, STUDENT = "teacher", "CRF without it", "student"
+# Each labelling of the teacher's sentences is drawn by its probabilities, so doubt is learnt as doubt.
+_DRAWS = 3
+# With so many more labels, a CRF needs less dropout and has more worth keeping.
+_STUDENT_CRF: dict[str, Any] = {"dropout": 0.2, "max_features": 200_000}
+# So much of the raw text is set aside to stand in for dev or for gold, where those are lacking.
+_ASIDE_TOKENS, _ASIDE_SHARE = 15_000, 0.1
+# In tokens. The teacher's rules go over a whole document for each visit, so a book is cut up.
+_SHORTEST_PART, _LONGEST_PART = 2_000, 20_000
+
+
+@dataclass(frozen=True)
+class _Excerpts(Example):
+    @cached_property
+    def sentences(self) -> Ints:
+        """Only those of which something is known."""
+        rows = super().sentences
+        return np.compress(self.tags[rows[:, 0]] != UNKNOWN, rows, axis=0)
+
+
+def distil(
+    teacher: Model, project: Project, corpus: Corpus, seconds: float, cache: Path | None, progress: Progress
+) -> Model:
+    """The corpus must have the teacher's labels, in its order."""
+    teacher = teacher.slow if isinstance(teacher, Cascade) else teacher
+    _check(teacher, corpus)
+    corpus, kept_back = (corpus, []) if corpus.dev else _set_aside(corpus, project.training.seed)
+    knows_all_labels = bool(corpus.gold) and bool(np.any([each.covers for each in corpus.gold], axis=0).all())
+    # Without gold for a label the document pass would trust every rule, whatever the teacher makes of it.
+    corpus, for_gold = (corpus, []) if knows_all_labels else _set_aside(corpus, project.training.seed)
+    corpus = fit_knowledge(project, corpus, progress)
+    trainer = Trainer(project, corpus, progress.within("CRF"))
+    untaught = None
+    if any(len(each.spans) or len(each.matches) for each in corpus.gold + trainer.unlabelled):
+        as_crf = project.model_copy(update={"learner": LearnerSettings(crf=project.learner.for_crf())})
+        untaught = finished(as_crf, trainer, STRATEGIES[project.training.strategy](trainer))
+
+    raw = _distinct(in_parts(corpus.raw, _LONGEST_PART, corpus.knowledge))
+    looks = [
+        first_look(untaught, each.tokens.text, teacher.labels)
+        for each in progress.track(raw, "Finding the sentences that would teach most")
+    ]
+    taught = label_raw(teacher, looks, seconds, cache, progress)
+    if not any(own.spans for own in taught):
+        raise UsageError("The teacher found no entity in the raw text. Give it more text, or more --minutes.")
+
+    as_gold = [
+        read(teacher(each.tokens.text), corpus.knowledge, teacher.labels)
+        for each in progress.track(for_gold, "The teacher labels some whole documents in place of gold")
+    ]
+    if project.learner.name == "crf":
+        keys = _STUDENT_CRF | project.learner.for_crf().model_dump(exclude_unset=True)
+        project = project.model_copy(update={"learner": LearnerSettings(crf=CrfSettings(**keys))})
+    trainer = Trainer(project, replace(corpus, gold=corpus.gold + as_gold), progress.within("Student"))
+    examples = []
+    for reading, look, own in trainer.progress.track(list(zip(raw, looks, taught, strict=True)), "reading"):
+        if own.read.any():
+            examples += _examples(
+                read_in_full(reading, trainer.knowledge), look, own, trainer, knows_all_labels
+            )
+    if project.learner.name == "crf":
+        swap = project.training.swap_mentions
+        base = trainer.pretrain(examples, "learning from the teacher", swap=swap)
+        trained = trainer.finish(base, examples, "learning from gold", swap=swap)
+    else:
+        trained = train_lstm(project.learner, trainer, examples)
+    student = finished(project, trainer, trained)
+
+    labelled = sum(int(own.read.sum()) for own in taught)
+    facts = {
+        "Teacher": teacher.card.facts.get("Encoder", teacher.card.learner),
+        "Labelled by it": f"{labelled:,} of {sum(len(each.tokens) for each in raw):,} raw tokens",
+    }
+    counts = student.card.documents | {"gold": len(corpus.gold)}
+    told = {"strategy": "distil", "facts": facts, "documents": counts}
+    student = replace(student, card=student.card.model_copy(update=told))
+    if not (project.training.report and (corpus.dev or kept_back)):
+        return student
+    models = {TEACHER: teacher} | ({UNTAUGHT: untaught} if untaught else {}) | {STUDENT: student}
+    return compared(student, models, corpus.dev, kept_back, progress)
+
+
+def _check(teacher: Model, corpus: Corpus) -> None:
+    if not any(len(each.tokens) for each in corpus.raw):
+        raise UsageError("There is no raw text for the teacher to label. Give --raw.")
+    for kind, readings in (("gold", corpus.gold), ("dev", corpus.dev)):
+        if readings and not any(each.covers.any() for each in readings):
+            raise UsageError(
+                f"The {kind} has none of the teacher's labels, {', '.join(teacher.labels)}. Check the file, "
+                "or rename its labels with --set rename.OLD=NEW."
+            )
+
+
+def _distinct(readings: Iterable[Reading]) -> list[Reading]:
+    return list({each.tokens.text: each for each in readings if len(each.tokens)}.values())
+
+
+def _set_aside(corpus: Corpus, seed: int) -> tuple[Corpus, list[Reading]]:
+    """The corpus without a small part of its raw text, and that part. It is empty if there is too little."""
+    size = int(min(_ASIDE_TOKENS, _ASIDE_SHARE * sum(len(each.tokens) for each in corpus.raw)))
+    raw = _distinct(in_parts(corpus.raw, max(size, _SHORTEST_PART), corpus.knowledge))
+    drawn = drawn_to_size([len(each.tokens) for each in raw], size, np.random.default_rng(seed))
+    aside = {index: raw[index] for index in drawn[: len(raw) - 1]}
+    rest = [each for index, each in enumerate(raw) if index not in aside]
+    return replace(corpus, raw=rest), list(aside.values())
+
+
+def _examples(
+    reading: Reading, look: FirstLook, taught: Taught, trainer: Trainer, balanced: bool
+) -> list[Example]:
+    """The teacher read the doubtful sentences. For balance one draw has the rest too, as the CRF tags it."""
+    costs = completed_costs(trainer.knowledge)
+    examples: list[Example] = []
+    for draw in range(_DRAWS):
+        with_rest = draw == 0 and balanced
+        drawn = [row[:3] for row in taught.spans if trainer.random.random() < row[3]]
+        rest = [row for row in read_spans(look.tags).tolist() if with_rest and not taught.read[row[0]]]
+        tags = np.where(taught.read | with_rest, UNMARKED, UNKNOWN).astype(np.int32)
+        write_tags(longest_rows(np.array(drawn + rest, np.int32).reshape(-1, 3), len(tags)), tags)
+        examples.append(_Excerpts(reading.tokens, reading.attributes, tags, costs))
+    return examples

@@ -1,0 +1,77 @@
+"""Auto-annotation: the spans that the knowledge alone gives a document."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from spanwright.kernels import Doubles, Ints
+from spanwright.knowledge.collection import Knowledge
+from spanwright.text.document import Document, Span
+from spanwright.text.normalization import plain_text
+from spanwright.text.phrases import build_table, find_phrases, longest_rows, phrase_keys
+from spanwright.training.corpus import Reading
+
+
+def annotate(reading: Reading, knowledge: Knowledge) -> tuple[Ints, Ints]:
+    """Rows (first, end, label, source): those agreed on, and those where sources differ on the label.
+
+    Of overlapping spans the longest wins, so a name is not repeated inside a company's name.
+    """
+    rows = longest_rows(with_repeats(reading, reading.matches, knowledge), len(reading.tokens))
+    rows = rows[np.sort(np.unique(rows[:, :3], axis=0, return_index=True)[1])]
+    rows = rows[np.argsort(rows[:, 0], kind="stable")]
+    disputed = np.bincount(rows[:, 0], minlength=len(reading.tokens))[rows[:, 0]] > 1
+    return rows[~disputed], rows[disputed]
+
+
+def annotated_document(reading: Reading, knowledge: Knowledge) -> Document:
+    tokens, text = reading.tokens, reading.document.text
+    roles = knowledge.roles(
+        zip(_names(reading, reading.matches), reading.matches[:, 3].tolist(), strict=True)
+    )
+    view = plain_text(text)
+    rows, _ = annotate(reading, knowledge)
+    spans = []
+    for name, (first, end, label, source) in zip(_names(reading, rows), rows.tolist(), strict=True):
+        start, stop = view.to_original(int(tokens.starts[first]), int(tokens.ends[end - 1]))
+        origin = knowledge.declarations[source].name
+        spans.append(
+            Span(start, stop, knowledge.labels[label], text[start:stop], None, origin, roles.get(name))
+        )
+    return replace(reading.document, spans=tuple(spans))
+
+
+def recall_by_label(gold: Sequence[Reading], knowledge: Knowledge, prior: float) -> Doubles:
+    """The share of gold entities that auto-annotation marks, drawn towards ``prior`` where gold is scarce."""
+    marked, total = np.full(len(knowledge.labels), 5 * prior), np.full(len(knowledge.labels), 5.0)
+    for reading in gold:
+        found = as_set(annotate(reading, knowledge)[0])
+        for span in as_set(reading.spans):
+            marked[span[2]] += span in found
+            total[span[2]] += 1
+    recall: Doubles = marked / total
+    return recall
+
+
+def with_repeats(reading: Reading, matches: Ints, knowledge: Knowledge) -> Ints:
+    tokens = reading.tokens
+    seeds = matches[knowledge.repeats[matches[:, 3]]]
+    # One character recurs inside other words, so it is not repeated.
+    seeds = seeds[tokens.ends[seeds[:, 1] - 1] - tokens.starts[seeds[:, 0]] > 1]
+    label_count = len(knowledge.labels)
+    phrases = np.column_stack([seeds[:, :2], seeds[:, 3] * label_count + seeds[:, 2]])
+    found = find_phrases(build_table(tokens.forms, phrases), tokens.forms, tokens.gaps)
+    return np.concatenate(
+        [matches, np.column_stack([found[:, :2], *np.divmod(found[:, 2], label_count)[::-1]])]
+    )
+
+
+def _names(reading: Reading, rows: Ints) -> list[int]:
+    """Equal for mentions with the same words and label."""
+    names: list[int] = (phrase_keys(reading.tokens.words, rows) + rows[:, 2]).tolist()
+    return names
+
+
+def as_set(rows: Ints) -> set[tuple[int, ...]]:
+    return set(map(tuple, rows[:, :3].tolist()))

@@ -1,0 +1,134 @@
+"""Auto-annotating a project's raw text as a stream, and counting what each source is worth."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import compress
+
+import numpy as np
+
+from spanwright.errors import InputError, UsageError
+from spanwright.io.progress import Progress
+from spanwright.kernels import Ints
+from spanwright.project.settings import DataSettings, Project
+from spanwright.text.document import Document
+from spanwright.training.corpus import Reading, load_corpus, read
+from spanwright.training.weak_labels.annotation import annotated_document, as_set, with_repeats
+
+
+@dataclass
+class SourceReport:
+    """Coverage, precision and recall are in per cent, or None where there is nothing to count."""
+
+    name: str
+    labels: tuple[str, ...]
+    documents: int = 0
+    documents_matched: int = 0
+    matches: int = 0
+    conflicts: int = 0  # matches that overlap a different span of another source
+    gold_matches: int = 0
+    right: int = 0
+    gold_spans: int = 0  # of the source's labels
+    found: int = 0  # gold spans that it marks, repeats included
+
+    @property
+    def coverage(self) -> float | None:
+        return _per_cent(self.documents_matched, self.documents)
+
+    @property
+    def precision(self) -> float | None:
+        return _per_cent(self.right, self.gold_matches)
+
+    @property
+    def recall(self) -> float | None:
+        return _per_cent(self.found, self.gold_spans)
+
+
+class Annotator:
+    """Coverage and conflicts are counted on the raw text, or on the gold if there is none."""
+
+    def __init__(self, project: Project, progress: Progress) -> None:
+        if not project.data.raw and not project.data.gold:
+            raise UsageError("There is nothing to annotate. Give --raw, or --gold to score the sources.")
+        self.raw, self.language = project.data.raw, project.language
+        gold_only = project.model_copy(update={"data": DataSettings(gold=project.data.gold)})
+        corpus = load_corpus(gold_only, progress, background=project.data.raw)
+        self.knowledge = knowledge = corpus.knowledge
+        self._gold_count = len(corpus.gold)
+        self._reports = {
+            source: SourceReport(declared.name, tuple(knowledge.labels[label] for label in labels))
+            for source, declared in enumerate(knowledge.declarations)
+            if (labels := knowledge.labels_of(source))
+        }
+        if not self._reports:
+            raise UsageError(
+                "There is no rule or gazetteer to annotate with. Give a project, --recipe or --gazetteer."
+            )
+        for reading in corpus.gold:
+            self._judge(reading)
+            if not project.data.raw:
+                self.add(self._count(reading))
+
+    def annotate(
+        self, documents: Iterable[Document], counts: Counter[str]
+    ) -> Iterator[Document | InputError]:
+        """Each document with its spans, or why it failed. ``counts`` grows by what ``add`` takes."""
+        for document in documents:
+            try:
+                reading = read(replace(document, spans=()), self.knowledge, in_full=False)
+            except InputError as error:
+                yield error
+            else:
+                counts.update(self._count(reading))
+                yield annotated_document(reading, self.knowledge)
+
+    def add(self, counts: Counter[str]) -> None:
+        """Add to the reports what was counted, perhaps in other processes."""
+        for source, report in self._reports.items():
+            report.documents += counts["documents"]
+            report.documents_matched += counts[f"{source} documents"]
+            report.matches += counts[f"{source} matches"]
+            report.conflicts += counts[f"{source} conflicts"]
+
+    def reports(self) -> list[SourceReport]:
+        return list(self._reports.values())
+
+    def caption(self) -> str:
+        counted = f"Sources on {self.reports()[0].documents} documents"
+        return (
+            f"{counted}; precision and recall on {self._gold_count} of gold" if self._gold_count else counted
+        )
+
+    def _count(self, reading: Reading) -> Counter[str]:
+        sources = reading.matches[:, 3].tolist()
+        counts = Counter(documents=1)
+        counts.update(f"{source} documents" for source in set(sources))
+        counts.update(f"{source} matches" for source in sources)
+        counts.update(f"{source} conflicts" for source in compress(sources, _conflicts(reading.matches)))
+        return counts
+
+    def _judge(self, reading: Reading) -> None:
+        truth = as_set(reading.spans)
+        for source, report in self._reports.items():
+            own = reading.matches[(reading.matches[:, 3] == source) & reading.covers[reading.matches[:, 2]]]
+            report.gold_matches += len(as_set(own))
+            report.right += len(as_set(own) & truth)
+            report.gold_spans += int(np.isin(reading.spans[:, 2], self.knowledge.labels_of(source)).sum())
+            report.found += len(as_set(with_repeats(reading, own, self.knowledge)) & truth)
+
+
+def _conflicts(matches: Ints) -> list[bool]:
+    rows = matches.tolist()
+    conflicts = [False] * len(rows)
+    open_rows: list[int] = []
+    for index in sorted(range(len(rows)), key=rows.__getitem__):
+        open_rows = [other for other in open_rows if rows[other][1] > rows[index][0]]
+        for other in open_rows:
+            if rows[other][:3] != rows[index][:3] and rows[other][3] != rows[index][3]:
+                conflicts[index] = conflicts[other] = True
+        open_rows.append(index)
+    return conflicts
+
+
+def _per_cent(part: int, whole: int) -> float | None:
+    return 100 * part / whole if whole else None
