@@ -31,7 +31,7 @@ from spanwright.model.document_pass import choose
 from spanwright.model.recogniser import consider
 from spanwright.text.tokens import SPACED, UPPER
 from spanwright.training.calibration import fit_document_pass
-from spanwright.training.corpus import Reading
+from spanwright.training.corpus import FeaturizedDocument
 from spanwright.training.examples import gold_example
 from spanwright.training.fitting import fit_knowledge, settled
 from spanwright.training.trainer import Trainer
@@ -68,8 +68,8 @@ Spans = set[tuple[int, int]]
 class Fold(NamedTuple):
     knowledge: Knowledge
     blank: Learner
-    training: list[Reading]
-    held_out: list[Reading]
+    training: list[FeaturizedDocument]
+    held_out: list[FeaturizedDocument]
 
 
 @cache
@@ -101,7 +101,7 @@ def shown(knowledge: Knowledge, hidden: list[str]) -> np.ndarray:
     return np.array([not {each.name, owners.get(each.name)} & set(hidden) for each in knowledge.attributes])
 
 
-def crf(hidden: list[str]) -> Iterator[tuple[Spans, Reading]]:
+def crf(hidden: list[str]) -> Iterator[tuple[Spans, FeaturizedDocument]]:
     epochs = prepare("pl-titles", *EVERYTHING.items())[0].training.gold_epochs
     for seed in SEEDS:
         random, held_out = np.random.default_rng(seed), []
@@ -124,7 +124,7 @@ def crf(hidden: list[str]) -> Iterator[tuple[Spans, Reading]]:
             yield as_spans(candidates.spans[chosen]), each
 
 
-def rules(use_list: bool, use_triggers: bool, use_quotes: bool) -> Iterator[tuple[Spans, Reading]]:
+def rules(use_list: bool, use_triggers: bool, use_quotes: bool) -> Iterator[tuple[Spans, FeaturizedDocument]]:
     """The list's hits; the quotation or capitalised words after a trigger; capitalised quotations."""
     for knowledge, _, _, judges in folds():
         for each in judges:
@@ -140,7 +140,7 @@ def rules(use_list: bool, use_triggers: bool, use_quotes: bool) -> Iterator[tupl
             yield set(found.items()), each
 
 
-def decision_tree() -> Iterator[tuple[Spans, Reading]]:
+def decision_tree() -> Iterator[tuple[Spans, FeaturizedDocument]]:
     """Each token is classed as outside, first or inner, from the recipe's attributes in a window of three."""
     for knowledge, _, training, judges in folds():
         mask = shown(knowledge, BEYOND)
@@ -161,14 +161,14 @@ def decision_tree() -> Iterator[tuple[Spans, Reading]]:
             )
 
 
-def token_tags(reading: Reading) -> np.ndarray:
+def token_tags(reading: FeaturizedDocument) -> np.ndarray:
     tags = np.zeros(len(reading.tokens), int)
     for first, end, _ in reading.spans:
         tags[first:end], tags[first] = 2, 1
     return tags
 
 
-def one_hot(reading: Reading, mask: np.ndarray, slots: int = 1_000_003) -> sparse.csr_array:
+def one_hot(reading: FeaturizedDocument, mask: np.ndarray, slots: int = 1_000_003) -> sparse.csr_array:
     tokens = reading.tokens
     values = np.column_stack([reading.attributes[:, mask], tokens.words % slots, tokens.shapes, tokens.kinds])
     window = np.hstack([np.roll(values, shift, axis=0) for shift in (1, 0, -1)])
@@ -182,7 +182,7 @@ def as_spans(rows: np.ndarray) -> Spans:
     return {(first, end) for first, end, *_ in rows.tolist()}
 
 
-def score(results: Iterator[tuple[Spans, Reading]]) -> list[float]:
+def score(results: Iterator[tuple[Spans, FeaturizedDocument]]) -> list[float]:
     counts = [(len(found & as_spans(each.spans)), len(found), len(each.spans)) for found, each in results]
     right, given, wanted = np.sum(counts, axis=0).tolist()
     return [100 * right / max(given, 1), 100 * right / wanted, 200 * right / (given + wanted)]
@@ -193,7 +193,7 @@ def hiding(*groups: list[str]) -> list[str]:
 
 
 BEYOND = hiding(*EXTRAS.values(), ["tagger"])
-ROWS: dict[str, Callable[[], Iterator[tuple[Spans, Reading]]]] = {
+ROWS: dict[str, Callable[[], Iterator[tuple[Spans, FeaturizedDocument]]]] = {
     "all groups": partial(crf, BEYOND),
     "no knowledge": partial(crf, hiding(BEYOND, *GROUPS.values())),
     **{f"without {name}": partial(crf, BEYOND + group) for name, group in GROUPS.items()},

@@ -14,7 +14,7 @@ import pytest
 from spanwright.apps.redaction.publishing import output
 from spanwright.batch import journal, redaction, tagging
 from spanwright.batch.journal import Journal
-from spanwright.io.files import Source
+from spanwright.io.files import InputFile
 from spanwright.model.folder import locate
 
 pytestmark = pytest.mark.usefixtures("small_pieces")
@@ -234,5 +234,5 @@ def test_two_runs_do_not_write_one_output(cli, cases, monkeypatch):
 
 
 def test_a_full_disk_is_not_blamed_on_the_input(cases):
-    with pytest.raises(OSError, match="No space"), Source.of_file(cases()).open():
+    with pytest.raises(OSError, match="No space"), InputFile.of_file(cases()).open():
         raise OSError(errno.ENOSPC, "No space left on device")

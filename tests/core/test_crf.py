@@ -14,7 +14,7 @@ from spanwright.learners.crf.learner import CrfLearner, CrfSettings
 from spanwright.learners.crf.likelihood import sentence_gradient
 from spanwright.learners.crf.tagger import CrfTagger
 from spanwright.learners.crf.templates import SLOTS, all_templates, compile_templates, feature_slots
-from spanwright.learners.lattice import best_tags, likely_spans, new_lattice, span_margins
+from spanwright.learners.lattice import likely_spans, new_lattice, span_margins, viterbi
 from spanwright.learners.protocol import UNKNOWN, UNMARKED
 from spanwright.learners.tags import legal_transitions, read_spans, write_tags
 from spanwright.model.document_pass import competing_probabilities
@@ -59,7 +59,7 @@ def path_scores(scores, transitions):
 def test_viterbi_and_span_probabilities_match_enumeration(seed):
     scores, transitions = random_lattice(seed)
     totals = path_scores(scores, transitions)
-    assert best_tags(scores, transitions).tolist() == PATHS[totals.argmax()].tolist()
+    assert viterbi(scores, transitions).tolist() == PATHS[totals.argmax()].tolist()
 
     expected = {}
     for path, probability in zip(PATHS, np.exp(totals - np.logaddexp.reduce(totals)), strict=True):
@@ -231,7 +231,7 @@ def test_crfsuite_weights_give_the_same_paths_and_likelihoods(peer):
     ours = CrfTagger(all_templates(None, ()), 0, frequencies, np.array(slots, np.int32), weights, transitions)
     for example, item in zip(examples, items, strict=True):
         scores = ours.scores(example.tokens, example.attributes)
-        path = best_tags(scores, transitions)
+        path = viterbi(scores, transitions)
         assert [NAMES[tag] for tag in path] == crfsuite.tag(item)
         # CRFsuite also counts illegal paths, so only ratios of likelihoods can be compared.
         spans = read_spans(path)[:1]
@@ -251,7 +251,7 @@ def test_training_reaches_the_probabilities_that_crfsuite_does(peer, rate):
     ours, gaps = learner.tagger(), []
     for example, item in zip(examples, items, strict=True):
         scores = ours.scores(example.tokens, example.attributes)
-        assert [NAMES[tag] for tag in best_tags(scores, ours.transitions)] == crfsuite.tag(item)
+        assert [NAMES[tag] for tag in viterbi(scores, ours.transitions)] == crfsuite.tag(item)
         outside = np.ones(len(item))
         for (first, end, _), probability in zip(*likely_spans(scores, ours.transitions, 1e-4), strict=True):
             outside[first:end] -= probability

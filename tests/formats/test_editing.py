@@ -18,7 +18,7 @@ from openpyxl.comments import Comment
 
 from spanwright.errors import InputError
 from spanwright.formats.editable import Source, open_editable
-from spanwright.formats.passages import Passage, Piece
+from spanwright.formats.passages import Passage, Segment
 from spanwright.text.document import Span
 
 NAME, MASK = "王小明", "王某"
@@ -41,7 +41,7 @@ def rewritten(path, edit=mask, **options):
 @settings(derandomize=True, deadline=None, database=None)
 @given(st.lists(st.text("ab", max_size=4), min_size=1, max_size=6), st.data())
 def test_replacing_across_pieces_equals_replacing_in_the_whole_text(texts, data):
-    passage = Passage("text", [Piece(text) for text in ["<", *texts, ">"]])
+    passage = Passage("text", [Segment(text) for text in ["<", *texts, ">"]])
     edges = sorted(data.draw(st.sets(st.integers(1, len(passage.text) - 1))))
     expected = passage.text
     for start, end in reversed(list(zip(edges[::2], edges[1::2], strict=False))):

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from spanwright.io.files import HEAD_BYTES, Source
+from spanwright.io.files import HEAD_BYTES, InputFile
 
 CHINESE = "原告：陈望舒，男，1980年1月2日出生。本院认为，原告的请求成立，予以支持。"
 POLISH = "Żona Ścibora obejrzała wczoraj w Łodzi śmieszną sztukę, której tytuł źle zapamiętała."
@@ -50,11 +50,11 @@ def test_the_first_byte_outside_ascii_may_come_late(read_saved, text, encoding, 
 @pytest.mark.parametrize("before", range(-3, 1))
 def test_a_character_may_lie_across_two_blocks(before):
     text = "a" * (HEAD_BYTES + before) + "喆" + "b" * HEAD_BYTES + CHINESE
-    assert Source.of_bytes(text.encode("gbk"), "a.txt", language="zh").read_text() == text
+    assert InputFile.of_bytes(text.encode("gbk"), "a.txt", language="zh").read_text() == text
 
 
 @pytest.mark.parametrize("language", [None, "zh", "pl"])
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
 def test_unicode_is_read_in_any_language(encoding, language):
     text = STYLE[:999] + CHINESE + "中文字符串的" * 9 + POLISH
-    assert Source.of_bytes(text.encode(encoding), "a.txt", language=language).read_text() == text
+    assert InputFile.of_bytes(text.encode(encoding), "a.txt", language=language).read_text() == text

@@ -13,7 +13,7 @@ from reportlab.pdfgen.canvas import Canvas
 
 from spanwright.formats.documents.pdf import read_characters
 from spanwright.formats.editable import open_editable
-from spanwright.io.files import Source
+from spanwright.io.files import InputFile
 
 registerFont(UnicodeCIDFont("STSong-Light"))
 
@@ -346,11 +346,13 @@ def test_form_fields_and_annotations_are_counted_as_removed():
         lambda canvas: canvas.acroForm.textfield(name="name", value="Ilse Varga", x=150, y=690),
         lambda canvas: canvas.textAnnotation("Call Ilse Varga", (300, 500, 320, 520)),
     ]
-    outcome = open_editable(Source.of_bytes(pdf(steps), "a.pdf")).rewrite(str, output := io.BytesIO())
+    outcome = open_editable(InputFile.of_bytes(pdf(steps), "a.pdf")).rewrite(str, output := io.BytesIO())
     assert (output.getvalue(), outcome.removed) == (b"Plaintiff:", {"form fields": 1, "annotations": 1})
 
 
 def test_each_character_has_its_page_and_box():
-    characters = read_characters(Source.of_bytes(pdf([at(72, 700, "一")], diagnosis()), "a.pdf"), Counter())
+    characters = read_characters(
+        InputFile.of_bytes(pdf([at(72, 700, "一")], diagnosis()), "a.pdf"), Counter()
+    )
     found = next(each for each in characters if each.text == "乙")
     assert (found.page, round(found.box.left), round(found.box.right)) == (2, 108, 120)

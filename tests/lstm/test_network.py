@@ -15,7 +15,7 @@ from spanwright.knowledge.source import Attribute
 from spanwright.learners.lstm import vectors
 from spanwright.learners.lstm.batches import Sentence, endless_batches, pad, sentences_of
 from spanwright.learners.lstm.inputs import ABSENT, FIRST_KNOWN, UNSEEN, fit_encoder
-from spanwright.learners.lstm.learner import LstmLearner, Step, seeded
+from spanwright.learners.lstm.learner import LstmLearner, TaskBatches, seeded
 from spanwright.learners.lstm.losses import crf_loss, softmax_loss
 from spanwright.learners.lstm.network import softmax_classes
 from spanwright.learners.lstm.optimisers import DECAY, EPSILON, SparseAdadelta
@@ -58,13 +58,13 @@ def parts_moved(learner, step):
 @pytest.mark.parametrize("name", SETTINGS)
 def test_auto_annotated_batches_move_nothing_of_the_main_task(name, judgments):
     learner, _, sentences = build(SETTINGS[name], judgments(4, 0))
-    learner.learn(Step(sentences, sentences), np.random.default_rng(0))  # so that momentum could leak
-    assert parts_moved(learner, Step([], sentences)) == {"embedder", "shared_reader", "auxiliary_head"}
+    learner.learn(TaskBatches(sentences, sentences), np.random.default_rng(0))  # so that momentum could leak
+    assert parts_moved(learner, TaskBatches([], sentences)) == {"embedder", "shared_reader", "auxiliary_head"}
 
 
 def test_gold_batches_move_the_shared_lstm_but_not_the_auxiliary_head(judgments):
     learner, _, sentences = build(SETTINGS["paper"], judgments(4, 0))
-    assert parts_moved(learner, Step(sentences, [])) == {
+    assert parts_moved(learner, TaskBatches(sentences, [])) == {
         "embedder",
         "shared_reader",
         "main_reader",
@@ -82,7 +82,7 @@ def test_the_loss_is_lambda_times_main_plus_the_rest_times_auxiliary(judgments):
         return softmax_loss(scores, batch).item() / len(batch)
 
     expected = 0.3 * mean_loss(network.forward, gold) + 0.7 * mean_loss(network.auxiliary, weak)
-    assert learner.loss(Step(gold, weak), np.random.default_rng(0)).item() == pytest.approx(expected)
+    assert learner.loss(TaskBatches(gold, weak), np.random.default_rng(0)).item() == pytest.approx(expected)
 
 
 def test_the_recipe_builds_the_papers_network(judgments):
@@ -136,7 +136,7 @@ def test_features_that_give_the_answer_are_hidden_on_weak_text():
         sentence = Sentence(
             encoder.encode(tokens, attributes * values), np.zeros(3, np.int32), INFINITE, True
         )
-        return learner.loss(Step([], [sentence]), np.random.default_rng(0)).item()
+        return learner.loss(TaskBatches([], [sentence]), np.random.default_rng(0)).item()
 
     assert loss(np.int32([1, 1])) == loss(np.int32([0, 1])) != loss(np.int32([1, 0]))
 

@@ -6,7 +6,7 @@ from spanwright import InputError
 from spanwright.apps.redaction import Correction, Redactor
 from spanwright.apps.redaction.planning import plan
 from spanwright.apps.redaction.planning.finder import Finder
-from spanwright.apps.redaction.planning.views import closed_up
+from spanwright.apps.redaction.planning.views import normalize_spacing
 from spanwright.formats.passages import apply_edits
 
 
@@ -53,7 +53,7 @@ def test_a_name_that_is_only_ever_broken_is_found(redact):
 )
 def test_no_gap_hides_a_name(gaps):
     text = "与陈{}望{}舒签约".format(*gaps)
-    view = closed_up(text)
+    view = normalize_spacing(text)
     [(start, end, _)] = Finder(["陈望舒"]).find(view.text)
     assert apply_edits(text, [(*view.to_original(start, end), "")]) == "与签约"
 
@@ -208,8 +208,8 @@ def test_masks_point_into_the_input(knowing, judgment):
 
 
 def test_a_missed_occurrence_fails_the_text(knowing, monkeypatch):
-    masks = plan.Plan.masks
-    monkeypatch.setattr(plan.Plan, "masks", lambda self, text: masks(self, text)[:1])
+    masks = plan.RedactionPlan.masks
+    monkeypatch.setattr(plan.RedactionPlan, "masks", lambda self, text: masks(self, text)[:1])
     with pytest.raises(InputError, match="could still be read"):
         Redactor(knowing({"陈望舒": None})).redact("陈望舒起诉，陈 望 舒撤诉。")
 

@@ -12,7 +12,7 @@ import openpyxl
 import pytest
 
 from spanwright.apps.redaction import Correction, Redactor, redact_files
-from spanwright.apps.redaction.planning.plan import Plan
+from spanwright.apps.redaction.planning.plan import RedactionPlan
 from spanwright.apps.redaction.publishing.ledger import state_path
 from spanwright.errors import InputError
 from spanwright.formats import chunks
@@ -239,7 +239,7 @@ def test_exports_that_merely_overlap_are_both_kept(run, judgment):
 def test_a_passing_fault_takes_nothing_back(run, judgment, monkeypatch, name, fault):
     save_rows(name, [OTHER, judgment]) if name == "a.jsonl" else save(name, judgment)
     run()
-    before, masks = outputs(), Plan.masks
+    before, masks = outputs(), RedactionPlan.masks
 
     def failing(self, text):
         if "孙立群" in text.value:
@@ -250,7 +250,7 @@ def test_a_passing_fault_takes_nothing_back(run, judgment, monkeypatch, name, fa
             )
         return masks(self, text)
 
-    monkeypatch.setattr(Plan, "masks", failing)
+    monkeypatch.setattr(RedactionPlan, "masks", failing)
     status, _, err = run()
     assert (status, outputs()) == (1, before)
     assert f"out/{name} stays" in err

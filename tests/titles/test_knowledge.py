@@ -10,7 +10,7 @@ import spanwright
 from spanwright.errors import InputError, SpanwrightWarning, UsageError
 from spanwright.knowledge import caches
 from spanwright.knowledge.gazetteers.exact import GazetteerSettings
-from spanwright.knowledge.gazetteers.weighted import WeighedGazetteer
+from spanwright.knowledge.gazetteers.weighted import WeightedGazetteer
 from spanwright.knowledge.linguistic import clusters, noun_groups, pos_tagger, spacy_pipelines
 from spanwright.knowledge.linguistic.analyser import Analyser
 from spanwright.knowledge.linguistic.morphology import Morphology
@@ -49,7 +49,7 @@ def values(source, text):
 
 def gazetteer(entries, raw=(), **settings):
     settings = GazetteerSettings(entries=entries, label="TITLE", **settings)
-    source = WeighedGazetteer.build(settings, Analyser("morfeusz"), [tokenize(text) for text in raw])
+    source = WeightedGazetteer.build(settings, Analyser("morfeusz"), [tokenize(text) for text in raw])
     return lambda text: [text[start:end] for start, end, _ in source.read(tokenize(text)).matches]
 
 

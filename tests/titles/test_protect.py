@@ -11,7 +11,7 @@ from lxml import etree
 from spanwright.apps.protection.marking import mark_titles
 from spanwright.formats import ReadOptions
 from spanwright.formats.documents.xliff import Xliff
-from spanwright.io.files import Source
+from spanwright.io.files import InputFile
 from spanwright.text.document import Document, Span
 
 MARK = '<mrk mtype="protected">{}</mrk>'
@@ -46,8 +46,8 @@ def finder(pattern):
 
 def marked(markup, pattern=TITLE, name="a.xlf", encoding="utf-8"):
     """The marked file, after checking that a second run leaves it as it is."""
-    once = mark_titles(Source.of_bytes(markup.encode(encoding), name), finder(pattern), ReadOptions())
-    twice = mark_titles(Source.of_bytes(once.data, name), finder(pattern), ReadOptions())
+    once = mark_titles(InputFile.of_bytes(markup.encode(encoding), name), finder(pattern), ReadOptions())
+    twice = mark_titles(InputFile.of_bytes(once.data, name), finder(pattern), ReadOptions())
     assert (twice.data, twice.marked) == (once.data, 0)
     return once.data.decode(encoding)
 
@@ -157,7 +157,7 @@ def test_any_nesting_stays_well_formed_with_the_titles_protected(content, patter
     markup = unit_2(content.replace("PAIR", "pc")) if is_version_2 else unit_1(content.replace("PAIR", "g"))
     result = marked(markup, pattern).encode()
     assert "".join(etree.fromstring(result).itertext()) == "".join(etree.fromstring(markup).itertext())
-    [source] = Xliff(Source.of_bytes(result, "a.xlf")).texts
+    [source] = Xliff(InputFile.of_bytes(result, "a.xlf")).texts
     inside = {index for match in re.finditer(pattern, source.text) for index in range(*match.span())}
     for index, character in enumerate(source.text):
         assert not character.strip() or source.is_protected(index, index + 1) == (index in inside)
@@ -301,6 +301,6 @@ def test_translate_yes_inside_a_title_does_not_overrule_its_mark():
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf_8", "latin_1", "utf-16"])
 def test_a_stated_encoding_may_have_any_of_its_names(encoding):
-    source = Source.of_bytes(unit_1(f"ó {TITLE}").encode(encoding), "a.xlf", encoding)
+    source = InputFile.of_bytes(unit_1(f"ó {TITLE}").encode(encoding), "a.xlf", encoding)
     result = mark_titles(source, finder(TITLE), ReadOptions())
     assert result.data == unit_1(f"ó {MARK.format(TITLE)}").encode(encoding)

@@ -10,7 +10,7 @@ from spanwright.learners.tags import write_tags
 from spanwright.learners.transformer import encoders
 from spanwright.learners.transformer.adapters import AdaptedLinear, MergedLinear
 from spanwright.learners.transformer.pieces import Frame, Splitter
-from spanwright.learners.transformer.windows import draw, passages_of, weighed_size
+from spanwright.learners.transformer.windows import draw, labelled_windows, weighted_size
 from spanwright.text.tokens import tokenize
 
 
@@ -60,8 +60,8 @@ def test_in_a_mostly_empty_text_the_passages_with_entities_are_drawn_first(split
     tags = np.full(len(tokens), UNMARKED, np.int32)
     write_tags(np.array([[len(tokens) - 2, len(tokens) - 1, 0]], np.int32), tags)
     example = Example(tokens, np.zeros((len(tokens), 0), np.int32), tags, np.array([np.inf], np.float32))
-    passages = passages_of([example], splitter, Frame([], [], 12, 0))
-    drawn = draw(passages, 5 * weighed_size(passages), np.random.default_rng(0))
+    passages = labelled_windows([example], splitter, Frame([], [], 12, 0))
+    drawn = draw(passages, 5 * weighted_size(passages), np.random.default_rng(0))
     assert sum(each.tags.max() > 0 for each in drawn) == 5
     assert 0 < sum(each.tags.max() < 0 for each in drawn) < len(passages) / 2
 

@@ -22,7 +22,7 @@ from spanwright.batch.changes import InputChangedError, Stamp, has_changed, stam
 from spanwright.batch.journal import guard_work, locked, warn
 from spanwright.batch.keys import key_of
 from spanwright.batch.pool import cores
-from spanwright.batch.results import NothingDone, Observer, Outcome, Step
+from spanwright.batch.results import BatchResult, NothingDone, Observer, ProgressEvent
 from spanwright.batch.shards import RECEIPTS, Shard, ShardFolder, plan, settle, survey, unreadable
 from spanwright.batch.tagger import BatchTagger
 from spanwright.batch.tagging import Encoding, Tagging, deliver
@@ -32,7 +32,7 @@ from spanwright.formats.catalog import BY_SUFFIX, FORMATS
 from spanwright.formats.options import ReadOptions, Tally
 from spanwright.formats.reader import find_files
 from spanwright.formats.writer import Target
-from spanwright.io.files import STDIN, Inputs, Source, as_paths, hidden_beside, not_writable
+from spanwright.io.files import STDIN, InputFile, Inputs, as_paths, hidden_beside, not_writable
 
 LOCAL = "local"
 _OBJECT_STORE_BYTES = 100_000_000  # No document passes through it.
@@ -70,7 +70,7 @@ def tag_on_ray(
                 missing = [*absent(inputs), *unreadable(shards, surveys)]
                 guard_work(folder.receipts, missing, has_work=any(folder.receipts.glob("*.json")))
                 shards = list(settle(shards, surveys, key_of(tagger.key, encoding, folder.format)))
-                total = Outcome()
+                total = BatchResult()
                 with _unchanged(stamps, shards, folder):
                     for step in _steps(ray, shards, folder, Tagging(tagger, encoding), workers):
                         observe(step)
@@ -108,11 +108,11 @@ def _shard_folder(output: Path, format: str) -> ShardFolder:
     return ShardFolder(output.resolve(), suffix[0], format, uuid4().hex)
 
 
-def _files(inputs: Inputs, options: ReadOptions, observe: Observer) -> list[Source]:
+def _files(inputs: Inputs, options: ReadOptions, observe: Observer) -> list[InputFile]:
     """The files that exist. The others are named at once, so that a slip costs no earlier output."""
 
     def failed(error: Exception) -> None:
-        observe(Step(Outcome(errors=[str(error)]), 0, is_reused=False))
+        observe(ProgressEvent(BatchResult(errors=[str(error)]), 0, is_reused=False))
 
     if any(str(path) == STDIN or path.is_fifo() for path in as_paths(inputs)):
         raise UsageError("With --ray the workers read the input, so it cannot be a pipe. Name files.")
@@ -129,13 +129,13 @@ def _files(inputs: Inputs, options: ReadOptions, observe: Observer) -> list[Sour
 
 def _steps(
     ray: Any, shards: list[Shard], folder: ShardFolder, work: Tagging, workers: int | None
-) -> Iterator[Step]:
+) -> Iterator[ProgressEvent]:
     (folder.receipts / "finished").unlink(missing_ok=True)
     done, removed = folder.keep_only(shards)
     if removed:
         warn(f"The model, the options or the input have changed. Earlier shards removed: {removed:,}.")
     for number, outcome in sorted(done.items()):
-        yield Step(outcome, shards[number].size, is_reused=True)
+        yield ProgressEvent(outcome, shards[number].size, is_reused=True)
     folder.clear_scratch()
     if not (missing := [shard for shard in shards if shard.number not in done]):
         return
@@ -151,7 +151,7 @@ def _steps(
         if result is None:
             abandoned.append(shards[number].describe())
         else:
-            yield Step(Outcome(**result), shards[number].size, is_reused=False)
+            yield ProgressEvent(BatchResult(**result), shards[number].size, is_reused=False)
     if abandoned:
         raise SpanwrightError(
             f"Worker after worker died on {'; '.join(abandoned)}. The other shards are done. "
@@ -159,7 +159,7 @@ def _steps(
         )
 
 
-def _finish(folder: ShardFolder, count: int, total: Outcome, target: Target) -> None:
+def _finish(folder: ShardFolder, count: int, total: BatchResult, target: Target) -> None:
     tally = Tally(total.adjusted)
     folder.clear_scratch()
     if folder.format:

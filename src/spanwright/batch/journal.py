@@ -18,8 +18,8 @@ from typing import IO
 from filelock import FileLock, Timeout
 
 from spanwright.batch.pool import Work, in_order
-from spanwright.batch.results import Observer, Outcome, Step
-from spanwright.batch.work import Piece
+from spanwright.batch.results import BatchResult, Observer, ProgressEvent
+from spanwright.batch.work import WorkBatch
 from spanwright.errors import InputError, SpanwrightWarning, UsageError
 from spanwright.io.files import digest_of, not_writable
 
@@ -41,7 +41,7 @@ class Journal:
         log.write(heading)
         self.cut()
 
-    def recall(self, key: str) -> Outcome | None:
+    def recall(self, key: str) -> BatchResult | None:
         """The next outcome, if it is that of this piece and is whole."""
         places = self._log.tell(), self._data.tell()
         line = self._log.readline()
@@ -54,10 +54,10 @@ class Journal:
         self._data.seek(places[1])
         return None
 
-    def _verified(self, line: bytes) -> Outcome | None:
+    def _verified(self, line: bytes) -> BatchResult | None:
         try:
             _, length, checksum, notes = json.loads(line)
-            outcome = Outcome(self._data.read(length), **notes)
+            outcome = BatchResult(self._data.read(length), **notes)
             has_files = all(digest_of(self.folder / name) == each for name, each in outcome.files.items())
         except (ValueError, FileNotFoundError):
             return None
@@ -68,7 +68,7 @@ class Journal:
         self._log.truncate(self._log.tell())
         self._data.truncate(self._data.tell())
 
-    def record(self, key: str, outcome: Outcome) -> None:
+    def record(self, key: str, outcome: BatchResult) -> None:
         entry = [key, len(outcome.data), zlib.crc32(outcome.data), outcome.notes()]
         try:
             self._data.write(outcome.data)
@@ -150,8 +150,8 @@ def warn(message: str) -> None:
 
 
 def outcomes(
-    work: Work, pieces: Iterable[Piece], jobs: int, journal: Journal | None, observe: Observer
-) -> Generator[Outcome, None, None]:
+    work: Work, pieces: Iterable[WorkBatch], jobs: int, journal: Journal | None, observe: Observer
+) -> Generator[BatchResult, None, None]:
     """The outcome of every piece: from the journal as far as it fits the pieces, and then from the work."""
     pieces = iter(pieces)
     if journal:
@@ -159,12 +159,12 @@ def outcomes(
             if (outcome := journal.recall(piece.key)) is None:
                 pieces = chain([piece], pieces)
                 break
-            observe(Step(outcome, piece.size, is_reused=True))
+            observe(ProgressEvent(outcome, piece.size, is_reused=True))
             yield outcome
         journal.cut()
     with closing(in_order(work, pieces, jobs)) as done:
         for piece, outcome in done:
             if journal:
                 journal.record(piece.key, outcome)
-            observe(Step(outcome, piece.size, is_reused=False))
+            observe(ProgressEvent(outcome, piece.size, is_reused=False))
             yield outcome

@@ -12,11 +12,11 @@ from concurrent.futures import Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from typing import Any, Generic, TypeVar
 
-from spanwright.batch.results import Outcome
-from spanwright.batch.work import Part, Piece
+from spanwright.batch.results import BatchResult
+from spanwright.batch.work import WorkBatch, WorkItem
 from spanwright.errors import SpanwrightError
 
-Work = Callable[[list[Part]], Outcome]
+Work = Callable[[list[WorkItem]], BatchResult]
 Value = TypeVar("Value")
 
 # Enough that no worker waits while the oldest piece is awaited, and few enough to bound the memory.
@@ -54,15 +54,17 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def in_order(work: Work, pieces: Iterable[Piece], jobs: int) -> Generator[tuple[Piece, Outcome], None, None]:
+def in_order(
+    work: Work, pieces: Iterable[WorkBatch], jobs: int
+) -> Generator[tuple[WorkBatch, BatchResult], None, None]:
     """One job is this process itself. Closing the iterator ends the workers."""
     if jobs == 1:
         yield from ((piece, work(piece.parts)) for piece in pieces)
         return
     pool = ProcessPoolExecutor(jobs, multiprocessing.get_context(_START), _start_worker, (work,))
-    pending: deque[tuple[Piece, Future[Outcome]]] = deque()
+    pending: deque[tuple[WorkBatch, Future[BatchResult]]] = deque()
 
-    def oldest() -> tuple[Piece, Outcome]:
+    def oldest() -> tuple[WorkBatch, BatchResult]:
         piece, future = pending[0]
         # The pool never notices a worker that dies halfway through sending its outcome.
         while not wait([future], timeout=1).done:
@@ -111,5 +113,5 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
-def _do(parts: list[Part]) -> Outcome:
+def _do(parts: list[WorkItem]) -> BatchResult:
     return _work(parts)

@@ -19,14 +19,14 @@ from spanwright.apps.redaction.publishing.run import Publication, WrongOutput
 from spanwright.batch.journal import Journal, open_journal, outcomes, warn
 from spanwright.batch.keys import key_of, model_key
 from spanwright.batch.pool import PerProcess, in_order
-from spanwright.batch.results import Observer, Outcome, Step
+from spanwright.batch.results import BatchResult, Observer, ProgressEvent
 from spanwright.batch.tagger import warm_up
-from spanwright.batch.work import Failure, Part, Piece, absent, goes_whole, opened, pack
+from spanwright.batch.work import Failure, WorkBatch, WorkItem, absent, goes_whole, opened, pack
 from spanwright.errors import InputError
-from spanwright.formats.chunks import Portion, blocks_of, cut_lines, cut_rows, has_lines, row_layout, whole
+from spanwright.formats.chunks import FileChunk, blocks_of, cut_lines, cut_rows, has_lines, row_layout, whole
 from spanwright.formats.options import ReadOptions
 from spanwright.formats.reader import format_of
-from spanwright.io.files import Inputs, Source, digest_of, is_read_fault
+from spanwright.io.files import InputFile, Inputs, digest_of, is_read_fault
 from spanwright.model.folder import load
 from spanwright.text.document import Document
 
@@ -41,9 +41,9 @@ class Redacting:
     folder: Path
     review: bool
 
-    def __call__(self, parts: list[Part]) -> Outcome:
+    def __call__(self, parts: list[WorkItem]) -> BatchResult:
         results = [self._redact(part) for part in parts]
-        return Outcome(
+        return BatchResult(
             b"".join(map(_line, results)),
             sum(result.documents for result in results),
             sum(result.characters for result in results),
@@ -57,11 +57,11 @@ class Redacting:
             },
         )
 
-    def _redact(self, part: Part) -> FileResult:
+    def _redact(self, part: WorkItem) -> FileResult:
         if isinstance(part, Failure):
             may_pass = is_read_fault(part.message)
             return FileResult(part.name, errors=[part.message], is_broken=True, has_passing_fault=may_pass)
-        assert isinstance(part, Portion)
+        assert isinstance(part, FileChunk)
         result = redact_file(
             self.redactor.value, part.source(), part.options, self.folder, review=self.review
         )
@@ -77,8 +77,8 @@ class Sharing:
     redactor: PerProcess[Redactor]
     secrets: SharedSecrets
 
-    def __call__(self, parts: list[Part]) -> Outcome:
-        outcome = Outcome()
+    def __call__(self, parts: list[WorkItem]) -> BatchResult:
+        outcome = BatchResult()
         for result in _results(part.text.encode() for part in parts if isinstance(part, Document)):
             known = len(result.errors)
             share(self.redactor.value.policy, result, self.secrets)
@@ -140,7 +140,7 @@ class RedactionRun:
                 raise
 
             def on_error(error: str) -> None:
-                observe(Step(Outcome(errors=[error]), 0, is_reused=False))
+                observe(ProgressEvent(BatchResult(errors=[error]), 0, is_reused=False))
 
             path = self._share(journal, jobs, on_error) if has_portions else journal.data_path
             return publication.finish(partial(_saved_results, path), on_error)
@@ -150,7 +150,7 @@ class RedactionRun:
         path = journal.folder / "shared"
         secrets = SharedSecrets(path)
         secrets.gather(self._redactor.value.policy, _results(journal.lines()))
-        pieces = (Piece([Document(line.decode())], "", len(line)) for line in journal.lines())
+        pieces = (WorkBatch([Document(line.decode())], "", len(line)) for line in journal.lines())
         with (
             path.open("wb") as lines,
             closing(in_order(Sharing(self._redactor, secrets), pieces, jobs)) as done,
@@ -167,7 +167,7 @@ def _saved_results(path: Path) -> Iterator[FileResult]:
         yield from _results(lines)
 
 
-def _is_wanted(source: Source | Failure, publication: Publication) -> bool:
+def _is_wanted(source: InputFile | Failure, publication: Publication) -> bool:
     return isinstance(source, Failure) or publication.wants(source)
 
 
@@ -184,7 +184,7 @@ def _work_folder(output: Path) -> Iterator[Path]:
         yield Path(temporary, "work")
 
 
-def _parts(sources: Iterable[Source | Failure], options: ReadOptions, folder: Path) -> Iterator[Part]:
+def _parts(sources: Iterable[InputFile | Failure], options: ReadOptions, folder: Path) -> Iterator[WorkItem]:
     for source in sources:
         if isinstance(source, Failure):
             yield source
@@ -198,12 +198,12 @@ def _parts(sources: Iterable[Source | Failure], options: ReadOptions, folder: Pa
                 yield from cut_rows(source, options, format, layout)
             else:
                 settled = replace(options, format=format)
-                yield Portion(source.name, source.id, settled, source.path or _copied(source, folder))
+                yield FileChunk(source.name, source.id, settled, source.path or _copied(source, folder))
         except InputError as error:
             yield Failure(str(error), source.name)
 
 
-def _copied(source: Source, folder: Path) -> Path:
+def _copied(source: InputFile, folder: Path) -> Path:
     """A worker cannot read from a pipe or a zip that this process has open."""
     path = folder / uuid4().hex
     with path.open("wb") as copy:

@@ -9,7 +9,7 @@ from spanwright.errors import InputError
 
 
 @dataclass
-class Outcome:
+class BatchResult:
     data: bytes = b""
     documents: int = 0
     characters: int = 0
@@ -23,7 +23,7 @@ class Outcome:
         """All but the data, as JSON holds it."""
         return {name: value for name, value in vars(self).items() if value and name != "data"}
 
-    def add(self, other: "Outcome") -> None:
+    def add(self, other: "BatchResult") -> None:
         """Take over another's figures and errors."""
         self.documents += other.documents
         self.characters += other.characters
@@ -35,10 +35,10 @@ class NothingDone(InputError):
     """Every input failed, and each has been named. No empty output takes the place of a file."""
 
 
-class Step(NamedTuple):
-    outcome: Outcome
+class ProgressEvent(NamedTuple):
+    outcome: BatchResult
     size: int  # The bytes of input that it stands for.
     is_reused: bool  # An earlier run did it.
 
 
-Observer = Callable[[Step], None]
+Observer = Callable[[ProgressEvent], None]

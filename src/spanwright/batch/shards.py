@@ -12,15 +12,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from spanwright.batch.keys import key_of
-from spanwright.batch.results import Outcome
+from spanwright.batch.results import BatchResult
 from spanwright.batch.tagging import Tagging, deliver
-from spanwright.batch.work import Failure, Part, pack, parts_to_read, unpacked
+from spanwright.batch.work import Failure, WorkItem, pack, parts_to_read, unpacked
 from spanwright.errors import InputError, UsageError
-from spanwright.formats.chunks import Portion, blocks_of, count_lines, has_lines, lines_of
+from spanwright.formats.chunks import FileChunk, blocks_of, count_lines, has_lines, lines_of
 from spanwright.formats.options import ReadOptions, Tally
 from spanwright.formats.reader import format_of
 from spanwright.formats.writer import Target
-from spanwright.io.files import Source, digest_of, is_read_fault, not_writable
+from spanwright.io.files import InputFile, digest_of, is_read_fault, not_writable
 
 RECEIPTS = ".spanwright"
 # Enough shards to keep a cluster's workers level, each short enough to be redone without regret.
@@ -40,16 +40,16 @@ class Stretch(NamedTuple):
     is_cut: bool = False
     lines_before: int = 0
 
-    def source(self) -> Source:
-        source = Source.of_file(self.path, self.options.encoding, self.id, self.options.language)
+    def source(self) -> InputFile:
+        source = InputFile.of_file(self.path, self.options.encoding, self.id, self.options.language)
         source.name = self.name
         return source
 
-    def portions(self) -> Iterator[Portion]:
-        first = Portion(self.name, self.id, self.options, b"", lines_before=self.lines_before)
+    def portions(self) -> Iterator[FileChunk]:
+        first = FileChunk(self.name, self.id, self.options, b"", lines_before=self.lines_before)
         return lines_of(blocks_of(self.source(), self.start, self.end), first)
 
-    def parts(self, tally: Tally) -> Iterator[Part]:
+    def parts(self, tally: Tally) -> Iterator[WorkItem]:
         try:
             yield from (
                 self.portions()
@@ -75,7 +75,7 @@ class Shard(NamedTuple):
         return place + (f" or the {more:,} file(s) after it" if more else "")
 
 
-def plan(files: list[Source], options: ReadOptions) -> list[Shard]:
+def plan(files: list[InputFile], options: ReadOptions) -> list[Shard]:
     """It depends on the files alone, so a run can be taken up again on a cluster of another size."""
     sizes = [file.path.stat().st_size if file.path else 0 for file in files]
     wanted = min(max(1 << (sum(sizes) // _WANTED_SHARDS).bit_length(), _LEAST_BYTES), _MOST_BYTES)
@@ -91,7 +91,7 @@ def plan(files: list[Source], options: ReadOptions) -> list[Shard]:
     return shards
 
 
-def _stretches(file: Source, size: int, options: ReadOptions, wanted: int) -> list[Stretch]:
+def _stretches(file: InputFile, size: int, options: ReadOptions, wanted: int) -> list[Stretch]:
     whole = Stretch(str(Path(file.name).absolute()), file.name, file.id, options, 0, size)
     try:
         if size <= wanted or not has_lines(file, format := format_of(file, options)):
@@ -164,7 +164,7 @@ class ShardFolder(NamedTuple):
     def file_of(self, number: int) -> Path:
         return self.path / f"part-{number:05}{self.suffix}"
 
-    def keep_only(self, shards: list[Shard]) -> tuple[dict[int, Outcome], int]:
+    def keep_only(self, shards: list[Shard]) -> tuple[dict[int, BatchResult], int]:
         """The outcomes of those that are done, and how many others there were, which are removed."""
         done, removed = {}, 0
         wanted = {f"{shard.number}.json": shard for shard in shards}
@@ -177,7 +177,7 @@ class ShardFolder(NamedTuple):
                 map(is_read_fault, receipt["notes"].get("errors", ()))
             )
             if shard and shard.key == receipt["key"] and is_whole:
-                done[shard.number] = Outcome(**receipt["notes"])
+                done[shard.number] = BatchResult(**receipt["notes"])
             else:
                 removed += not (shard and shard.key == receipt["key"])
                 file.unlink(missing_ok=True)
@@ -192,7 +192,7 @@ class ShardFolder(NamedTuple):
         for folder in list(self.receipts.glob("run-*")):
             shutil.rmtree(folder, ignore_errors=True)
 
-    def write(self, shard: Shard, work: Tagging) -> Outcome | None:
+    def write(self, shard: Shard, work: Tagging) -> BatchResult | None:
         """What a worker does, or None if it gives up. Doing it twice, even at once, does no harm."""
         if not self.scratch.is_dir():
             raise UsageError(
@@ -202,7 +202,7 @@ class ShardFolder(NamedTuple):
         # Ray retries for ever. Each worker that died on this shard has left its folder behind.
         if len(list(self.scratch.glob(f"{shard.number}-*"))) >= _MOST_DEATHS:
             return None
-        total, tally, file = Outcome(), Tally(), self.file_of(shard.number)
+        total, tally, file = BatchResult(), Tally(), self.file_of(shard.number)
 
         def chunks() -> Iterator[bytes]:
             for piece in pack(chain.from_iterable(each.parts(tally) for each in shard.stretches)):
@@ -213,7 +213,7 @@ class ShardFolder(NamedTuple):
             with tempfile.TemporaryDirectory(prefix=f"{shard.number}-", dir=self.scratch) as own:
                 aside = Path(own, "shard")
                 deliver(chunks(), Target(aside, self.format or "jsonl"), tally)
-                total.add(Outcome(adjusted=tally))
+                total.add(BatchResult(adjusted=tally))
                 size = aside.stat().st_size if total.documents else None
                 receipt = {"key": shard.key, "file": file.name, "size": size, "notes": total.notes()}
                 Path(own, "receipt").write_text(json.dumps(receipt))

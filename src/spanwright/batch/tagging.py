@@ -14,9 +14,9 @@ from typing import TYPE_CHECKING, NamedTuple
 from spanwright.batch.journal import open_journal, outcomes
 from spanwright.batch.keys import key_of
 from spanwright.batch.pool import PerProcess, Work
-from spanwright.batch.results import NothingDone, Observer, Outcome
+from spanwright.batch.results import BatchResult, NothingDone, Observer
 from spanwright.batch.tagger import BatchTagger, warm_up
-from spanwright.batch.work import Failure, Part, absent, documents_of, opened, pack, parts_to_read
+from spanwright.batch.work import Failure, WorkItem, absent, documents_of, opened, pack, parts_to_read
 from spanwright.errors import InputError
 from spanwright.formats.options import ReadOptions, Tally
 from spanwright.formats.tables.json_records import to_line
@@ -63,7 +63,7 @@ def deliver(chunks: Iterable[bytes], target: Target, tally: Tally) -> None:
     target.write((Document(text, tuple(map(Span._make, spans)), *rest) for text, spans, *rest in rows), tally)
 
 
-def _labelled(parts: list[Part], label: Labeller, encoding: Encoding) -> Outcome:
+def _labelled(parts: list[WorkItem], label: Labeller, encoding: Encoding) -> BatchResult:
     tally = Tally()
     read = list(documents_of(parts, tally))
     labelled = iter(label([each for each in read if isinstance(each, Document)]))
@@ -75,7 +75,7 @@ def _labelled(parts: list[Part], label: Labeller, encoding: Encoding) -> Outcome
         else:
             errors.append(result.message if isinstance(result, Failure) else str(result))
     characters = sum(len(document.text) for document in documents)
-    return Outcome(encoding.encode(documents), len(documents), characters, errors, adjusted=dict(+tally))
+    return BatchResult(encoding.encode(documents), len(documents), characters, errors, adjusted=dict(+tally))
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ class Tagging:
     tagger: BatchTagger
     encoding: Encoding
 
-    def __call__(self, parts: list[Part]) -> Outcome:
+    def __call__(self, parts: list[WorkItem]) -> BatchResult:
         return _labelled(parts, self.tagger.tag, self.encoding)
 
 
@@ -92,7 +92,7 @@ class Annotating:
     annotator: "PerProcess[Annotator]"
     encoding: Encoding
 
-    def __call__(self, parts: list[Part]) -> Outcome:
+    def __call__(self, parts: list[WorkItem]) -> BatchResult:
         counts = Counter[str]()
         outcome = _labelled(parts, lambda read: self.annotator.value.annotate(read, counts), self.encoding)
         outcome.counts = dict(counts)
@@ -130,7 +130,7 @@ def _run(
     parts = (parts_to_read(opened(paths, options), options, tally) for paths, options in inputs)
     pieces = pack(chain.from_iterable(parts))
 
-    def chunks(done: Iterable[Outcome]) -> Iterator[bytes]:
+    def chunks(done: Iterable[BatchResult]) -> Iterator[bytes]:
         documents = failures = 0
         for outcome in done:
             documents, failures = documents + outcome.documents, failures + len(outcome.errors)

@@ -9,10 +9,10 @@ from typing import NamedTuple
 from spanwright.batch.changes import InputChangedError, has_changed, stamp_of
 from spanwright.errors import InputError
 from spanwright.formats.catalog import BY_SUFFIX
-from spanwright.formats.chunks import Portion, cut_lines, has_lines, is_short, portion_size, whole
+from spanwright.formats.chunks import FileChunk, chunk_size, cut_lines, has_lines, is_short, whole
 from spanwright.formats.options import ReadOptions, Tally
 from spanwright.formats.reader import find_files, format_of, results, unpack
-from spanwright.io.files import STDIN, Inputs, Source, as_paths, digest_of, walk
+from spanwright.io.files import STDIN, InputFile, Inputs, as_paths, digest_of, walk
 from spanwright.text.document import Document
 
 _ONE_DOCUMENT = ("docx", "doc", "pdf", "html")
@@ -27,11 +27,11 @@ class Failure(NamedTuple):
     name: str = ""  # Of the file, if portions of it may have come before.
 
 
-Part = Portion | Document | Failure
+WorkItem = FileChunk | Document | Failure
 
 
-class Piece(NamedTuple):
-    parts: list[Part]
+class WorkBatch(NamedTuple):
+    parts: list[WorkItem]
     key: str  # Changes with any byte of it.
     size: int
 
@@ -40,17 +40,17 @@ class Piece(NamedTuple):
         return first if first == last else f"{first} to {last}"
 
 
-def _name(part: Part) -> str:
+def _name(part: WorkItem) -> str:
     if isinstance(part, Document):
         return f"document {part.id}"
-    if isinstance(part, Portion) and part.lines_before:
+    if isinstance(part, FileChunk) and part.lines_before:
         return f"{part.name} after line {part.lines_before}"
     return part.name or "an input that cannot be read"
 
 
-def pack(parts: Iterable[Part]) -> Iterator[Piece]:
+def pack(parts: Iterable[WorkItem]) -> Iterator[WorkBatch]:
     """At least one piece, so that even an empty input leads to an output."""
-    packed: list[Part] = []
+    packed: list[WorkItem] = []
     digest, size, done = hashlib.sha256(), 0, 0
     for part in parts:
         about, content, length = _identity(part)
@@ -58,14 +58,14 @@ def pack(parts: Iterable[Part]) -> Iterator[Piece]:
         digest.update(content)
         packed.append(part)
         size += length
-        if size + _COST_OF_A_PART * len(packed) >= portion_size(done):
-            yield Piece(packed, digest.hexdigest(), size)
+        if size + _COST_OF_A_PART * len(packed) >= chunk_size(done):
+            yield WorkBatch(packed, digest.hexdigest(), size)
             packed, digest, size, done = [], hashlib.sha256(), 0, done + size
     if packed or not done:
-        yield Piece(packed, digest.hexdigest(), size)
+        yield WorkBatch(packed, digest.hexdigest(), size)
 
 
-def _identity(part: Part) -> tuple[object, bytes, int]:
+def _identity(part: WorkItem) -> tuple[object, bytes, int]:
     """All that its outcome depends on, as values and bytes, and its size."""
     if isinstance(part, Failure):
         return part, b"", 0
@@ -81,7 +81,7 @@ def _identity(part: Part) -> tuple[object, bytes, int]:
         return about, str(error.errno).encode(), 0
 
 
-def opened(inputs: Inputs, options: ReadOptions) -> Iterator[Source | Failure]:
+def opened(inputs: Inputs, options: ReadOptions) -> Iterator[InputFile | Failure]:
     """``find_sources``, with each error in its place. Each must be read before the next is asked for."""
     errors: list[InputError] = []
     for file in find_files(inputs, options, errors.append):
@@ -93,7 +93,7 @@ def opened(inputs: Inputs, options: ReadOptions) -> Iterator[Source | Failure]:
     yield from _taken(errors)
 
 
-def unpacked(file: Source) -> Iterator[Source | Failure]:
+def unpacked(file: InputFile) -> Iterator[InputFile | Failure]:
     errors: list[InputError] = []
     for source in unpack(file, errors.append):
         yield from _taken(errors)
@@ -106,12 +106,12 @@ def _taken(errors: list[InputError]) -> Iterator[Failure]:
         yield Failure(str(errors.pop(0)))
 
 
-def _is_database(source: Source) -> bool:
+def _is_database(source: InputFile) -> bool:
     """A review database is read in place, under its locks."""
     return source.head.startswith(b"SQLite")
 
 
-def goes_whole(source: Source) -> bool:
+def goes_whole(source: InputFile) -> bool:
     """Whether it is handed on unseen, since even recognising it is work."""
     if _is_database(source):
         return False
@@ -121,7 +121,9 @@ def goes_whole(source: Source) -> bool:
     return is_one_document and (source.path is None or source.path.stat().st_size < _MOST_CARRIED_BYTES)
 
 
-def parts_to_read(sources: Iterable[Source | Failure], options: ReadOptions, tally: Tally) -> Iterator[Part]:
+def parts_to_read(
+    sources: Iterable[InputFile | Failure], options: ReadOptions, tally: Tally
+) -> Iterator[WorkItem]:
     """A long file that is not JSON Lines is read here, and its documents are handed on."""
     for source in sources:
         try:
@@ -137,12 +139,12 @@ def parts_to_read(sources: Iterable[Source | Failure], options: ReadOptions, tal
             yield Failure(str(error))
 
 
-def documents_of(parts: Iterable[Part], tally: Tally) -> Iterator[Document | Failure]:
+def documents_of(parts: Iterable[WorkItem], tally: Tally) -> Iterator[Document | Failure]:
     for part in parts:
-        yield from _read(part.source(), part.options, tally) if isinstance(part, Portion) else [part]
+        yield from _read(part.source(), part.options, tally) if isinstance(part, FileChunk) else [part]
 
 
-def _read(source: Source, options: ReadOptions, tally: Tally) -> Iterator[Document | Failure]:
+def _read(source: InputFile, options: ReadOptions, tally: Tally) -> Iterator[Document | Failure]:
     for result in results(source, options, tally):
         if isinstance(result, InputError):
             yield Failure(str(result))

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import typer
 
-from spanwright.batch.results import NothingDone, Step
+from spanwright.batch.results import NothingDone, ProgressEvent
 
 _SECONDS_ON_A_TERMINAL, _SECONDS_IN_A_LOG = 0.2, 10
 _ERASE_LINE = "\x1b[K"
@@ -25,7 +25,7 @@ class Meter:
         self._documents = self._reused = self._failed = self._characters = self._size = 0
         self._first: tuple[float, int] | None = None  # The time and size when start-up was over.
 
-    def __call__(self, step: Step) -> None:
+    def __call__(self, step: ProgressEvent) -> None:
         outcome = step.outcome
         for kind, messages in (("Error", outcome.errors), ("Withheld", outcome.withheld)):
             for message in messages:

@@ -18,9 +18,9 @@ from spanwright.errors import InputError
 from spanwright.formats.catalog import FORMATS
 from spanwright.formats.options import ReadOptions, numbered_lines
 from spanwright.formats.tables import headers, span_rows
-from spanwright.formats.tables.csv import Layout, find_layout
+from spanwright.formats.tables.csv import CsvLayout, find_layout
 from spanwright.formats.tables.json_records import is_one_value
-from spanwright.io.files import HEAD_BYTES, Source, in_memory
+from spanwright.io.files import HEAD_BYTES, InputFile, in_memory
 from spanwright.io.limits import MAX_LINE_CHARACTERS, too_large
 
 _LEAST_BYTES, _MOST_BYTES = 32_000, 500_000
@@ -32,25 +32,25 @@ _LABEL_STUDIO = (
 )
 
 
-class Portion(NamedTuple):
+class FileChunk(NamedTuple):
     name: str
     id: str
     options: ReadOptions
     content: bytes | Path  # A path where the file is too long to be carried, and cannot be cut.
-    other_half: "Portion | None" = None
+    other_half: "FileChunk | None" = None
     lines_before: int | None = None  # None for a whole file.
     head: bytes | None = None  # Of the file that rows were cut from, which shows how they are laid out.
 
-    def source(self) -> Source:
+    def source(self) -> InputFile:
         content, other = self.content, self.other_half
 
         def open_content() -> IO[bytes]:
             return content.open("rb") if isinstance(content, Path) else in_memory(content)()
 
-        def sibling(suffix: str) -> Source | None:
+        def sibling(suffix: str) -> InputFile | None:
             return other.source() if other and other.id.endswith(suffix) else None
 
-        source = Source(
+        source = InputFile(
             self.name, self.id, open_content, self.options.encoding, sibling, self.options.language
         )
         if self.lines_before is not None:
@@ -60,23 +60,23 @@ class Portion(NamedTuple):
         return source
 
 
-def portion_size(done: int) -> int:
+def chunk_size(done: int) -> int:
     """Small at first, so that a short input is shared out too, and then large enough to cost little."""
     return min(max(done // 16, _LEAST_BYTES), _MOST_BYTES)
 
 
-def is_short(source: Source) -> bool:
+def is_short(source: InputFile) -> bool:
     return len(source.head) < HEAD_BYTES
 
 
-def whole(source: Source, options: ReadOptions) -> Portion:
+def whole(source: InputFile, options: ReadOptions) -> FileChunk:
     other = source.sibling(_OTHER_HALF[source.suffix]) if source.suffix in _OTHER_HALF else None
-    other_half = Portion(other.name, other.id, options, other.read_bytes()) if other else None
+    other_half = FileChunk(other.name, other.id, options, other.read_bytes()) if other else None
     content = source.head if is_short(source) else source.read_bytes()
-    return Portion(source.name, source.id, options, content, other_half)
+    return FileChunk(source.name, source.id, options, content, other_half)
 
 
-def has_lines(source: Source, format: str) -> bool:
+def has_lines(source: InputFile, format: str) -> bool:
     """Whether it is JSON Lines of which each line can be found in the bytes, and read by itself."""
     return (
         FORMATS[format].read == FORMATS["jsonl"].read
@@ -88,19 +88,19 @@ def has_lines(source: Source, format: str) -> bool:
     )
 
 
-def _has_plain_line_ends(source: Source) -> bool:
+def _has_plain_line_ends(source: InputFile) -> bool:
     if source.encoding is None or (b"\r" in source.head and b"\n" not in source.head):
         return False
     return not codecs.lookup(source.encoding).name.startswith(("utf-16", "utf-32", "utf-7", "iso2022", "hz"))
 
 
-def cut_lines(source: Source, options: ReadOptions, format: str) -> Iterator[Portion]:
+def cut_lines(source: InputFile, options: ReadOptions, format: str) -> Iterator[FileChunk]:
     """For a file that ``has_lines``. If it breaks off, the lines up to there come before the error."""
     settled = replace(options, format=format, encoding=source.encoding)
-    return lines_of(blocks_of(source), Portion(source.name, source.id, settled, b"", lines_before=0))
+    return lines_of(blocks_of(source), FileChunk(source.name, source.id, settled, b"", lines_before=0))
 
 
-def blocks_of(source: Source, start: int = 0, end: int = sys.maxsize) -> Iterator[bytes]:
+def blocks_of(source: InputFile, start: int = 0, end: int = sys.maxsize) -> Iterator[bytes]:
     with source.open() as stream:
         if start:
             stream.seek(start)
@@ -109,7 +109,7 @@ def blocks_of(source: Source, start: int = 0, end: int = sys.maxsize) -> Iterato
             yield block
 
 
-def lines_of(blocks: Iterable[bytes], first: Portion) -> Iterator[Portion]:
+def lines_of(blocks: Iterable[bytes], first: FileChunk) -> Iterator[FileChunk]:
     """Portions like ``first``, from bytes that begin with a line."""
     waiting, done, searched, lines_before = bytearray(), 0, 0, first.lines_before or 0
     blocks = iter(blocks)
@@ -123,7 +123,7 @@ def lines_of(blocks: Iterable[bytes], first: Portion) -> Iterator[Portion]:
                 content=bytes(waiting[: waiting.rfind(b"\n") + 1]), lines_before=lines_before
             )
             raise
-        while end := waiting.find(b"\n", max(portion_size(done), searched)) + 1:
+        while end := waiting.find(b"\n", max(chunk_size(done), searched)) + 1:
             content = bytes(memoryview(waiting)[:end])
             del waiting[:end]
             yield first._replace(content=content, lines_before=lines_before)
@@ -141,7 +141,7 @@ def count_lines(content: bytes) -> int:
     return content.count(b"\n") + lone_returns
 
 
-def row_layout(source: Source, options: ReadOptions, format: str) -> Layout | None:
+def row_layout(source: InputFile, options: ReadOptions, format: str) -> CsvLayout | None:
     """The layout of a CSV file whose first line is its header, and whose rows stand each for itself."""
     if FORMATS[format].read != FORMATS["csv"].read or not _has_plain_line_ends(source):
         return None
@@ -159,14 +159,14 @@ def row_layout(source: Source, options: ReadOptions, format: str) -> Layout | No
     return layout
 
 
-def cut_rows(source: Source, options: ReadOptions, format: str, layout: Layout) -> Iterator[Portion]:
+def cut_rows(source: InputFile, options: ReadOptions, format: str, layout: CsvLayout) -> Iterator[FileChunk]:
     """Each portion is a table of its own, under a copy of the header."""
     settled = replace(options, format=format, encoding=source.encoding)
     waiting, done, lines_before = io.StringIO(newline=""), 0, 0
 
-    def portion() -> Portion:
+    def portion() -> FileChunk:
         content = (header + waiting.getvalue()).encode(str(source.encoding))
-        return Portion(source.name, source.id, settled, content, None, lines_before, source.head)
+        return FileChunk(source.name, source.id, settled, content, None, lines_before, source.head)
 
     def kept(line: str) -> str:
         waiting.write(line)
@@ -181,7 +181,7 @@ def cut_rows(source: Source, options: ReadOptions, format: str, layout: Layout) 
             with suppress(csv.Error):  # Whoever reads the portion names the row.
                 if next(reader, None) is None:
                     break
-            if waiting.tell() >= portion_size(done) // 2:  # A character is about two bytes.
+            if waiting.tell() >= chunk_size(done) // 2:  # A character is about two bytes.
                 yield portion()
                 done, lines_before = done + 2 * waiting.tell(), reader.line_num
                 waiting = io.StringIO(newline="")

@@ -7,7 +7,7 @@ from spanwright.formats.annotations import conll
 from spanwright.formats.catalog import BY_SUFFIX, FORMATS
 from spanwright.formats.encoded import MAIL, encoded_body, is_mail
 from spanwright.io.archives import open_zip
-from spanwright.io.files import Source
+from spanwright.io.files import InputFile
 
 ZIP = "zip"
 
@@ -24,7 +24,7 @@ _INLINE_TAGS = re.compile(r"<(?i:ENAMEX|TIMEX|NUMEX)\s+(?i:TYPE)\s*=|<t>[^<]+</t
 _XML = re.compile(r"\s*<(\?xml|[^<>]*xmlns)")
 
 
-def zip_kind(source: Source) -> str | None:
+def zip_kind(source: InputFile) -> str | None:
     """For a zip, "docx", "xlsx" or ZIP; for any other file None."""
     if not source.head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         if source.suffix == ".zip":
@@ -42,7 +42,7 @@ def zip_kind(source: Source) -> str | None:
     )
 
 
-def recognise(source: Source) -> str:
+def recognise(source: InputFile) -> str:
     if kind := zip_kind(source):
         if kind == ZIP:
             raise InputError(f"{source.name}: a zip holds many files. Unpack it, or name one of them.")
@@ -62,7 +62,7 @@ def recognise(source: Source) -> str:
     return _by_text(source, named)
 
 
-def _by_text(source: Source, named: str | None) -> str:
+def _by_text(source: InputFile, named: str | None) -> str:
     text = source.head_text
     if named == "html" or _PAGE.match(text):
         return "html"
@@ -96,7 +96,7 @@ def _by_text(source: Source, named: str | None) -> str:
     return "text"
 
 
-def is_companion(source: Source) -> bool:
+def is_companion(source: InputFile) -> bool:
     """Whether a file in a folder only serves another one, as brat's and CCL's side files do."""
     name = source.id.rpartition("/")[2]
     return (

@@ -9,7 +9,7 @@
 
     for source in find_sources(inputs, options, on_error):   # opens folders and zips
         file = open_editable(source, options)                # or a path
-        output = io.BytesIO()                                # or files.atomic_write(...), to stream
+        output = io.BytesIO()                                # or an open file, to stream
         outcome = file.rewrite(mask, output, on_error)
         if outcome.kept:
             save(file.output_id, output.getvalue())
@@ -58,10 +58,11 @@ from spanwright.formats.encoded import MAIL, encoded_body, encoded_data, is_mail
 from spanwright.formats.options import ReadOptions
 from spanwright.formats.passages import Output, Passage, Record, Records, apply_edits
 from spanwright.formats.reader import DEFAULTS, OnError, check_length, find_sources, format_of, report
-from spanwright.io.files import Source, compressed
+from spanwright.io.files import InputFile, compressed
 
 __all__ = ["Editable", "Outcome", "Passage", "Record", "Source", "find_sources", "open_editable"]
 
+Source = InputFile  # Its public name, beside ``find_sources``.
 _COME_OUT_AS_TEXT = ("pdf", "doc")
 
 
@@ -74,7 +75,7 @@ class Outcome:
 
 @dataclass
 class Editable:
-    source: Source
+    source: InputFile
     options: ReadOptions
     format: str  # Its name in the table of formats.
 
@@ -178,12 +179,12 @@ def _without(text: str, ranges: list[tuple[int, int]]) -> str:
     return apply_edits(text, [(start, end, "") for start, end in ranges])
 
 
-def open_editable(file: str | Path | Source, options: ReadOptions = DEFAULTS) -> Editable:
+def open_editable(file: str | Path | InputFile, options: ReadOptions = DEFAULTS) -> Editable:
     """Recognise a file. Raises InputError if it cannot be read, or is in a format that is not edited."""
     source = (
         file
-        if isinstance(file, Source)
-        else Source.of_file(file, options.encoding, language=options.language)
+        if isinstance(file, InputFile)
+        else InputFile.of_file(file, options.encoding, language=options.language)
     )
     format = format_of(source, options)
     if FORMATS[format].edit is None:

@@ -31,7 +31,7 @@ def apply_edits(text: str, edits: Sequence[Edit]) -> str:
 
 
 @dataclass(slots=True, eq=False)
-class Piece:
+class Segment:
     """The text of one run, node or cell. A fixed piece is structure, such as the end of a paragraph."""
 
     text: str
@@ -45,7 +45,7 @@ class Piece:
         return apply_edits(self.text, [(start, end, escape(new)) for start, end, new in self.edits])
 
 
-def with_note_gaps(pieces: Sequence[Piece]) -> list[Piece]:
+def with_note_gaps(pieces: Sequence[Segment]) -> list[Segment]:
     """The pieces, with a space wherever a raised one would otherwise join a word."""
     starts = list(accumulate((len(piece.text) for piece in pieces), initial=0))
     raised: list[tuple[int, int]] = []
@@ -57,7 +57,7 @@ def with_note_gaps(pieces: Sequence[Piece]) -> list[Piece]:
     spaced = []
     for piece, start in zip(pieces, starts, strict=False):
         if piece.text and start in gaps:
-            spaced.append(Piece(" ", fixed=True))
+            spaced.append(Segment(" ", fixed=True))
         spaced.append(piece)
     return spaced
 
@@ -65,7 +65,7 @@ def with_note_gaps(pieces: Sequence[Piece]) -> list[Piece]:
 class Passage:
     """A stretch of text, which may lie in many runs, nodes or cells."""
 
-    def __init__(self, kind: str, pieces: Sequence[Piece]) -> None:
+    def __init__(self, kind: str, pieces: Sequence[Segment]) -> None:
         self.kind = kind  # What it is, in words: "text", "comment", "field title".
         self.text = "".join(piece.text for piece in pieces)
         self.pieces = pieces
@@ -75,7 +75,7 @@ class Passage:
 
     @classmethod
     def of(cls, kind: str, text: str) -> "Passage":
-        return cls(kind, [Piece(text)])
+        return cls(kind, [Segment(text)])
 
     def replace(self, start: int, end: int, new: str) -> None:
         """Replace ``text[start:end]``. Offsets always refer to ``text``, which stays as it was read.
@@ -103,7 +103,7 @@ class Passage:
     def changed(self) -> bool:
         return any(piece.edits for piece in self.pieces)
 
-    def overlapping(self, start: int, end: int) -> Iterator[tuple[Piece, int, int]]:
+    def overlapping(self, start: int, end: int) -> Iterator[tuple[Segment, int, int]]:
         """Each piece that a range touches, with the part of it that the range covers."""
         if not 0 <= start < end <= len(self.text):
             raise ValueError(f"{start}-{end} is not a range in a text of {len(self.text)} characters.")
@@ -151,7 +151,7 @@ class EscapedPassage(Passage):
     def __init__(self, kind: str, written: str) -> None:
         self._written = _ESCAPES.split(written)  # The odd ones are escapes.
         texts = [_unescape(part) if index % 2 else part for index, part in enumerate(self._written)]
-        super().__init__(kind, [Piece(text) for text in texts])
+        super().__init__(kind, [Segment(text) for text in texts])
 
     def written(self, escape: Callable[[str], str] = str) -> str:
         """The edited text, escaped as it was. ``escape`` is applied to new text outside the escapes."""

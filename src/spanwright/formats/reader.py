@@ -8,7 +8,7 @@ from spanwright.formats.catalog import FORMATS, READABLE, known_format, load
 from spanwright.formats.detection import ZIP, is_companion, recognise, zip_kind
 from spanwright.formats.options import ReadOptions, Results, Tally
 from spanwright.io.archives import members
-from spanwright.io.files import STDIN, Inputs, Source, as_paths, walk
+from spanwright.io.files import STDIN, InputFile, Inputs, as_paths, walk
 from spanwright.io.limits import MAX_ARCHIVE_DEPTH, MAX_DOCUMENT_CHARACTERS, too_large
 from spanwright.text.document import Document
 
@@ -31,7 +31,9 @@ def read_documents(
         counts.warn()
 
 
-def read_source(source: Source, options: ReadOptions, on_error: OnError, tally: Tally) -> Iterator[Document]:
+def read_source(
+    source: InputFile, options: ReadOptions, on_error: OnError, tally: Tally
+) -> Iterator[Document]:
     for result in results(source, options, tally):
         if isinstance(result, InputError):
             report(result, on_error)
@@ -41,37 +43,39 @@ def read_source(source: Source, options: ReadOptions, on_error: OnError, tally: 
 
 def find_sources(
     inputs: Inputs, options: ReadOptions = DEFAULTS, on_error: OnError = None
-) -> Iterator[Source]:
+) -> Iterator[InputFile]:
     """Every file that the inputs stand for, with folders and zips opened. Use each before taking the next."""
     for file in find_files(inputs, options, on_error):
         yield from unpack(file, on_error)
 
 
-def find_files(inputs: Inputs, options: ReadOptions = DEFAULTS, on_error: OnError = None) -> Iterator[Source]:
+def find_files(
+    inputs: Inputs, options: ReadOptions = DEFAULTS, on_error: OnError = None
+) -> Iterator[InputFile]:
     """The same without opening any file, so a zip is one."""
     paths = as_paths(inputs)
     named = set(paths)
     for path in paths:
         if str(path) != STDIN and os.path.isdir(path):  # noqa: PTH112
             files = (
-                Source.of_file(file, options.encoding, file.relative_to(path).as_posix(), options.language)
+                InputFile.of_file(file, options.encoding, file.relative_to(path).as_posix(), options.language)
                 for file in walk(path)
             )
             yield from _sound(_contents(files, str(path)), on_error)
         elif path.suffix == ".ann" and path.with_suffix(".txt") in named:
             continue  # The shell's * names both halves of a brat document.
-        elif len(paths) > 1 and path.suffix != ".ann" and is_companion(Source.of_file(path)):
+        elif len(paths) > 1 and path.suffix != ".ann" and is_companion(InputFile.of_file(path)):
             continue  # And it names the side files.
         else:
-            yield Source.of_file(path, options.encoding, language=options.language)
+            yield InputFile.of_file(path, options.encoding, language=options.language)
 
 
-def unpack(file: Source, on_error: OnError) -> Iterator[Source]:
+def unpack(file: InputFile, on_error: OnError) -> Iterator[InputFile]:
     """The members of a zip, or else the file itself."""
     return _sound(_unpacked(file, 0), on_error)
 
 
-def _sound(found: Iterable[Source | InputError], on_error: OnError) -> Iterator[Source]:
+def _sound(found: Iterable[InputFile | InputError], on_error: OnError) -> Iterator[InputFile]:
     for result in found:
         if isinstance(result, InputError):
             report(result, on_error)
@@ -79,7 +83,7 @@ def _sound(found: Iterable[Source | InputError], on_error: OnError) -> Iterator[
             yield result
 
 
-def _contents(files: Iterable[Source], name: str) -> Iterator[Source | InputError]:
+def _contents(files: Iterable[InputFile], name: str) -> Iterator[InputFile | InputError]:
     empty = True
     for source in files:
         if not is_companion(source):
@@ -89,7 +93,7 @@ def _contents(files: Iterable[Source], name: str) -> Iterator[Source | InputErro
         yield InputError(f"{name}: it holds no files. Check the path.")
 
 
-def _unpacked(source: Source, depth: int) -> Iterator[Source | InputError]:
+def _unpacked(source: InputFile, depth: int) -> Iterator[InputFile | InputError]:
     try:
         if zip_kind(source) != ZIP:
             yield source
@@ -102,11 +106,11 @@ def _unpacked(source: Source, depth: int) -> Iterator[Source | InputError]:
         yield error
 
 
-def format_of(source: Source, options: ReadOptions) -> str:
+def format_of(source: InputFile, options: ReadOptions) -> str:
     return known_format(options.format, READABLE, "read") if options.format else recognise(source)
 
 
-def results(source: Source, options: ReadOptions, tally: Tally) -> Results:
+def results(source: InputFile, options: ReadOptions, tally: Tally) -> Results:
     """A file's documents, and in their places the errors of its records and of the file itself."""
     try:
         for result in load(FORMATS[format_of(source, options)].read)(source, options, tally):
@@ -115,7 +119,7 @@ def results(source: Source, options: ReadOptions, tally: Tally) -> Results:
         yield error
 
 
-def check_length(document: Document, source: Source) -> InputError | None:
+def check_length(document: Document, source: InputFile) -> InputError | None:
     if len(document.text) <= MAX_DOCUMENT_CHARACTERS:
         return None
     return too_large(f"{source.name}, document {document.id}", MAX_DOCUMENT_CHARACTERS, "characters")

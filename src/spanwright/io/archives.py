@@ -8,14 +8,14 @@ from typing import IO
 
 from spanwright.errors import InputError
 from spanwright.io.encodings import detect_encoding
-from spanwright.io.files import Source, is_clutter
+from spanwright.io.files import InputFile, is_clutter
 from spanwright.io.limits import MAX_ARCHIVE_BYTES, too_large
 
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
 
 
 @contextmanager
-def open_zip(source: Source, kind: str, limit: int = MAX_ARCHIVE_BYTES) -> Iterator[zipfile.ZipFile]:
+def open_zip(source: InputFile, kind: str, limit: int = MAX_ARCHIVE_BYTES) -> Iterator[zipfile.ZipFile]:
     with source.open_seekable() as stream:
         try:
             with zipfile.ZipFile(stream) as archive:
@@ -31,7 +31,7 @@ def open_zip(source: Source, kind: str, limit: int = MAX_ARCHIVE_BYTES) -> Itera
             raise source.damaged(kind, error) from None
 
 
-def members(source: Source) -> Iterator[Source]:
+def members(source: InputFile) -> Iterator[InputFile]:
     """The files in a zip, sorted. Each can be opened until the last has been given."""
     with open_zip(source, "zip") as archive:
         # Windows writes names in its own code page, and does not say which.
@@ -52,15 +52,15 @@ def members(source: Source) -> Iterator[Source]:
                     path = path.with_stem(path.stem + "_")
                 found[str(path)] = entry
 
-        def member(path: str) -> Source:
+        def member(path: str) -> InputFile:
             def opener() -> IO[bytes]:
                 return archive.open(found[path])
 
-            def sibling(suffix: str) -> Source | None:
+            def sibling(suffix: str) -> InputFile | None:
                 other = str(PurePosixPath(path).with_suffix(suffix))
                 return member(other) if other in found else None
 
-            return Source(
+            return InputFile(
                 f"{source.name}/{path}",
                 f"{source.id}/{path}",
                 opener,

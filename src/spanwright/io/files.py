@@ -29,7 +29,7 @@ _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 Inputs = str | Path | Iterable[str | Path]
 
 
-class Source:
+class InputFile:
     """One input: a file, a member of a zip, or standard input. Gzip is unpacked on the way."""
 
     def __init__(
@@ -38,7 +38,7 @@ class Source:
         id: str,
         opener: Callable[[], IO[bytes]],
         encoding: str | None = None,
-        sibling: Callable[[str], "Source | None"] = lambda suffix: None,
+        sibling: Callable[[str], "InputFile | None"] = lambda suffix: None,
         language: str | None = None,
     ) -> None:
         self.name = name  # How messages name it.
@@ -56,7 +56,7 @@ class Source:
     @classmethod
     def of_file(
         cls, path: str | Path, encoding: str | None = None, id: str | None = None, language: str | None = None
-    ) -> "Source":
+    ) -> "InputFile":
         """A file by its path, or standard input for ``-``."""
         if str(path) == STDIN:
             source = cls("standard input", "stdin", _replayable(_standard_input), encoding, language=language)
@@ -68,7 +68,7 @@ class Source:
         def opener() -> IO[bytes]:
             return file.open("rb")
 
-        def sibling(suffix: str) -> Source | None:
+        def sibling(suffix: str) -> InputFile | None:
             other = file.with_suffix(suffix)
             other_id = Path(own_id).with_suffix(suffix).as_posix()
             return cls.of_file(other, encoding, other_id, language) if os.path.isfile(other) else None  # noqa: PTH113
@@ -84,7 +84,7 @@ class Source:
     @classmethod
     def of_bytes(
         cls, data: bytes, name: str, encoding: str | None = None, language: str | None = None
-    ) -> "Source":
+    ) -> "InputFile":
         """Bytes in memory, such as an upload. The name gives the extension."""
         return cls(name, name, in_memory(data), encoding, language=language)
 
@@ -244,7 +244,7 @@ def not_decodable(name: str, encoding: str) -> InputError:
 
 
 def read_text(path: str | Path, encoding: str | None = None, language: str | None = None) -> str:
-    return Source.of_file(path, encoding, language=language).read_text()
+    return InputFile.of_file(path, encoding, language=language).read_text()
 
 
 def as_paths(inputs: Inputs) -> list[Path]:

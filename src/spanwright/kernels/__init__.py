@@ -8,13 +8,13 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-Ints = NDArray[np.int32]
-Shorts = NDArray[np.int16]
-Keys = NDArray[np.int64]
-Floats = NDArray[np.float32]
-Doubles = NDArray[np.float64]
-Bytes = NDArray[np.uint8]
-Flags = NDArray[np.bool_]
+Int32Array = NDArray[np.int32]
+Int16Array = NDArray[np.int16]
+Int64Array = NDArray[np.int64]
+Float32Array = NDArray[np.float32]
+Float64Array = NDArray[np.float64]
+UInt8Array = NDArray[np.uint8]
+BoolArray = NDArray[np.bool_]
 Tensors = dict[str, NDArray[Any]]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -41,7 +41,7 @@ def mix(key: int, value: int) -> int:
 
 
 @kernel
-def indexes_of(flags: Flags) -> Ints:
+def indexes_of(flags: BoolArray) -> Int32Array:
     """``np.flatnonzero`` without a branch, which the processor would often guess wrong."""
     indexes, count = np.empty(len(flags) + 1, np.int32), np.uint64(0)
     for index in range(len(flags)):

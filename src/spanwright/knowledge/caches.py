@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from spanwright.kernels import Keys
+from spanwright.kernels import Int64Array
 from spanwright.text.tokens import Tokens
 
 # Past these sizes a cache starts anew, so that a stream of any length runs in bounded memory.
@@ -42,7 +42,7 @@ class FormTable:
         self._rows = np.zeros((1024, width), np.int64)
         self._lock = threading.Lock()
 
-    def __call__(self, tokens: Tokens) -> Keys:
+    def __call__(self, tokens: Tokens) -> Int64Array:
         forms = tokens.forms.tolist()
         with self._lock:
             if len(self._places) > _MOST_FORMS:
@@ -70,13 +70,13 @@ class FormTable:
 class TextTable:
     """A row of numbers for each token, kept for recent texts: training reads each gold text many times."""
 
-    def __init__(self, describe: Callable[[Tokens], Keys]) -> None:
+    def __init__(self, describe: Callable[[Tokens], Int64Array]) -> None:
         self._describe = describe
-        self._rows: dict[bytes, Keys] = {}
+        self._rows: dict[bytes, Int64Array] = {}
         self._size = 0
         self._lock = threading.Lock()
 
-    def __call__(self, tokens: Tokens) -> Keys:
+    def __call__(self, tokens: Tokens) -> Int64Array:
         key = hashlib.blake2b(tokens.text.encode("utf-8", "surrogatepass") + tokens.starts.tobytes()).digest()
         with self._lock:
             if key not in self._rows:

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spanwright.kernels import Flags, Ints, kernel, mix
+from spanwright.kernels import BoolArray, Int32Array, kernel, mix
 from spanwright.knowledge.gazetteers.exact import Gazetteer
-from spanwright.knowledge.gazetteers.weighted import WeighedGazetteer
+from spanwright.knowledge.gazetteers.weighted import WeightedGazetteer
 from spanwright.knowledge.linguistic.clusters import WordClusters
 from spanwright.knowledge.linguistic.morphology import Morphology
 from spanwright.knowledge.linguistic.name_model import NameModel
@@ -24,7 +24,7 @@ from spanwright.text.tokens import Tokens
 LOADERS: dict[str, Callable[[SavedSource], Source]] = {
     "rule": Rule.load,
     "gazetteer": Gazetteer.load,
-    "weighed gazetteer": WeighedGazetteer.load,
+    "weighed gazetteer": WeightedGazetteer.load,
     "orthography": Orthography.load,
     "morphology": Morphology.load,
     "noun groups": NounGroups.load,
@@ -37,8 +37,10 @@ LOADERS: dict[str, Callable[[SavedSource], Source]] = {
 
 
 class Findings(NamedTuple):
-    matches: Ints  # rows of (first token, end token, index into the model's labels, index of the source)
-    attributes: Ints  # (tokens, attributes)
+    matches: (
+        Int32Array  # rows of (first token, end token, index into the model's labels, index of the source)
+    )
+    attributes: Int32Array  # (tokens, attributes)
 
 
 class Knowledge:
@@ -117,11 +119,11 @@ class Knowledge:
         """A match that cuts a token is widened to the whole token."""
         return self._read(tokens, only_matches=False)
 
-    def matches(self, tokens: Tokens) -> Ints:
+    def matches(self, tokens: Tokens) -> Int32Array:
         """Quicker than ``read``, since the sources that propose no span are not asked."""
         return self._read(tokens, only_matches=True).matches
 
-    def excluded(self, tokens: Tokens, spans: Ints) -> Flags:
+    def excluded(self, tokens: Tokens, spans: Int32Array) -> BoolArray:
         """Which rows (first, end, label) lie inside a match of a source that excludes their label."""
         inside = np.zeros(len(spans), np.bool_)
         for source, label in self._exclusions:
@@ -133,7 +135,7 @@ class Knowledge:
     def _read(self, tokens: Tokens, *, only_matches: bool) -> Findings:
         attributes = np.zeros((len(tokens), len(self.attributes)), np.int32)
         column = self._group_count
-        arrays: list[Ints] = []
+        arrays: list[Int32Array] = []
         listed: list[int] = []  # rows laid end to end, since a few make an array slowly
         for source, first_meaning in self._proposers if only_matches else self._readers:
             matches, values = source.read(tokens)
@@ -153,12 +155,14 @@ class Knowledge:
         return Findings(_interpret(rows, self._meanings, tokens.starts, tokens.ends, attributes), attributes)
 
 
-def _as_rows(numbers: Iterable[int]) -> Ints:
+def _as_rows(numbers: Iterable[int]) -> Int32Array:
     return np.fromiter(numbers, np.int32).reshape(-1, 3)
 
 
 @kernel
-def _mark_inside(ranges: Ints, label: int, spans: Ints, starts: Ints, ends: Ints, inside: Flags) -> None:
+def _mark_inside(
+    ranges: Int32Array, label: int, spans: Int32Array, starts: Int32Array, ends: Int32Array, inside: BoolArray
+) -> None:
     """Flag the spans of a label that lie inside one of the sorted ranges of characters."""
     range_starts = ranges[:, 0].copy()
     for row in range(len(spans)):
@@ -168,7 +172,7 @@ def _mark_inside(ranges: Ints, label: int, spans: Ints, starts: Ints, ends: Ints
 
 
 @kernel
-def _counts_before(offsets: Ints) -> Ints:
+def _counts_before(offsets: Int32Array) -> Int32Array:
     """For each place up to one past the last of some distinct sorted offsets, how many are below it."""
     counts = np.zeros(offsets[-1] + 2 if len(offsets) else 1, np.int32)
     for offset in offsets:
@@ -181,7 +185,9 @@ def _counts_before(offsets: Ints) -> Ints:
 
 
 @kernel
-def _interpret(rows: Ints, meanings: Ints, starts: Ints, ends: Ints, attributes: Ints) -> Ints:
+def _interpret(
+    rows: Int32Array, meanings: Int32Array, starts: Int32Array, ends: Int32Array, attributes: Int32Array
+) -> Int32Array:
     """Write each row (start, end, meaning) into its attribute, and return those that propose a span."""
     started, ended = _counts_before(starts), _counts_before(ends)
     matches = np.empty((len(rows), 4), np.int32)

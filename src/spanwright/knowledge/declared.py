@@ -8,7 +8,7 @@ from pydantic import Field
 
 from spanwright.errors import SpanwrightWarning, UsageError
 from spanwright.knowledge.gazetteers.exact import Gazetteer, GazetteerSettings, MatchSettings
-from spanwright.knowledge.gazetteers.weighted import WeighedGazetteer
+from spanwright.knowledge.gazetteers.weighted import WeightedGazetteer
 from spanwright.knowledge.linguistic.analyser import Analyser, MorphologySettings
 from spanwright.knowledge.linguistic.clusters import WordClusters
 from spanwright.knowledge.linguistic.morphology import Category, Morphology
@@ -78,7 +78,7 @@ def build_gazetteer(
     settings: GazetteerSettings, analyser: Analyser, raw: Sequence[Tokens], language: str | None
 ) -> Source:
     if settings.inflect or settings.weigh:
-        return WeighedGazetteer.build(settings, analyser, raw, language)
+        return WeightedGazetteer.build(settings, analyser, raw, language)
     return Gazetteer.build(settings, raw, language)
 
 
@@ -105,7 +105,7 @@ def _features(settings: KnowledgeSettings, analyser: Analyser, raw: Sequence[Tok
     if features.quotes:
         sources.append(Quotes())
     if features.quoted_phrases and raw:
-        sources.append(WeighedGazetteer.of_quoted_phrases(analyser, raw))
+        sources.append(WeightedGazetteer.of_quoted_phrases(analyser, raw))
     if features.word_clusters and raw:
         if clusters := WordClusters.build(analyser, raw):
             sources.append(clusters)

@@ -7,7 +7,7 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 from spanwright.errors import UsageError, missing_extra
-from spanwright.kernels import Keys, text_key
+from spanwright.kernels import Int64Array, text_key
 from spanwright.knowledge.caches import FormTable, once_per_text
 from spanwright.knowledge.linguistic import grammar
 from spanwright.knowledge.linguistic.grammar import (
@@ -67,10 +67,10 @@ class Morfeusz:
         self._table = once_per_text(FormTable(self._describe, COLUMNS + 1 + _LEXEMES))
         self.version: str = wrapper.dict_id()
 
-    def analyse(self, tokens: Tokens) -> Keys:
+    def analyse(self, tokens: Tokens) -> Int64Array:
         return self._table(tokens)[:, :COLUMNS]
 
-    def inflections(self, tokens: Tokens) -> Keys:
+    def inflections(self, tokens: Tokens) -> Int64Array:
         """Per token: its key as a word of a dictionary entry, then the keys of what it may be a form of."""
         return self._table(tokens)[:, COLUMNS:]
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Protocol
 
-from spanwright.kernels import Ints, Tensors
+from spanwright.kernels import Int32Array, Tensors
 from spanwright.text.tokens import Tokens
 
 # "all": labels raw text, is a feature, and proposes spans when tagging.
@@ -27,9 +27,9 @@ class Evidence(NamedTuple):
     """What one source says about one text."""
 
     # Rows of (start, end, index into the source's labels), in characters.
-    matches: Sequence[tuple[int, int, int]] | Ints = ()
+    matches: Sequence[tuple[int, int, int]] | Int32Array = ()
     # For each of the source's attributes, in order: a hash per token, zero for no value.
-    attributes: Sequence[Ints] = ()
+    attributes: Sequence[Int32Array] = ()
 
 
 @dataclass(frozen=True)

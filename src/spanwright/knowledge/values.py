@@ -3,18 +3,18 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from spanwright.kernels import Ints, Keys, kernel
+from spanwright.kernels import Int32Array, Int64Array, kernel
 
 INSIDE, LAST, FIRST, ALONE = 1, 2, 3, 4
 
 
-def combined(first: ArrayLike, *others: ArrayLike) -> Ints:
+def combined(first: ArrayLike, *others: ArrayLike) -> Int32Array:
     """One value for each combination of values. Where the first has none, neither has the result."""
     return _combined(np.array((first, *others), np.int64))
 
 
 @kernel
-def _combined(columns: Keys) -> Ints:
+def _combined(columns: Int64Array) -> Int32Array:
     values = np.zeros(columns.shape[1], np.int32)
     for token in range(len(values)):
         value = columns[0, token]

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 import regex
 
-from spanwright.kernels import Bytes, Flags, Ints
+from spanwright.kernels import BoolArray, Int32Array, UInt8Array
 from spanwright.text.tokens import DIGIT, UNSPACED, Tokens
 
 _PATTERNS = {"Kana": r"\p{Hiragana}\p{Katakana}ー"} | {
@@ -25,14 +25,14 @@ _EVERYDAY = {
 _LEAST_SHARE = 0.05
 
 
-def initials(tokens: Tokens) -> Ints:
+def initials(tokens: Tokens) -> Int32Array:
     """Each token's first character, as an index into the tables here."""
     codes = tokens.letters.take(tokens.starts)
     return np.where(codes < _PLANE, codes, np.where(tokens.kinds == UNSPACED, _RARE_HAN, 0))
 
 
 @cache
-def script_table() -> Bytes:
+def script_table() -> UInt8Array:
     """For each character, an index into ``SCRIPTS``."""
     table, characters = np.zeros(_PLANE, np.uint8), "".join(map(chr, range(_PLANE)))
     for name, pattern in _PATTERNS.items():
@@ -42,7 +42,7 @@ def script_table() -> Bytes:
 
 
 @cache
-def everyday_table(language: str | None) -> Flags:
+def everyday_table(language: str | None) -> BoolArray:
     """For each character, whether it is in everyday use. All are, in a language with no such list."""
     if language not in _EVERYDAY:
         return np.ones(_PLANE, np.bool_)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from spanwright.kernels import Floats, Ints, inner_kernel, kernel
+from spanwright.kernels import Float32Array, Int32Array, inner_kernel, kernel
 from spanwright.kernels.simd import (
     LANES,
     aligned,
@@ -40,21 +40,21 @@ _BLOCK, _MARGIN, _DECISIVE_LEAD = 512, 128, 30.0
 
 
 class Lattice(NamedTuple):
-    """Working space for ``sweep``. Each row of forward and backward has a scale of its own."""
+    """Working space for ``forward_backward``. Each row of forward and backward has a scale of its own."""
 
     tags: int
-    steps: Floats  # (width, width): exp(transitions) as a share of staying outside, zero where illegal
-    steps_back: Floats  # the same, transposed
-    potentials: Floats
-    forward: Floats
-    backward: Floats
-    ahead: Floats  # backward times the potentials, for the last two tokens
-    totals: Floats  # per token: the sum of forward * backward
-    shrinks: Floats  # per token: what backward was divided by
+    steps: Float32Array  # (width, width): exp(transitions) as a share of staying outside, zero where illegal
+    steps_back: Float32Array  # the same, transposed
+    potentials: Float32Array
+    forward: Float32Array
+    backward: Float32Array
+    ahead: Float32Array  # backward times the potentials, for the last two tokens
+    totals: Float32Array  # per token: the sum of forward * backward
+    shrinks: Float32Array  # per token: what backward was divided by
 
 
 @kernel
-def new_lattice(transitions: Floats, size: int) -> Lattice:
+def new_lattice(transitions: Float32Array, size: int) -> Lattice:
     tags = len(transitions)
     width = -(-tags // LANES) * LANES
     lattice = Lattice(
@@ -74,7 +74,7 @@ def new_lattice(transitions: Floats, size: int) -> Lattice:
 
 
 @kernel
-def set_transitions(lattice: Lattice, transitions: Floats, legal: np.ndarray) -> None:
+def set_transitions(lattice: Lattice, transitions: Float32Array, legal: np.ndarray) -> None:
     for before in range(len(legal)):
         for after in range(len(legal)):
             if legal[before, after]:
@@ -83,7 +83,7 @@ def set_transitions(lattice: Lattice, transitions: Floats, legal: np.ndarray) ->
 
 
 @kernel
-def sweep(lattice: Lattice, scores: Floats, cut_before: bool, cut_after: bool) -> None:
+def forward_backward(lattice: Lattice, scores: Float32Array, cut_before: bool, cut_after: bool) -> None:
     """The forward-backward algorithm. At an end that is cut from a longer text, an entity may be open."""
     tags, _, _, potentials, forward, backward, ahead, _, shrinks = lattice
     size = len(scores)
@@ -131,7 +131,7 @@ def _pass_along(lattice: Lattice, size: int, width: int, labels: int) -> None:
 
 
 @inner_kernel
-def _write_potentials(scores: Floats, tags: int, potentials: Floats) -> None:
+def _write_potentials(scores: Float32Array, tags: int, potentials: Float32Array) -> None:
     """exp(score) as a share of the token's best. The padding gets zero."""
     for token in range(len(scores)):
         highest = load_until(scores, token, 0, tags)
@@ -158,7 +158,9 @@ def _exp(lanes: Any) -> Any:
 
 
 @inner_kernel
-def _times(vectors: Floats, row: int, matrix: Floats, column: int, width: int, labels: int) -> Any:
+def _times(
+    vectors: Float32Array, row: int, matrix: Float32Array, column: int, width: int, labels: int
+) -> Any:
     """``vectors[row] @ matrix``, from ``column`` on. Pairs are added first, which shortens the wait."""
     vector = vectors[np.uint64(row)]
     result = load(matrix, 0, column) * vector[OUTSIDE]
@@ -181,13 +183,15 @@ def _has_drifted(row: Any) -> bool:
 
 
 @inner_kernel
-def _divide(matrix: Floats, row: int, divisor: float, width: int) -> None:
+def _divide(matrix: Float32Array, row: int, divisor: float, width: int) -> None:
     for column in range(0, width, LANES):
         store(load(matrix, row, column) * (np.float32(1) / divisor), matrix, row, column)
 
 
 @kernel
-def likely_spans(scores: Floats, transitions: Floats, floor: float) -> tuple[Ints, Floats]:
+def likely_spans(
+    scores: Float32Array, transitions: Float32Array, floor: float
+) -> tuple[Int32Array, Float32Array]:
     """Every span whose probability is above ``floor``: rows (first, end, label), and the probabilities."""
     lattice = new_lattice(transitions, min(len(scores), _BLOCK + 2 * _MARGIN))
     _, steps, _, potentials, forward, backward, _, totals, shrinks = lattice
@@ -198,7 +202,7 @@ def likely_spans(scores: Floats, transitions: Floats, floor: float) -> tuple[Int
         stop = min(start + _BLOCK, len(scores))
         low = start - _context(scores, len(transitions), start - 1, -1)
         high = stop + _context(scores, len(transitions), stop, 1)
-        sweep(lattice, scores[low:high], low > 0, high < len(scores))
+        forward_backward(lattice, scores[low:high], low > 0, high < len(scores))
         for first in range(start - low, stop - low):
             if not _may_start(lattice, starting, first, floor):
                 continue
@@ -226,7 +230,7 @@ def likely_spans(scores: Floats, transitions: Floats, floor: float) -> tuple[Int
 
 
 @inner_kernel
-def _may_start(lattice: Lattice, starting: Floats, token: int, floor: float) -> bool:
+def _may_start(lattice: Lattice, starting: Float32Array, token: int, floor: float) -> bool:
     """Whether one of the tags that ``starting`` marks has a probability above the floor."""
     shares = zeros()
     for column in range(0, starting.shape[1], LANES):
@@ -236,7 +240,7 @@ def _may_start(lattice: Lattice, starting: Floats, token: int, floor: float) -> 
 
 
 @inner_kernel
-def _context(scores: Floats, tags: int, token: int, step: int) -> int:
+def _context(scores: Float32Array, tags: int, token: int, step: int) -> int:
     """How many tokens bear on a block, going away from it from ``token`` on."""
     count, lead = 0, 0.0
     while 0 <= token < len(scores) and count < _MARGIN and lead < _DECISIVE_LEAD:
@@ -249,7 +253,7 @@ def _context(scores: Floats, tags: int, token: int, step: int) -> int:
 
 
 @kernel
-def span_margins(scores: Floats, transitions: Floats, spans: Ints) -> Floats:
+def span_margins(scores: Float32Array, transitions: Float32Array, spans: Int32Array) -> Float32Array:
     """For each row (first, end, label), the log odds of that span against no entity in its place."""
     margins = np.zeros(len(spans), np.float32)
     for row in range(len(spans)):
@@ -267,7 +271,7 @@ def span_margins(scores: Floats, transitions: Floats, spans: Ints) -> Floats:
 
 
 @kernel
-def best_tags(scores: Floats, transitions: Floats) -> Ints:
+def viterbi(scores: Float32Array, transitions: Float32Array) -> Int32Array:
     """The Viterbi path."""
     size, tags = len(scores), len(transitions)
     legal = legal_transitions(tags)

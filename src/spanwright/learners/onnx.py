@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from spanwright.errors import UsageError, missing_extra
-from spanwright.kernels import Bytes
+from spanwright.kernels import UInt8Array
 
 # The name by which a graph refers to weights that are kept beside it.
 WEIGHTS_FILE = "weights"
@@ -25,7 +25,7 @@ def import_runtime() -> Any:
     return onnxruntime
 
 
-def open_session(graph: bytes, weights: Bytes | None = None) -> Any:
+def open_session(graph: bytes, weights: UInt8Array | None = None) -> Any:
     runtime = import_runtime()
     options = runtime.SessionOptions()
     options.intra_op_num_threads = 1  # more cores are better spent on more documents

@@ -7,7 +7,7 @@ from typing import Any, Protocol, Self
 
 import numpy as np
 
-from spanwright.kernels import Bytes, Floats, Ints, Tensors
+from spanwright.kernels import Float32Array, Int32Array, Tensors, UInt8Array
 from spanwright.learners.tags import OUTSIDE, opens
 from spanwright.text.tokens import Tokens
 
@@ -21,25 +21,25 @@ class Example:
     """A text with the tags that are allowed in it."""
 
     tokens: Tokens
-    attributes: Ints  # (tokens, attributes), from the project's knowledge
-    tags: Ints
+    attributes: Int32Array  # (tokens, attributes), from the project's knowledge
+    tags: Int32Array
     # Per label: minus the log of the chance that an entity went unmarked. Infinite where the
     # labelling is complete, zero where it says nothing about the label.
-    unmarked_costs: Floats
+    unmarked_costs: Float32Array
     # Weak labels come from the knowledge, so attributes that give the answer away are hidden.
     weak: bool = False
     # Learn only from the sentences that hold an entity.
     named_only: bool = False
 
     @cached_property
-    def sentences(self) -> Ints:
+    def sentences(self) -> Int32Array:
         rows = joined_sentences(self.tokens, self.tags)
         if self.named_only:
             rows = rows[np.array([self.tags[first:end].max() > OUTSIDE for first, end in rows], np.bool_)]
         return rows
 
 
-def joined_sentences(tokens: Tokens, tags: Ints) -> Ints:
+def joined_sentences(tokens: Tokens, tags: Int32Array) -> Int32Array:
     """Rows of (first, end). Sentences are joined where a known entity runs from one into the next."""
     firsts = [first for first, _ in tokens.sentences() if opens(max(tags[first], OUTSIDE))]
     edges = np.array([*firsts, len(tokens)], np.int32)
@@ -50,13 +50,13 @@ class Tagger(Protocol):
     """A trained learner: all that is needed for tagging, and no more."""
 
     @property
-    def transitions(self) -> Floats: ...
+    def transitions(self) -> Float32Array: ...
 
     @property
-    def frequencies(self) -> Bytes:
+    def frequencies(self) -> UInt8Array:
         """The hashed table of how common each word was in training, from ``count_frequencies``."""
 
-    def scores(self, tokens: Tokens, attributes: Ints) -> Floats:
+    def scores(self, tokens: Tokens, attributes: Int32Array) -> Float32Array:
         """(tokens, padded tags), in log space."""
 
     def save(self) -> tuple[Mapping[str, Any], Tensors]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spanwright.kernels import Flags, Ints, kernel
+from spanwright.kernels import BoolArray, Int32Array, kernel
 
 OUTSIDE = 0
 BEGIN, INSIDE, END, SINGLE = range(4)
@@ -33,7 +33,7 @@ def closes(tag: int) -> bool:
 
 
 @kernel
-def legal_transitions(tags: int) -> Flags:
+def legal_transitions(tags: int) -> BoolArray:
     legal = np.zeros((tags, tags), np.bool_)
     for before in range(tags):
         for after in range(tags):
@@ -45,7 +45,7 @@ def legal_transitions(tags: int) -> Flags:
 
 
 @kernel
-def write_tags(spans: Ints, tags: Ints) -> None:
+def write_tags(spans: Int32Array, tags: Int32Array) -> None:
     """Write rows (first, end, label), which must not overlap, over ``tags``."""
     for row in range(len(spans)):
         first, end, label = spans[row, 0], spans[row, 1], spans[row, 2]
@@ -53,7 +53,7 @@ def write_tags(spans: Ints, tags: Ints) -> None:
             tags[token] = tag_at(token, first, end, label)
 
 
-def read_spans(tags: Ints) -> Ints:
+def read_spans(tags: Int32Array) -> Int32Array:
     """The rows (first, end, label) of a legal sequence of tags."""
     places = np.where(tags > OUTSIDE, (tags - 1) % 4, -1)
     firsts = np.flatnonzero((places == BEGIN) | (places == SINGLE))

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spanwright.kernels import Bytes, Flags, Floats, Ints, Keys, kernel
+from spanwright.kernels import BoolArray, Float32Array, Int32Array, Int64Array, UInt8Array, kernel
 from spanwright.learners.lattice import likely_spans, span_margins
 from spanwright.text.phrases import build_table, find_phrases, phrase_keys
 from spanwright.text.tokens import JOINED, PARAGRAPH, UNSPACED, UPPER, Tokens
@@ -38,24 +38,24 @@ FROM_REPEAT, FROM_LEARNER = -2, -1
 
 
 class Candidates(NamedTuple):
-    spans: Ints  # rows of (first, end, label), sorted
-    probabilities: Floats  # from the learner alone; zero if negligible
-    signals: Floats  # (spans, SIGNALS)
-    names: Keys  # equal for mentions with the same words and label
-    matches: Ints  # rows of (index of the span, index of the source)
-    excluded: Flags | bool = False  # these still compete, so that no weaker reading takes their place
+    spans: Int32Array  # rows of (first, end, label), sorted
+    probabilities: Float32Array  # from the learner alone; zero if negligible
+    signals: Float32Array  # (spans, SIGNALS)
+    names: Int64Array  # equal for mentions with the same words and label
+    matches: Int32Array  # rows of (index of the span, index of the source)
+    excluded: BoolArray | bool = False  # these still compete, so that no weaker reading takes their place
 
-    def excluding(self, spans: Flags) -> "Candidates":
+    def excluding(self, spans: BoolArray) -> "Candidates":
         """Rule these spans out, except where a source matches the same words, here or elsewhere."""
         return Candidates(*self[:-1], excluded=_unmatched(spans, self.signals))
 
-    def origins(self, chosen: Ints) -> Ints:
+    def origins(self, chosen: Int32Array) -> Int32Array:
         """For some of the spans, the first source that matches each, or else FROM_REPEAT or FROM_LEARNER."""
         return _origins(self.probabilities, self.signals, self.matches, chosen)
 
 
 def find_candidates(
-    tokens: Tokens, scores: Floats, transitions: Floats, matches: Ints, repeats: Flags
+    tokens: Tokens, scores: Float32Array, transitions: Float32Array, matches: Int32Array, repeats: BoolArray
 ) -> Candidates:
     """``matches`` has rows (first, end, label, source), and ``repeats`` a flag for each source."""
     written = tokens.letters, tokens.starts, tokens.ends, tokens.kinds, tokens.gaps
@@ -64,18 +64,18 @@ def find_candidates(
 
 @kernel
 def _find(
-    scores: Floats,
-    transitions: Floats,
-    matches: Ints,
-    repeats: Flags,
-    words: Keys,
-    forms: Keys,
-    letters: Ints,
-    starts: Ints,
-    ends: Ints,
-    kinds: Bytes,
-    gaps: Bytes,
-) -> tuple[Ints, Floats, Floats, Keys, Ints]:
+    scores: Float32Array,
+    transitions: Float32Array,
+    matches: Int32Array,
+    repeats: BoolArray,
+    words: Int64Array,
+    forms: Int64Array,
+    letters: Int32Array,
+    starts: Int32Array,
+    ends: Int32Array,
+    kinds: UInt8Array,
+    gaps: UInt8Array,
+) -> tuple[Int32Array, Float32Array, Float32Array, Int64Array, Int32Array]:
     likely, probabilities = likely_spans(scores, transitions, _LIKELY)
     repeating = repeats[matches[:, 3]]
     matched = matches[:, :3].copy()
@@ -107,13 +107,15 @@ def _find(
 
 
 @kernel
-def _unmatched(spans: Flags, signals: Floats) -> Flags:
-    unmatched: Flags = signals[:, _MATCHED] + signals[:, _MATCHED_ELSEWHERE] == 0
+def _unmatched(spans: BoolArray, signals: Float32Array) -> BoolArray:
+    unmatched: BoolArray = signals[:, _MATCHED] + signals[:, _MATCHED_ELSEWHERE] == 0
     return spans & unmatched
 
 
 @kernel
-def _origins(probabilities: Floats, signals: Floats, matches: Ints, chosen: Ints) -> Ints:
+def _origins(
+    probabilities: Float32Array, signals: Float32Array, matches: Int32Array, chosen: Int32Array
+) -> Int32Array:
     origins = np.empty(len(signals), np.int32)
     for row in chosen:
         elsewhere = max(signals[row, _MATCHED_ELSEWHERE], signals[row, _FOUND_ELSEWHERE])
@@ -124,7 +126,7 @@ def _origins(probabilities: Floats, signals: Floats, matches: Ints, chosen: Ints
 
 
 @kernel
-def _distinct(rows: Ints) -> tuple[Ints, Ints]:
+def _distinct(rows: Int32Array) -> tuple[Int32Array, Int32Array]:
     """The distinct rows in order, and where each given row went."""
     codes = (
         (rows[:, 0].astype(np.int64) << 32) + ((rows[:, 1] - rows[:, 0]).astype(np.int64) << 14) + rows[:, 2]
@@ -142,8 +144,13 @@ def _distinct(rows: Ints) -> tuple[Ints, Ints]:
 
 @kernel
 def _abbreviations(
-    entities: Ints, letters: Ints, starts: Ints, ends: Ints, kinds: Bytes, gaps: Bytes
-) -> Ints:
+    entities: Int32Array,
+    letters: Int32Array,
+    starts: Int32Array,
+    ends: Int32Array,
+    kinds: UInt8Array,
+    gaps: UInt8Array,
+) -> Int32Array:
     """The ARF in "acute renal failure (ARF)": one capitalised word that has the entity's initial."""
     found = np.empty_like(entities)
     count = 0
@@ -175,7 +182,7 @@ def _abbreviations(
 
 
 @kernel
-def _is_short(spans: Ints, starts: Ints, ends: Ints, kinds: Bytes) -> Flags:
+def _is_short(spans: Int32Array, starts: Int32Array, ends: Int32Array, kinds: UInt8Array) -> BoolArray:
     short = np.empty(len(spans), np.bool_)
     for row in range(len(spans)):
         first, end = spans[row, 0], spans[row, 1]
@@ -185,15 +192,15 @@ def _is_short(spans: Ints, starts: Ints, ends: Ints, kinds: Bytes) -> Flags:
 
 @kernel
 def _signals(
-    margins: Floats,
-    probabilities: Floats,
-    names: Keys,
-    spellings: Keys,
-    short: Flags,
-    of_matches: Ints,
-    repeating: Flags,
-    of_short_forms: Ints,
-) -> Floats:
+    margins: Float32Array,
+    probabilities: Float32Array,
+    names: Int64Array,
+    spellings: Int64Array,
+    short: BoolArray,
+    of_matches: Int32Array,
+    repeating: BoolArray,
+    of_short_forms: Int32Array,
+) -> Float32Array:
     size = len(margins)
     matched, repeats, introduced = (
         np.zeros(size, np.bool_),

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from spanwright.kernels import Doubles, Flags, Ints
+from spanwright.kernels import BoolArray, Float64Array, Int32Array
 from spanwright.learners.protocol import joined_sentences
 from spanwright.learners.tags import OUTSIDE, write_tags
 from spanwright.learners.transformer.tagger import Focused, TransformerTagger
@@ -26,24 +26,24 @@ class FirstLook(NamedTuple):
 
     text: str
     tokens: Tokens
-    tags: Ints
-    sentences: Ints  # rows of (first, end), joined where a span runs from one into the next
-    doubts: Doubles  # per sentence: the errors to expect, for each token that it costs
+    tags: Int32Array
+    sentences: Int32Array  # rows of (first, end), joined where a span runs from one into the next
+    doubts: Float64Array  # per sentence: the errors to expect, for each token that it costs
 
     @property
-    def costs(self) -> Ints:
+    def costs(self) -> Int32Array:
         return np.minimum(self.sentences[:, 1] - self.sentences[:, 0] + _CONTEXT_COST, len(self.tokens))
 
-    def rows(self, spans: Sequence[Span]) -> Ints:
+    def rows(self, spans: Sequence[Span]) -> Int32Array:
         """(first token, end token) for spans of the text."""
         return token_rows(Document(self.text, tuple(spans)), self.tokens)
 
-    def within(self, chosen: Flags, spans: Sequence[Span]) -> Flags:
+    def within(self, chosen: BoolArray, spans: Sequence[Span]) -> BoolArray:
         """Which spans begin in one of the chosen sentences."""
         return chosen[self.sentences[:, 1].searchsorted(self.rows(spans)[:, 0], side="right")]
 
 
-def token_rows(document: Document, tokens: Tokens) -> Ints:
+def token_rows(document: Document, tokens: Tokens) -> Int32Array:
     edges = np.array([span[:2] for span in plain_document(document).spans], np.int32).reshape(-1, 2)
     return np.column_stack(tokens.covering(edges[:, 0], edges[:, 1]))
 
@@ -64,7 +64,7 @@ def first_look(fast: Model | None, text: str, labels: Sequence[str]) -> FirstLoo
     return look._replace(doubts=by_sentence / look.costs)
 
 
-def second_look(slow: Model, look: FirstLook, chosen: Flags, threshold: float | None) -> list[Span]:
+def second_look(slow: Model, look: FirstLook, chosen: BoolArray, threshold: float | None) -> list[Span]:
     """The slow model's spans in the chosen sentences. Its rules and document pass see the whole text."""
     if isinstance(slow.tagger, TransformerTagger):
         slow = replace(slow, tagger=Focused(slow.tagger, look.sentences[chosen].tolist(), look.tags))

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from spanwright.kernels import Doubles, Floats, Ints, indexes_of, kernel
+from spanwright.kernels import Float32Array, Float64Array, Int32Array, indexes_of, kernel
 from spanwright.model.candidates import Candidates
 
 _CERTAINTY = 1e-6  # keeps log odds finite
@@ -17,14 +17,14 @@ _CERTAINTY = 1e-6  # keeps log odds finite
 
 @dataclass(frozen=True)
 class DocumentPass:
-    signal_weights: Doubles
-    label_weights: Doubles
-    source_weights: Doubles
+    signal_weights: Float64Array
+    label_weights: Float64Array
+    source_weights: Float64Array
     # A slope and an offset on the log odds. They allow for the right span not being a candidate at all.
     calibration: tuple[float, float] = (1.0, 0.0)
     threshold: float = 0.4  # spans above it are kept
 
-    def probabilities(self, candidates: Candidates) -> Doubles:
+    def probabilities(self, candidates: Candidates) -> Float64Array:
         weights = self.signal_weights, self.label_weights, self.source_weights
         probabilities = _calibrated(
             candidates.spans, candidates.signals, candidates.matches, *weights, *self.calibration
@@ -35,15 +35,15 @@ class DocumentPass:
 
 @kernel
 def _calibrated(
-    spans: Ints,
-    signals: Floats,
-    matches: Ints,
-    signal_weights: Doubles,
-    label_weights: Doubles,
-    source_weights: Doubles,
+    spans: Int32Array,
+    signals: Float32Array,
+    matches: Int32Array,
+    signal_weights: Float64Array,
+    label_weights: Float64Array,
+    source_weights: Float64Array,
     slope: float,
     offset: float,
-) -> Doubles:
+) -> Float64Array:
     scores = np.empty(len(spans))
     for row in range(len(spans)):
         scores[row] = label_weights[spans[row, 2]]
@@ -55,18 +55,18 @@ def _calibrated(
 
 
 @kernel
-def log_odds(probabilities: Doubles) -> Doubles:
+def log_odds(probabilities: Float64Array) -> Float64Array:
     return np.log((probabilities + _CERTAINTY) / (1 - probabilities + _CERTAINTY))
 
 
 @kernel
-def logistic(odds: Doubles) -> Doubles:
-    probabilities: Doubles = 1 / (1 + np.exp(-odds))
+def logistic(odds: Float64Array) -> Float64Array:
+    probabilities: Float64Array = 1 / (1 + np.exp(-odds))
     return probabilities
 
 
 @kernel
-def competing_probabilities(spans: Ints, scores: Doubles) -> Doubles:
+def competing_probabilities(spans: Int32Array, scores: Float64Array) -> Float64Array:
     """For rows (first, end, ...) sorted by first: forward-backward over the sets that do not overlap."""
     probabilities = np.empty(len(spans))
     start = 0
@@ -99,7 +99,7 @@ def competing_probabilities(spans: Ints, scores: Doubles) -> Doubles:
 
 
 @kernel
-def choose(spans: Ints, probabilities: Doubles, threshold: float, size: int) -> Ints:
+def choose(spans: Int32Array, probabilities: Float64Array, threshold: float, size: int) -> Int32Array:
     """Indexes, in text order, of the likeliest spans above the threshold that do not overlap."""
     taken, chosen = np.zeros(size, np.bool_), np.zeros(len(spans), np.bool_)
     above = indexes_of(probabilities > threshold)

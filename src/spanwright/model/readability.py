@@ -11,7 +11,7 @@ import numpy as np
 import regex
 
 from spanwright.errors import InputError
-from spanwright.kernels import Bytes, Doubles, Flags
+from spanwright.kernels import BoolArray, Float64Array, UInt8Array
 from spanwright.languages.identify import LANGUAGES, common_words, language_known_best
 from spanwright.languages.scripts import SCRIPTS, everyday_table, initials, script_table
 from spanwright.learners.crf.features import frequency_levels
@@ -39,7 +39,7 @@ class UnreadableError(InputError):
 class Readability:
     """Judges texts for one model. A model that does not state its language shows it in ``frequencies``."""
 
-    def __init__(self, frequencies: Bytes, language: str | None, scripts: Sequence[str]) -> None:
+    def __init__(self, frequencies: UInt8Array, language: str | None, scripts: Sequence[str]) -> None:
         self._frequencies = frequencies
         at_least = np.bincount(frequencies, minlength=5)[::-1].cumsum()[::-1]
         self._level = min(int(np.sum(at_least > _FULLEST * len(frequencies))), 4)
@@ -91,7 +91,7 @@ class Readability:
             cause = "it is in another language than the model's, or was decoded with the wrong encoding"
         raise UnreadableError(f"the model cannot read {what}, and would miss the names there: {cause}. {fix}")
 
-    def _weights(self, tokens: Tokens, foreign: Flags) -> tuple[Doubles, Doubles]:
+    def _weights(self, tokens: Tokens, foreign: BoolArray) -> tuple[Float64Array, Float64Array]:
         """The weights of the characters of the model's own unspaced scripts, and those of all else."""
         word_levels, pair_levels = frequency_levels(tokens, self._frequencies)
         known = word_levels >= self._level
@@ -130,7 +130,7 @@ class Readability:
         return float(np.mean(levels >= least))
 
 
-def _garbled(tokens: Tokens) -> Doubles:
+def _garbled(tokens: Tokens) -> Float64Array:
     """Weights for what only a wrong decoding gives."""
     weights = np.zeros(len(tokens))
     places = [match.start() for match in _GARBLED.finditer(tokens.text)]
@@ -140,7 +140,7 @@ def _garbled(tokens: Tokens) -> Doubles:
     return weights
 
 
-def _either_end(links: Flags) -> Flags:
+def _either_end(links: BoolArray) -> BoolArray:
     """From a flag for each pair of neighbours, whether each token is in a flagged pair."""
     flags = np.zeros(len(links) + 1, np.bool_)
     flags[:-1] = links
@@ -148,7 +148,7 @@ def _either_end(links: Flags) -> Flags:
     return flags
 
 
-def _heavy_stretch(weights: Doubles, most: float) -> tuple[int, int] | None:
+def _heavy_stretch(weights: Float64Array, most: float) -> tuple[int, int] | None:
     """The range of tokens with the greatest sum of weights, if that is above ``most``."""
     sums = np.concatenate([[0], weights.cumsum()])
     gains = sums - np.minimum.accumulate(sums)

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from spanwright.errors import InputError
-from spanwright.kernels import Bytes, Floats, Ints, kernel, text_key
+from spanwright.kernels import Float32Array, Int32Array, UInt8Array, kernel, text_key
 from spanwright.knowledge.collection import Findings, Knowledge
-from spanwright.learners.lattice import best_tags, likely_spans
+from spanwright.learners.lattice import likely_spans, viterbi
 from spanwright.learners.protocol import Tagger
 from spanwright.learners.tags import opens, read_spans
 from spanwright.model.candidates import FROM_LEARNER, FROM_REPEAT, Candidates, find_candidates
@@ -19,7 +19,7 @@ from spanwright.model.card import Card
 from spanwright.model.document_pass import DocumentPass, choose
 from spanwright.model.readability import Readability
 from spanwright.text.document import Document, Span
-from spanwright.text.normalization import PlainText, plain_text
+from spanwright.text.normalization import TextView, plain_text
 from spanwright.text.tokens import NEW_LINE, PARAGRAPH, Tokens, tokenize
 
 # A line break is more often the end of an entity than a wrap inside one, even if training saw neither.
@@ -29,7 +29,7 @@ _new_span = partial(tuple.__new__, Span)  # Span._make, without its Python frame
 
 
 class _Decision(NamedTuple):
-    rows: Ints  # (first, end, label)
+    rows: Int32Array  # (first, end, label)
     scores: list[float]
     sources: list[str]
     roles: list[str | None]
@@ -43,7 +43,7 @@ class Model:
     tagger: Tagger
     document_pass: DocumentPass | None
     card: Card = field(default_factory=Card)
-    gold_mentions: Ints = field(default_factory=lambda: np.zeros(0, np.int32))
+    gold_mentions: Int32Array = field(default_factory=lambda: np.zeros(0, np.int32))
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -133,7 +133,11 @@ class Model:
         ]
 
     def _decide(
-        self, texts: list[Tokens], findings: list[Findings], scores: list[Floats], threshold: float | None
+        self,
+        texts: list[Tokens],
+        findings: list[Findings],
+        scores: list[Float32Array],
+        threshold: float | None,
     ) -> list[_Decision]:
         if self.document_pass is None:
             paths = (_best_path(each, self.tagger.transitions, threshold) for each in scores)
@@ -156,7 +160,7 @@ class Model:
             )
         return decisions
 
-    def _spans(self, text: str, view: PlainText, tokens: Tokens, decision: _Decision) -> tuple[Span, ...]:
+    def _spans(self, text: str, view: TextView, tokens: Tokens, decision: _Decision) -> tuple[Span, ...]:
         rows, scores, sources, roles = decision
         starts, ends = tokens.starts.take(rows[:, 0]).tolist(), tokens.ends.take(rows[:, 1] - 1).tolist()
         if view.pieces and starts:
@@ -165,7 +169,7 @@ class Model:
         texts = [text[start:end] for start, end in zip(starts, ends, strict=True)]
         return tuple(map(_new_span, zip(starts, ends, labels, texts, scores, sources, roles, strict=True)))
 
-    def _origins(self, candidates: Candidates, chosen: Ints) -> tuple[list[str], list[str | None]]:
+    def _origins(self, candidates: Candidates, chosen: Int32Array) -> tuple[list[str], list[str | None]]:
         """The source and role of each chosen span. A role holds for all mentions, unless roles conflict."""
         names = candidates.names.tolist()
         roles = self.knowledge.roles([(names[row], source) for row, source in candidates.matches.tolist()])
@@ -185,20 +189,20 @@ def mention_key(mention: str) -> int:
     return text_key("".join(mention.casefold().split())) & 0x3FFFFF
 
 
-def tag_scores(tagger: Tagger, tokens: Tokens, attributes: Ints) -> Floats:
+def tag_scores(tagger: Tagger, tokens: Tokens, attributes: Int32Array) -> Float32Array:
     scores = tagger.scores(tokens, attributes)
     _discourage_crossing_lines(scores, tokens.gaps, len(tagger.transitions))
     return scores
 
 
 def consider(
-    tagger: Tagger, knowledge: Knowledge, tokens: Tokens, matches: Ints, attributes: Ints
+    tagger: Tagger, knowledge: Knowledge, tokens: Tokens, matches: Int32Array, attributes: Int32Array
 ) -> Candidates:
     return _candidates(tagger, knowledge, tokens, matches, tag_scores(tagger, tokens, attributes))
 
 
 def _candidates(
-    tagger: Tagger, knowledge: Knowledge, tokens: Tokens, matches: Ints, scores: Floats
+    tagger: Tagger, knowledge: Knowledge, tokens: Tokens, matches: Int32Array, scores: Float32Array
 ) -> Candidates:
     candidates = find_candidates(tokens, scores, tagger.transitions, matches, knowledge.repeats)
     return candidates.excluding(knowledge.excluded(tokens, candidates.spans))
@@ -218,11 +222,13 @@ def _batches(texts: Iterable[str | Document]) -> Iterator[list[str | Document]]:
         yield batch
 
 
-def _best_path(scores: Floats, transitions: Floats, threshold: float | None) -> tuple[Ints, list[float]]:
+def _best_path(
+    scores: Float32Array, transitions: Float32Array, threshold: float | None
+) -> tuple[Int32Array, list[float]]:
     """The Viterbi spans or, given a threshold, the likeliest spans above it."""
     likely, probabilities = likely_spans(scores, transitions, 0.001)
     if threshold is None:
-        rows = read_spans(best_tags(scores, transitions))
+        rows = read_spans(viterbi(scores, transitions))
     else:
         rows = likely[choose(likely, probabilities.astype(np.float64), threshold, len(scores))]
     probability_of = dict(zip(map(tuple, likely.tolist()), probabilities.tolist(), strict=True))
@@ -230,7 +236,7 @@ def _best_path(scores: Floats, transitions: Floats, threshold: float | None) -> 
 
 
 @kernel
-def _discourage_crossing_lines(scores: Floats, gaps: Bytes, tags: int) -> None:
+def _discourage_crossing_lines(scores: Float32Array, gaps: UInt8Array, tags: int) -> None:
     for token in range(1, len(gaps)):
         if gaps[token] >= NEW_LINE:
             for tag in range(tags):

@@ -39,12 +39,12 @@ def load_project(
     files += [own] if own else []
     table: Table = {}
     for each in files:
-        table = _laid_over(table, each.table())
+        table = deep_merge(table, each.table())
     for each in files:
         each.check_rules(table.get("fragments", {}))
     if file:
-        table = _laid_over(table, {"data": review_database.data_files(file.parent)})
-    table = _laid_over(table, flags or {})
+        table = deep_merge(table, {"data": review_database.data_files(file.parent)})
+    table = deep_merge(table, flags or {})
     for key, value in (overrides or {}).items():
         _override(table, key, value)
     try:
@@ -163,12 +163,12 @@ def _plain(value: Any, folder: Path) -> Any:
     return folder / expand_home(value) if isinstance(value, Path) else value
 
 
-def _laid_over(below: Table, above: Table) -> Table:
+def deep_merge(below: Table, above: Table) -> Table:
     """Tables merge and lists grow, except that labels are replaced, as is a list item of the same name."""
     merged = dict(below)
     for key, value in above.items():
         if isinstance(value, dict):
-            merged[key] = _laid_over(below.get(key, {}), value)
+            merged[key] = deep_merge(below.get(key, {}), value)
         elif isinstance(value, list) and key != "labels":
             names = {item.get("name") for item in value if isinstance(item, dict)} - {None}
             kept = [

@@ -13,7 +13,7 @@ from typing import Any, Literal, NamedTuple
 from spanwright.errors import InputError, SpanwrightError
 from spanwright.formats.options import ReadOptions, Results, Tally
 from spanwright.formats.tables.records import claimed_spans, span_record, to_json
-from spanwright.io.files import Source
+from spanwright.io.files import InputFile
 from spanwright.text.document import Document
 from spanwright.text.normalization import plain_text
 
@@ -44,13 +44,13 @@ COMMIT;
 """
 _SELECT = "SELECT key, revision, part, skipped, labels, spans, record FROM documents"
 
-Part = Literal["gold", "dev"]
+Split = Literal["gold", "dev"]
 
 
 class Reviewed(NamedTuple):
     key: str
     revision: int  # how often it has been saved
-    part: Part
+    part: Split
     skipped: bool
     labels: tuple[str, ...]  # those for which its spans are complete
     document: Document
@@ -158,19 +158,19 @@ def data_files(folder: Path) -> dict[str, list[dict[str, Any]]]:
     return {part: [{"path": path, "format": f"review-{part}"}] for (part,) in parts}
 
 
-def read(source: Source, options: ReadOptions, tally: Tally) -> Results:
+def read(source: InputFile, options: ReadOptions, tally: Tally) -> Results:
     return _accepted(source, ("gold", "dev"))
 
 
-def read_gold(source: Source, options: ReadOptions, tally: Tally) -> Results:
+def read_gold(source: InputFile, options: ReadOptions, tally: Tally) -> Results:
     return _accepted(source, ("gold",))
 
 
-def read_dev(source: Source, options: ReadOptions, tally: Tally) -> Results:
+def read_dev(source: InputFile, options: ReadOptions, tally: Tally) -> Results:
     return _accepted(source, ("dev",))
 
 
-def _accepted(source: Source, parts: Sequence[Part]) -> Results:
+def _accepted(source: InputFile, parts: Sequence[Split]) -> Results:
     # A file is opened in place, where SQLite's locks and journal guard it against a write in progress.
     in_place = os.path.isfile(source.name) and not source.name.lower().endswith(".gz")  # noqa: PTH113
     with _connect(Path(source.name) if in_place else None, source.name) as connection:
@@ -215,7 +215,7 @@ def _has_schema(connection: sqlite3.Connection, name: str) -> bool:
 
 
 def _reviewed(
-    key: str, revision: int, part: Part, skipped: int, labels: str, spans: str, record: str
+    key: str, revision: int, part: Split, skipped: int, labels: str, spans: str, record: str
 ) -> Reviewed:
     document = Document(spans=tuple(claimed_spans(json.loads(spans), key)), **json.loads(record))
     return Reviewed(key, revision, part, bool(skipped), tuple(json.loads(labels)), document)

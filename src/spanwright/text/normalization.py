@@ -25,7 +25,7 @@ _TO_REWRITE = regex.compile(
 
 
 @dataclass(frozen=True, slots=True)
-class PlainText:
+class TextView:
     """The view, and for each rewritten piece its (start, end) in the view and in the original."""
 
     text: str
@@ -39,10 +39,10 @@ class PlainText:
         return _carry(start, end, self.original_pieces, self.pieces)
 
 
-def plain_text(text: str) -> PlainText:
+def plain_text(text: str) -> TextView:
     is_composed = unicodedata.is_normalized("NFC", text)
     if is_composed and not any(map(text.__contains__, _ODD)):
-        return PlainText(text, [], [])
+        return TextView(text, [], [])
     pieces, original_pieces = [], []
     shift = 0
 
@@ -57,7 +57,7 @@ def plain_text(text: str) -> PlainText:
         return new
 
     pattern = _ODD_PIECE if is_composed else _TO_REWRITE  # looking for accents is many times slower
-    return PlainText(pattern.sub(rewrite, text), pieces, original_pieces)
+    return TextView(pattern.sub(rewrite, text), pieces, original_pieces)
 
 
 def plain_document(document: Document) -> Document:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spanwright.kernels import Bytes, Ints, Keys, indexes_of, inner_kernel, kernel, mix
+from spanwright.kernels import Int32Array, Int64Array, UInt8Array, indexes_of, inner_kernel, kernel, mix
 from spanwright.text.tokens import PARAGRAPH
 
 LONGEST_PHRASE = 100
@@ -16,8 +16,8 @@ EMPTY, PREFIX = -2, -1
 
 
 class PhraseTable(NamedTuple):
-    keys: Keys
-    values: Ints
+    keys: Int64Array
+    values: Int32Array
 
 
 @kernel
@@ -30,7 +30,7 @@ def table_size(count: int) -> int:
 
 
 @kernel
-def build_table(keys: Keys, phrases: Ints) -> PhraseTable:
+def build_table(keys: Int64Array, phrases: Int32Array) -> PhraseTable:
     """``phrases`` has rows (first, end, value): the tokens ``keys[first:end]`` stand for ``value``."""
     size = table_size((phrases[:, 1] - phrases[:, 0]).sum())
     table = PhraseTable(np.zeros(size, np.int64), np.full(size, EMPTY, np.int32))
@@ -47,7 +47,7 @@ def build_table(keys: Keys, phrases: Ints) -> PhraseTable:
 
 
 @kernel
-def find_phrases(table: PhraseTable, keys: Keys, gaps: Bytes) -> Ints:
+def find_phrases(table: PhraseTable, keys: Int64Array, gaps: UInt8Array) -> Int32Array:
     """Every occurrence, overlapping ones too, as rows (first, end, value) sorted by first and end."""
     values, mask = table.values, len(table.values) - 1
     may_start = np.empty(len(keys) if mask else 0, np.bool_)
@@ -63,7 +63,9 @@ def find_phrases(table: PhraseTable, keys: Keys, gaps: Bytes) -> Ints:
 
 
 @inner_kernel
-def _follow(table: PhraseTable, keys: Keys, gaps: Bytes, firsts: Ints, rows: Ints) -> int:
+def _follow(
+    table: PhraseTable, keys: Int64Array, gaps: UInt8Array, firsts: Int32Array, rows: Int32Array
+) -> int:
     """Count the phrases that start at ``firsts``, and write as many as ``rows`` has room for."""
     table_keys, values = table
     mask, count = np.uint64(len(values) - 1), 0
@@ -89,7 +91,7 @@ def _follow(table: PhraseTable, keys: Keys, gaps: Bytes, firsts: Ints, rows: Int
 
 
 @kernel
-def longest_rows(rows: Ints, size: int) -> Ints:
+def longest_rows(rows: Int32Array, size: int) -> Int32Array:
     """Drop rows (first, end, ...) that overlap a longer one. Rows with the same range all stay."""
     owner = np.full(size, -1, np.int32)
     kept = np.zeros(len(rows), np.bool_)
@@ -109,7 +111,7 @@ def longest_rows(rows: Ints, size: int) -> Ints:
 
 
 @kernel
-def _longest_first(rows: Ints) -> Ints:
+def _longest_first(rows: Int32Array) -> Int32Array:
     """The order of rows (first, end, ...), by a counting sort. Rows of one length keep their order."""
     longest = 0
     for row in range(len(rows)):
@@ -126,7 +128,7 @@ def _longest_first(rows: Ints) -> Ints:
 
 
 @kernel
-def phrase_keys(keys: Keys, rows: Ints) -> Keys:
+def phrase_keys(keys: Int64Array, rows: Int32Array) -> Int64Array:
     """One hash for each row (first, end, ...): equal for mentions that are spelt the same."""
     hashes = np.zeros(len(rows), np.int64)
     for row in range(len(rows)):

@@ -13,7 +13,7 @@ from itertools import pairwise
 import numpy as np
 import regex
 
-from spanwright.kernels import Bytes, Ints, Keys, kernel, mix
+from spanwright.kernels import Int32Array, Int64Array, UInt8Array, kernel, mix
 
 # Kinds of character. Zero means that the character has not been looked up yet.
 SPACE, LINE_BREAK, WIDE_BREAK, MARK, SYMBOL, UNSPACED, DIGIT, UPPER, LOWER = range(1, 10)
@@ -45,14 +45,14 @@ class Tokens:
     """A text's tokens as parallel arrays. Hashes ignore the full-width and half-width distinction."""
 
     text: str
-    letters: Ints  # per character: its code point in lower case
-    starts: Ints
-    ends: Ints
-    forms: Keys  # hash of the token as written
-    words: Keys  # hash of the token in lower case
-    kinds: Bytes  # kind of the first character
-    shapes: Ints  # the kinds in order with repeats cut short, or the symbol itself
-    gaps: Bytes
+    letters: Int32Array  # per character: its code point in lower case
+    starts: Int32Array
+    ends: Int32Array
+    forms: Int64Array  # hash of the token as written
+    words: Int64Array  # hash of the token in lower case
+    kinds: UInt8Array  # kind of the first character
+    shapes: Int32Array  # the kinds in order with repeats cut short, or the symbol itself
+    gaps: UInt8Array
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -61,7 +61,7 @@ class Tokens:
         bounds = zip(self.starts.tolist(), self.ends.tolist(), strict=True)
         return [self.text[start:end] for start, end in bounds]
 
-    def covering(self, starts: Ints, ends: Ints) -> tuple[Ints, Ints]:
+    def covering(self, starts: Int32Array, ends: Int32Array) -> tuple[Int32Array, Int32Array]:
         """For ranges of characters, the ranges of the tokens that they touch."""
         firsts = self.ends.searchsorted(starts, side="right")
         return firsts.astype(np.int32), self.starts.searchsorted(ends).astype(np.int32)
@@ -106,7 +106,7 @@ def _look_up(code: int) -> None:
 
 
 @kernel
-def _any_new(codes: Ints, characters: Ints) -> bool:
+def _any_new(codes: Int32Array, characters: Int32Array) -> bool:
     for code in codes:  # noqa: SIM110
         if characters[np.uint32(code), 0] == 0:
             return True
@@ -115,8 +115,8 @@ def _any_new(codes: Ints, characters: Ints) -> bool:
 
 @kernel
 def _split(
-    codes: Ints, characters: Ints, cuts: Ints
-) -> tuple[Ints, Ints, Ints, Keys, Keys, Bytes, Ints, Bytes]:
+    codes: Int32Array, characters: Int32Array, cuts: Int32Array
+) -> tuple[Int32Array, Int32Array, Int32Array, Int64Array, Int64Array, UInt8Array, Int32Array, UInt8Array]:
     size = len(codes)
     letters = np.empty(size, np.int32)
     starts, ends, shapes = np.empty(size, np.int32), np.empty(size, np.int32), np.empty(size, np.int32)

@@ -4,9 +4,9 @@ from collections.abc import Collection, Mapping
 
 import numpy as np
 
-from spanwright.kernels import Keys
+from spanwright.kernels import Int64Array
 from spanwright.model.recogniser import Model, consider
-from spanwright.project.review_database import Part
+from spanwright.project.review_database import Split
 from spanwright.text.normalization import plain_text
 from spanwright.text.phrases import phrase_keys
 from spanwright.text.tokens import tokenize
@@ -52,11 +52,11 @@ class Queue:
         reserved = round(dev_share * len(keys))
         self.trainable = keys[reserved:]
         self._reserved = set(keys[:reserved])
-        self._order: dict[Part, list[str]] = {"dev": keys[:reserved], "gold": self.trainable}
+        self._order: dict[Split, list[str]] = {"dev": keys[:reserved], "gold": self.trainable}
         self._duplicates: set[str] = set()
-        self._seen_runs: Keys = np.zeros(0, np.int64)
+        self._seen_runs: Int64Array = np.zeros(0, np.int64)
 
-    def part(self, key: str) -> Part:
+    def part(self, key: str) -> Split:
         return "dev" if key in self._reserved else "gold"
 
     def rank(self, worths: Mapping[str, float]) -> None:
@@ -69,7 +69,7 @@ class Queue:
 
     def next(self, done: Collection[str], gold_count: int, dev_count: int) -> str | None:
         dev_is_due = dev_count + 0.5 <= self._dev_share * (gold_count + dev_count + 1)
-        parts: tuple[Part, Part] = ("dev", "gold") if dev_is_due else ("gold", "dev")
+        parts: tuple[Split, Split] = ("dev", "gold") if dev_is_due else ("gold", "dev")
         waiting = [key for part in parts for key in self._order[part] if key not in done]
         compared = 0
         for key in waiting:
@@ -88,7 +88,7 @@ class Queue:
         return bool(known.mean() >= _DUPLICATE_SHARE)
 
 
-def _runs(text: str) -> Keys:
+def _runs(text: str) -> Int64Array:
     words = tokenize(plain_text(text).text).words
     firsts = np.arange(max(len(words) - _RUN + 1, 0), dtype=np.int32)
     return np.unique(phrase_keys(words, np.column_stack([firsts, firsts + _RUN])))

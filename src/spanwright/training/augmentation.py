@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from spanwright.kernels import Ints
+from spanwright.kernels import Int32Array
 from spanwright.knowledge.collection import Knowledge
 from spanwright.learners.protocol import UNMARKED, Example
 from spanwright.learners.tags import read_spans, write_tags
@@ -70,7 +70,7 @@ class _MadeOnDemand(Sequence[Example]):
 
 
 def _character_spans(example: Example) -> list[list[int]]:
-    rows: Ints = read_spans(example.tags)
+    rows: Int32Array = read_spans(example.tags)
     rows[:, 0], rows[:, 1] = example.tokens.starts[rows[:, 0]], example.tokens.ends[rows[:, 1] - 1]
     spans: list[list[int]] = rows.tolist()
     return spans

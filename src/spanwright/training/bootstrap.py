@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from spanwright.io.progress import Progress
-from spanwright.kernels import Flags, Ints
+from spanwright.kernels import BoolArray, Int32Array
 from spanwright.knowledge.triggers.source import Triggers
 from spanwright.learners.protocol import Example, Tagger
 from spanwright.model.document_pass import DocumentPass, choose
 from spanwright.model.recogniser import consider
 from spanwright.text.document import Document
-from spanwright.training.corpus import Reading, read
+from spanwright.training.corpus import FeaturizedDocument, read
 from spanwright.training.examples import example
 from spanwright.training.fitting import OutOfFoldTriggers
 from spanwright.training.trainer import DOUBTFUL, SURE, Trained, Trainer
@@ -26,8 +26,8 @@ _FOLDS = 4
 class Context(NamedTuple):
     """A sentence of the raw text, and the tokens at which a trigger expects an entity."""
 
-    reading: Reading
-    expected: Flags
+    reading: FeaturizedDocument
+    expected: BoolArray
 
 
 def bootstrap(trainer: Trainer) -> Trained:
@@ -74,7 +74,7 @@ def bootstrap(trainer: Trainer) -> Trained:
     return best
 
 
-def _student(trainer: Trainer, gold: list[Reading]) -> Trainer:
+def _student(trainer: Trainer, gold: list[FeaturizedDocument]) -> Trainer:
     student = copy.copy(trainer)
     student.corpus = replace(trainer.corpus, gold=gold)
     student.settings = trainer.settings.model_copy(update={"document_pass": False})
@@ -124,8 +124,12 @@ def _agreed(
 
 
 def _spans(
-    trainer: Trainer, tagger: Tagger, document_pass: DocumentPass, reading: Reading, threshold: float
-) -> tuple[Ints, Ints]:
+    trainer: Trainer,
+    tagger: Tagger,
+    document_pass: DocumentPass,
+    reading: FeaturizedDocument,
+    threshold: float,
+) -> tuple[Int32Array, Int32Array]:
     """The spans above a threshold, and all that are not out of the question."""
     candidates = consider(tagger, trainer.knowledge, reading.tokens, reading.matches, reading.attributes)
     spans, probabilities = candidates.spans, document_pass.probabilities(candidates)

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spanwright.kernels import Doubles, Flags, Ints
+from spanwright.kernels import BoolArray, Float64Array, Int32Array
 from spanwright.model.candidates import SIGNALS, Candidates
 from spanwright.model.document_pass import DocumentPass, choose, competing_probabilities, log_odds, logistic
-from spanwright.training.corpus import Reading
+from spanwright.training.corpus import FeaturizedDocument
 from spanwright.training.weak_labels.annotation import as_set
 
 # For each signal: its weight when there is no gold, and how far gold may easily move it.
@@ -36,15 +36,15 @@ _LOWEST_THRESHOLD = 0.15
 class _Cases(NamedTuple):
     """Candidates of many documents, laid end to end."""
 
-    spans: Ints
-    features: Doubles
-    right: Flags
-    weights: Doubles
-    answerable: Flags  # False where the right answer is a span that is not among the candidates
+    spans: Int32Array
+    features: Float64Array
+    right: BoolArray
+    weights: Float64Array
+    answerable: BoolArray  # False where the right answer is a span that is not among the candidates
 
 
 def fit_document_pass(
-    held_out: Sequence[tuple[Candidates, Reading]], label_count: int, source_count: int
+    held_out: Sequence[tuple[Candidates, FeaturizedDocument]], label_count: int, source_count: int
 ) -> DocumentPass:
     signal_prior, signal_spread = zip(*(_PRIORS[name] for name in SIGNALS), strict=True)
     prior = np.array([*signal_prior, *[0.0] * (label_count + source_count + 1)])
@@ -82,12 +82,12 @@ def fit_document_pass(
     )
 
 
-def _document_pass(weights: Doubles, label_count: int) -> DocumentPass:
+def _document_pass(weights: Float64Array, label_count: int) -> DocumentPass:
     signals, labels, sources, bias = np.split(weights, [len(SIGNALS), len(SIGNALS) + label_count, -1])
     return DocumentPass(signals, labels + bias, sources)
 
 
-def _cases(candidates: Candidates, reading: Reading, source_count: int, offset: int) -> _Cases:
+def _cases(candidates: Candidates, reading: FeaturizedDocument, source_count: int, offset: int) -> _Cases:
     by_source = np.zeros((len(candidates.spans), source_count))
     np.add.at(by_source, tuple(candidates.matches.T), 1)
     by_label = np.eye(len(reading.covers))[candidates.spans[:, 2]]
@@ -115,7 +115,9 @@ def _cases(candidates: Candidates, reading: Reading, source_count: int, offset: 
     )
 
 
-def _minimise(cases: _Cases, link: Callable[[Doubles], Doubles], prior: Doubles, spread: Doubles) -> Doubles:
+def _minimise(
+    cases: _Cases, link: Callable[[Float64Array], Float64Array], prior: Float64Array, spread: Float64Array
+) -> Float64Array:
     """Adam on the log loss, with a normal prior on each weight."""
     fitted, momentum, scale = prior.copy(), np.zeros_like(prior), np.zeros_like(prior)
     for step in range(_STEPS):

@@ -12,7 +12,7 @@ import numpy as np
 from spanwright.errors import InputError, SpanwrightWarning, UsageError
 from spanwright.formats import read_documents
 from spanwright.io.progress import Progress
-from spanwright.kernels import Flags, Ints
+from spanwright.kernels import BoolArray, Int32Array
 from spanwright.knowledge.collection import Knowledge
 from spanwright.knowledge.declared import FeatureSettings, build_sources
 from spanwright.knowledge.source import Source
@@ -22,7 +22,7 @@ from spanwright.settings import clean_label, suggest
 from spanwright.text.document import Document, Span, keep_longest
 from spanwright.text.normalization import plain_document, plain_text
 from spanwright.text.tokens import PARAGRAPH, Tokens, tokenize
-from spanwright.training.sources import added_sources, mines_triggers, reads_raw_in_part, scouts
+from spanwright.training.sources import added_sources, mines_triggers, reads_raw_in_part, trigger_sources
 
 _ENOUGH_FOR_CASE = 2000  # documents, to see how a text capitalises the entries of a list
 _JOINED = 50
@@ -41,25 +41,25 @@ class Labelled(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class FeaturizedDocument:
     """A document in tokens, with what the knowledge found in it."""
 
     document: Document
     tokens: Tokens
-    matches: Ints  # rows of (first, end, label, source)
-    attributes: Ints
-    spans: Ints  # the document's own, as rows of (first, end, label)
-    covers: Flags  # per label: whether the document's own spans speak for it
-    hits: Ints | None = None  # what triggers are mined from, if that is not the matches
+    matches: Int32Array  # rows of (first, end, label, source)
+    attributes: Int32Array
+    spans: Int32Array  # the document's own, as rows of (first, end, label)
+    covers: BoolArray  # per label: whether the document's own spans speak for it
+    hits: Int32Array | None = None  # what triggers are mined from, if that is not the matches
 
 
 @dataclass(frozen=True)
 class Corpus:
     knowledge: Knowledge
-    gold: list[Reading]
-    weak: list[Reading]
-    raw: list[Reading]
-    dev: list[Reading]
+    gold: list[FeaturizedDocument]
+    weak: list[FeaturizedDocument]
+    raw: list[FeaturizedDocument]
+    dev: list[FeaturizedDocument]
 
     def gold_folds(self, most: int) -> list[list[int]]:
         """The gold's indexes in folds, or no folds if it is all one text. Copies of a text share a fold."""
@@ -70,7 +70,7 @@ class Corpus:
             [index for index, key in enumerate(keys) if numbers[key] % count == fold] for fold in range(count)
         ]
 
-    def gold_without(self, fold: Sequence[int]) -> list[Reading]:
+    def gold_without(self, fold: Sequence[int]) -> list[FeaturizedDocument]:
         left_out = set(fold)
         return [each for index, each in enumerate(self.gold) if index not in left_out]
 
@@ -124,7 +124,7 @@ def load_corpus(
     labels = labels or _choose_labels(project, sources, files["gold"] + files["weak"])
     knowledge = Knowledge([*sources, *added_sources(project, labels)], labels, project.rename)
 
-    readings: dict[str, list[Reading]] = {}
+    readings: dict[str, list[FeaturizedDocument]] = {}
     for kind, pairs in wanted.items():
         resolved = without_overlaps([only_labels(each, labels) for each, _ in pairs], kind)
         in_full = kind != "raw" or not reads_raw_in_part(project)
@@ -134,7 +134,7 @@ def load_corpus(
                 list(zip(resolved, pairs, strict=True)), f"Reading {kind}"
             )
         ]
-    if mines_triggers(project) and (finder := scouts(project, knowledge, raw)) is not knowledge:
+    if mines_triggers(project) and (finder := trigger_sources(project, knowledge, raw)) is not knowledge:
         for kind in ("weak", "raw"):
             readings[kind] = [replace(each, hits=finder.matches(each.tokens)) for each in readings[kind]]
     # The first documents that review sets aside may hold no entity. They score nothing, and are no mistake.
@@ -150,7 +150,7 @@ def read(
     covered: Iterable[str] = (),
     split_tokens: bool = True,
     in_full: bool = True,
-) -> Reading:
+) -> FeaturizedDocument:
     """The document's spans must have the knowledge's labels, and must not overlap.
 
     Unless it is read ``in_full``, it has matches but no attributes.
@@ -169,7 +169,7 @@ def read(
     spans = np.array(rows, np.int32).reshape(-1, 3)
     spans[:, 0], spans[:, 1] = tokens.covering(spans[:, 0], spans[:, 1])
     covers = np.array([label in covered for label in knowledge.labels], np.bool_)
-    return Reading(document, tokens, matches, attributes, spans[spans[:, 0] < spans[:, 1]], covers)
+    return FeaturizedDocument(document, tokens, matches, attributes, spans[spans[:, 0] < spans[:, 1]], covers)
 
 
 def renamed(document: Document, renames: Mapping[str, str]) -> Document:
@@ -270,7 +270,7 @@ def _move_unlabelled_to_raw(files: dict[str, list[Labelled]]) -> None:
         )
 
 
-def _warn_of_spans_out_of_reach(gold: Sequence[Reading]) -> None:
+def _warn_of_spans_out_of_reach(gold: Sequence[FeaturizedDocument]) -> None:
     count = 0
     for reading in gold:
         whole_words, tokens = tokenize(reading.tokens.text), reading.tokens

@@ -2,16 +2,22 @@
 
 import numpy as np
 
-from spanwright.kernels import Floats, Ints
+from spanwright.kernels import Float32Array, Int32Array
 from spanwright.knowledge.collection import Knowledge
 from spanwright.learners.protocol import UNKNOWN, UNMARKED, Example
 from spanwright.learners.tags import write_tags
 from spanwright.text.phrases import longest_rows
-from spanwright.training.corpus import Reading
+from spanwright.training.corpus import FeaturizedDocument
 from spanwright.training.weak_labels.annotation import annotate
 
 
-def example(reading: Reading, spans: Ints, doubtful: Ints, unmarked_costs: Floats, weak: bool) -> Example:
+def example(
+    reading: FeaturizedDocument,
+    spans: Int32Array,
+    doubtful: Int32Array,
+    unmarked_costs: Float32Array,
+    weak: bool,
+) -> Example:
     tags = np.full(len(reading.tokens), UNMARKED, np.int32)
     for first, end in doubtful[:, :2].tolist():
         tags[first:end] = UNKNOWN
@@ -19,12 +25,12 @@ def example(reading: Reading, spans: Ints, doubtful: Ints, unmarked_costs: Float
     return Example(reading.tokens, reading.attributes, tags, unmarked_costs.astype(np.float32), weak)
 
 
-def gold_example(reading: Reading) -> Example:
+def gold_example(reading: FeaturizedDocument) -> Example:
     """Complete for the labels that its file speaks for, and silent about the others."""
     return example(reading, reading.spans, reading.spans[:0], np.where(reading.covers, np.inf, 0), weak=False)
 
 
-def weak_example(reading: Reading, knowledge: Knowledge, unmarked_costs: Floats) -> Example:
+def weak_example(reading: FeaturizedDocument, knowledge: Knowledge, unmarked_costs: Float32Array) -> Example:
     """The knowledge's spans, and the document's own where it has any; of two that overlap, the longer."""
     agreed, disputed = annotate(reading, knowledge)
     spans = longest_rows(np.concatenate([agreed[:, :3], reading.spans]), len(reading.tokens))

@@ -14,7 +14,7 @@ from spanwright.knowledge.triggers.source import Trigger, Triggers
 from spanwright.project.settings import Project, TrainingSettings
 from spanwright.text.phrases import longest_rows
 from spanwright.text.tokens import Tokens
-from spanwright.training.corpus import Corpus, Reading, load_corpus
+from spanwright.training.corpus import Corpus, FeaturizedDocument, load_corpus
 from spanwright.training.sources import listed_triggers, mines_triggers, reads_raw_in_part
 
 _FOLDS = 5
@@ -104,13 +104,13 @@ def marked_texts(corpus: Corpus) -> list[Marked]:
     return texts
 
 
-def read_in_full(reading: Reading, knowledge: Knowledge) -> Reading:
+def read_in_full(reading: FeaturizedDocument, knowledge: Knowledge) -> FeaturizedDocument:
     if reading.attributes.shape[1] == len(knowledge.attributes):
         return reading
     return replace(reading, attributes=knowledge.read(reading.tokens).attributes)
 
 
-def _with_triggers(reading: Reading, triggers: Source) -> Reading:
+def _with_triggers(reading: FeaturizedDocument, triggers: Source) -> FeaturizedDocument:
     """The triggers are the last source, so their attributes are the last columns."""
     if not reading.attributes.shape[1]:
         return reading

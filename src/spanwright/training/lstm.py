@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass
 import numpy as np
 
 from spanwright.learners.catalog import LearnerSettings
-from spanwright.learners.lattice import best_tags
+from spanwright.learners.lattice import viterbi
 from spanwright.learners.lstm.batches import Sentence, sentences_of
 from spanwright.learners.lstm.inputs import fit_encoder
 from spanwright.learners.protocol import Example, Tagger
@@ -16,7 +16,7 @@ from spanwright.learners.tags import read_spans
 from spanwright.model.recogniser import tag_scores
 from spanwright.training.augmentation import MentionSwapper
 from spanwright.training.checkpoint import Checkpoint, fingerprint
-from spanwright.training.corpus import Corpus, Reading
+from spanwright.training.corpus import Corpus, FeaturizedDocument
 from spanwright.training.examples import gold_example
 from spanwright.training.trainer import Strategy, Trained, Trainer
 from spanwright.training.weak_labels.annotation import as_set
@@ -55,7 +55,7 @@ def train_lstm(chosen: LearnerSettings, trainer: Trainer, weak_examples: Sequenc
     weak = sentences_of(weak_examples, encoder)
     gold, judges = _set_aside(corpus, wanted=training.document_pass)
 
-    def tasks(gold: Sequence[Reading]) -> tuple[list[Sentence], list[Sentence]]:
+    def tasks(gold: Sequence[FeaturizedDocument]) -> tuple[list[Sentence], list[Sentence]]:
         """Sentences for the main task and for the auxiliary one."""
         trusted = sentences_of(_gold_examples(gold, trainer), encoder)
         if weak and not (trusted and settings.main_weight):
@@ -114,7 +114,7 @@ def weak_examples_for_lstm(trainer: Trainer, strategy: Strategy) -> list[Example
     return teacher.completed_examples(strategy(teacher), "Labelling raw text for the LSTM")
 
 
-def _gold_examples(gold: Sequence[Reading], trainer: Trainer) -> list[Example]:
+def _gold_examples(gold: Sequence[FeaturizedDocument], trainer: Trainer) -> list[Example]:
     examples = [gold_example(each) for each in gold]
     if not trainer.settings.swap_mentions or trainer.settings.strategy == "merge":
         return examples
@@ -122,7 +122,9 @@ def _gold_examples(gold: Sequence[Reading], trainer: Trainer) -> list[Example]:
     return [each for _ in range(_SWAPPED_COPIES) for each in swapper.varied(trainer.random)]
 
 
-def _set_aside(corpus: Corpus, wanted: bool) -> tuple[Sequence[Reading], Sequence[Reading]]:
+def _set_aside(
+    corpus: Corpus, wanted: bool
+) -> tuple[Sequence[FeaturizedDocument], Sequence[FeaturizedDocument]]:
     """Gold to learn from, and documents by which to calibrate the document pass."""
     if corpus.dev or not wanted:
         return corpus.gold, corpus.dev
@@ -133,11 +135,11 @@ def _set_aside(corpus: Corpus, wanted: bool) -> tuple[Sequence[Reading], Sequenc
     return kept, [corpus.gold[index] for index in aside]
 
 
-def _f1(tagger: Tagger, judges: Sequence[Reading]) -> float:
+def _f1(tagger: Tagger, judges: Sequence[FeaturizedDocument]) -> float:
     """Of the learner alone, without rules or the document pass."""
     right = spans = 0
     for judge in (each for each in judges if len(each.tokens)):
-        found = read_spans(best_tags(tag_scores(tagger, judge.tokens, judge.attributes), tagger.transitions))
+        found = read_spans(viterbi(tag_scores(tagger, judge.tokens, judge.attributes), tagger.transitions))
         found = found[judge.covers[found[:, 2]]]
         right += len(as_set(found) & as_set(judge.spans))
         spans += len(found) + len(judge.spans)

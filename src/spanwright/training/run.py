@@ -13,7 +13,7 @@ from spanwright.learners.onnx import require_extra
 from spanwright.model.recogniser import Model
 from spanwright.project.settings import Project
 from spanwright.text.document import Document
-from spanwright.training.corpus import Corpus, Reading, only_labels, read
+from spanwright.training.corpus import Corpus, FeaturizedDocument, only_labels, read
 from spanwright.training.strategies import fit
 from spanwright.training.weak_labels.annotation import annotated_document
 
@@ -121,7 +121,7 @@ def _report(
 
 
 def f1_by_label(
-    judges: Sequence[Reading], tagged: Sequence[Document], labels: Sequence[str]
+    judges: Sequence[FeaturizedDocument], tagged: Sequence[Document], labels: Sequence[str]
 ) -> dict[str, float]:
     """Each document judges only the labels that its file speaks for."""
     names = np.array(labels)
@@ -134,6 +134,6 @@ def f1_by_label(
     return {label: round(f1, 1) for label, f1 in scores.items()}
 
 
-def _reread(reading: Reading, knowledge: Knowledge) -> Reading:
+def _reread(reading: FeaturizedDocument, knowledge: Knowledge) -> FeaturizedDocument:
     matches, attributes = knowledge.read(reading.tokens)
     return replace(reading, matches=matches, attributes=attributes)

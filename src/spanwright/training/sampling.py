@@ -5,18 +5,20 @@ from itertools import compress, pairwise
 
 import numpy as np
 
-from spanwright.kernels import Ints
+from spanwright.kernels import Int32Array
 from spanwright.knowledge.collection import Knowledge
 from spanwright.text.document import Document
 from spanwright.text.normalization import plain_document
-from spanwright.training.corpus import Reading, read
+from spanwright.training.corpus import FeaturizedDocument, read
 from spanwright.training.examples import gold_example
 
 
-def excerpts(reading: Reading, bounds: Iterable[Sequence[int]], knowledge: Knowledge) -> Iterable[Reading]:
+def excerpts(
+    reading: FeaturizedDocument, bounds: Iterable[Sequence[int]], knowledge: Knowledge
+) -> Iterable[FeaturizedDocument]:
     """For each (first token, end token), that part of the text as a document of its own."""
     document, covered = plain_document(reading.document), list(compress(knowledge.labels, reading.covers))
-    starts: Ints = np.append(reading.tokens.starts, len(document.text))
+    starts: Int32Array = np.append(reading.tokens.starts, len(document.text))
     for first, end in bounds:
         start, stop = int(starts[first]), int(starts[end])
         spans = [
@@ -27,9 +29,11 @@ def excerpts(reading: Reading, bounds: Iterable[Sequence[int]], knowledge: Knowl
         yield read(Document(document.text[start:stop], tuple(spans), document.id), knowledge, covered)
 
 
-def in_parts(readings: Iterable[Reading], tokens: int, knowledge: Knowledge) -> list[Reading]:
+def in_parts(
+    readings: Iterable[FeaturizedDocument], tokens: int, knowledge: Knowledge
+) -> list[FeaturizedDocument]:
     """A longer document, such as a corpus in one file, is cut between sentences into such parts."""
-    parts: list[Reading] = []
+    parts: list[FeaturizedDocument] = []
     for reading in readings:
         if len(reading.tokens) <= tokens:
             parts.append(reading)
@@ -41,8 +45,8 @@ def in_parts(readings: Iterable[Reading], tokens: int, knowledge: Knowledge) -> 
 
 
 def sample_of(
-    readings: Iterable[Reading], tokens: int, knowledge: Knowledge, random: np.random.Generator
-) -> list[Reading]:
+    readings: Iterable[FeaturizedDocument], tokens: int, knowledge: Knowledge, random: np.random.Generator
+) -> list[FeaturizedDocument]:
     """Documents drawn until they have so many tokens, and at most about twice as many."""
     parts = in_parts(readings, tokens, knowledge)
     return [parts[index] for index in drawn_to_size([len(each.tokens) for each in parts], tokens, random)]

@@ -40,7 +40,7 @@ def added_sources(project: Project, labels: Sequence[str]) -> list[Source]:
     return sources
 
 
-def scouts(project: Project, knowledge: Knowledge, raw: Sequence[Tokens]) -> Knowledge:
+def trigger_sources(project: Project, knowledge: Knowledge, raw: Sequence[Tokens]) -> Knowledge:
     """The knowledge whose hits triggers are mined from. In it every list counts, and is weighed."""
     first = len(project.rules)
     sources = list(knowledge.sources)

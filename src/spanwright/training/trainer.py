@@ -7,7 +7,7 @@ from itertools import chain, islice, pairwise
 import numpy as np
 
 from spanwright.io.progress import Progress
-from spanwright.kernels import Floats
+from spanwright.kernels import Float32Array
 from spanwright.knowledge.collection import Knowledge
 from spanwright.learners.catalog import new_learner
 from spanwright.learners.protocol import Example, Learner, Tagger
@@ -16,7 +16,7 @@ from spanwright.model.recogniser import consider
 from spanwright.project.settings import Project
 from spanwright.training.augmentation import MentionSwapper
 from spanwright.training.calibration import fit_document_pass
-from spanwright.training.corpus import Corpus, Reading
+from spanwright.training.corpus import Corpus, FeaturizedDocument
 from spanwright.training.examples import example, gold_example, weak_example
 from spanwright.training.sampling import drawn_to_size, excerpts
 from spanwright.training.weak_labels.annotation import recall_by_label
@@ -43,7 +43,7 @@ _MODEL_MISS_COST = 5.0
 class Trained:
     tagger: Tagger
     # Taggers that were trained alike but without some of the gold, each with the gold that it lacks.
-    held_out: Sequence[tuple[Tagger, Sequence[Reading]]] = ()
+    held_out: Sequence[tuple[Tagger, Sequence[FeaturizedDocument]]] = ()
 
 
 class Trainer:
@@ -113,7 +113,9 @@ class Trainer:
                 documents.append((candidates, reading))
         return fit_document_pass(documents, len(knowledge.labels), len(knowledge.sources))
 
-    def _adapt(self, base: Learner, gold: Sequence[Reading], replay: Sequence[Example], swap: bool) -> Tagger:
+    def _adapt(
+        self, base: Learner, gold: Sequence[FeaturizedDocument], replay: Sequence[Example], swap: bool
+    ) -> Tagger:
         learner = base.branch()
         swapper = MentionSwapper(
             [gold_example(each) for each in gold], self.knowledge, _GOLD_SWAPS if swap else 0
@@ -130,7 +132,7 @@ Strategy = Callable[[Trainer], Trained]
 
 
 def completed_example(
-    reading: Reading, tagger: Tagger, knowledge: Knowledge, document_pass: DocumentPass
+    reading: FeaturizedDocument, tagger: Tagger, knowledge: Knowledge, document_pass: DocumentPass
 ) -> Example:
     candidates = consider(tagger, knowledge, reading.tokens, reading.matches, reading.attributes)
     probabilities = document_pass.probabilities(candidates)
@@ -139,11 +141,11 @@ def completed_example(
     return example(reading, sure, doubtful, completed_costs(knowledge), weak=True)
 
 
-def completed_costs(knowledge: Knowledge) -> Floats:
+def completed_costs(knowledge: Knowledge) -> Float32Array:
     return np.full(len(knowledge.labels), _MODEL_MISS_COST, np.float32)
 
 
-def _unaided_excerpts(reading: Reading, knowledge: Knowledge) -> Iterator[Reading]:
+def _unaided_excerpts(reading: FeaturizedDocument, knowledge: Knowledge) -> Iterator[FeaturizedDocument]:
     """Parts of a long document in which no repeating source matches, to learn how to do without them."""
     edges = gold_example(reading).sentences[::_EXCERPT_SENTENCES, 0]
     if len(edges) < 3 or not knowledge.repeats.any():

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import reduce
 from operator import or_
 
-from spanwright.knowledge.gazetteers.weighted import WeighedGazetteer
+from spanwright.knowledge.gazetteers.weighted import WeightedGazetteer
 from spanwright.knowledge.linguistic.analyser import Analyser
 from spanwright.knowledge.linguistic.grammar import ADJECTIVE, CASES, GENITIVE, NOMINATIVE, NOUN
 from spanwright.knowledge.morfeusz import UNKNOWN, Interpretation, Morfeusz
@@ -31,7 +31,7 @@ class BaseForms:
         self._lists = [
             each
             for each in sources
-            if isinstance(each, WeighedGazetteer) and each.declaration.use != "feature"
+            if isinstance(each, WeightedGazetteer) and each.declaration.use != "feature"
         ]
 
     def __call__(self, title: str) -> str:

@@ -12,7 +12,7 @@ from spanwright.errors import InputError, UsageError
 from spanwright.formats import ReadOptions, read_documents
 from spanwright.formats.documents.xliff import is_xliff
 from spanwright.formats.tables import spreadsheets
-from spanwright.io.files import STDIN, Source, atomic_write, walk
+from spanwright.io.files import STDIN, InputFile, atomic_write, walk
 from spanwright.knowledge.linguistic.analyser import Analyser
 from spanwright.languages.identify import language_of
 from spanwright.model.folder import load
@@ -76,7 +76,7 @@ class Protector:
                 f"{file} is a folder. Mark one file at a time, or write a glossary: -o titles.csv"
             )
         result = mark_titles(
-            Source.of_file(file, options.encoding, language=self.language),
+            InputFile.of_file(file, options.encoding, language=self.language),
             self.find,
             replace(options, language=self.language),
         )
@@ -113,7 +113,7 @@ def first_texts(path: Path, options: ReadOptions) -> Iterator[str]:
 
 def _texts(path: Path, options: ReadOptions, on_error: Callable[[InputError], None]) -> Iterator[str]:
     for file in walk(path) if path.is_dir() else [path]:
-        source = Source.of_file(file, options.encoding, language=options.language)
+        source = InputFile.of_file(file, options.encoding, language=options.language)
         try:
             if str(file) != STDIN and is_xliff(source):
                 yield source_text(source)

@@ -12,7 +12,7 @@ from spanwright.formats import ReadOptions
 from spanwright.formats.documents.xliff import SourceText, Xliff, is_xliff
 from spanwright.formats.editable import Record, open_editable
 from spanwright.formats.reader import format_of
-from spanwright.io.files import Source, compressed
+from spanwright.io.files import InputFile, compressed
 from spanwright.text.document import Document
 
 Finder = Callable[[str], Document]
@@ -26,7 +26,7 @@ class Marked(NamedTuple):
     protected_already: int
 
 
-def mark_titles(source: Source, find: Finder, options: ReadOptions) -> Marked:
+def mark_titles(source: InputFile, find: Finder, options: ReadOptions) -> Marked:
     """The file with its titles marked. Nothing else in it changes, so a second run changes nothing."""
     if is_xliff(source):
         return _mark_xliff(source, find)
@@ -38,12 +38,12 @@ def mark_titles(source: Source, find: Finder, options: ReadOptions) -> Marked:
     return _mark_html(source, find, options)
 
 
-def source_text(source: Source) -> str:
+def source_text(source: InputFile) -> str:
     """All the source text of an XLIFF file."""
     return _joined([each for each in Xliff(source).texts if not each.is_copy])
 
 
-def _mark_xliff(source: Source, find: Finder) -> Marked:
+def _mark_xliff(source: InputFile, find: Finder) -> Marked:
     file = Xliff(source)
     originals = [each for each in file.texts if not each.is_copy]
     titles = _find_in(originals, find)
@@ -84,7 +84,7 @@ def _joined(texts: Sequence[SourceText]) -> str:
     return _BETWEEN_UNITS.join(each.text for each in texts)
 
 
-def _mark_html(source: Source, find: Finder, options: ReadOptions) -> Marked:
+def _mark_html(source: InputFile, find: Finder, options: ReadOptions) -> Marked:
     outcomes: list[bool] = []
 
     def mark(record: Record) -> None:

@@ -7,7 +7,7 @@ from typing import NamedTuple, get_args
 
 from spanwright.apps.redaction.corrections import Correction, CorrectionIndex, read_corrections
 from spanwright.apps.redaction.planning.people import Text
-from spanwright.apps.redaction.planning.plan import Plan
+from spanwright.apps.redaction.planning.plan import RedactionPlan
 from spanwright.apps.redaction.planning.search import Mask, Search, Secret
 from spanwright.apps.redaction.planning.views import between_breaks
 from spanwright.apps.redaction.policy import Style, load_policy, policy_path
@@ -73,8 +73,8 @@ class Redactor:
 
     def plan(
         self, texts: Sequence[Text], names: Collection[str], known: Mapping[str, Secret] | None = None
-    ) -> Plan:
-        return Plan(self.model, self.policy, texts, self.correction_index.holding(names), known)
+    ) -> RedactionPlan:
+        return RedactionPlan(self.model, self.policy, texts, self.correction_index.holding(names), known)
 
     def refuse_unreadable(self, texts: Iterable[str], where: str) -> None:
         """A model finds no names in a text that is unlike all it was trained on."""

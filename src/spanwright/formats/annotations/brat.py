@@ -8,7 +8,7 @@ from typing import NamedTuple
 from spanwright.errors import InputError
 from spanwright.formats.offsets import DISCONTINUOUS, ToCodePoints, checked_spans, countings, same_words
 from spanwright.formats.options import ReadOptions, Results, Tally, excerpt
-from spanwright.io.files import Source, decode
+from spanwright.io.files import InputFile, decode
 from spanwright.text.document import Document, Span
 
 # A label may hold spaces and end in a digit, so the offsets are found from the right.
@@ -44,7 +44,7 @@ def _annotations(content: str, name: str) -> list[_Annotation]:
     return annotations
 
 
-def read(source: Source, options: ReadOptions, tally: Tally) -> Results:
+def read(source: InputFile, options: ReadOptions, tally: Tally) -> Results:
     is_labels = source.suffix == ".ann"
     other = source.sibling(".txt" if is_labels else ".ann")
     if other is None:

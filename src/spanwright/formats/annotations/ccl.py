@@ -4,11 +4,11 @@ from spanwright.errors import InputError
 from spanwright.formats.offsets import DISCONTINUOUS, checked_spans
 from spanwright.formats.options import ReadOptions, Results, Tally
 from spanwright.formats.xml import parse_xml
-from spanwright.io.files import Source
+from spanwright.io.files import InputFile
 from spanwright.text.document import Document, Span
 
 
-def read(source: Source, options: ReadOptions, tally: Tally) -> Results:
+def read(source: InputFile, options: ReadOptions, tally: Tally) -> Results:
     root = parse_xml(source.read_text().lstrip().encode(), source.name, "utf-8")
     if root.tag != "chunkList":
         raise InputError(f"{source.name}: not CCL, which starts with <chunkList>. Check --from.")

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from spanwright.errors import InputError
 from spanwright.formats.offsets import checked_spans
 from spanwright.formats.options import ReadOptions, Results, Tally, excerpt, numbered_lines
-from spanwright.io.files import Source
+from spanwright.io.files import InputFile
 from spanwright.text.document import Document, Span
 from spanwright.text.spacing import natural_gaps
 
@@ -26,7 +26,7 @@ _CHUNKS = {"NP", "VP", "PP", "ADJP", "ADVP", "SBAR", "PRT", "CONJP", "INTJ", "LS
 _SEARCHED_LINES = 5000
 
 
-class Layout(NamedTuple):
+class ConllColumns(NamedTuple):
     piped: bool = False
     numbered: bool = False  # The first column counts the words.
     tag_column: int | None = None  # From the right, since a token may be or hold a space.
@@ -44,29 +44,29 @@ def _is_markup(line: str) -> bool:
     return line.startswith("-DOCSTART") or (line.startswith("#") and _COMMENT.fullmatch(line) is not None)
 
 
-def _layout(text: str) -> Layout:
+def _layout(text: str) -> ConllColumns:
     lines = (
         line.rstrip("\r") for line in islice(text.split("\n" if "\n" in text else "\r"), _SEARCHED_LINES)
     )
     content = [line for line in lines if line.strip() and not _is_markup(line)]
     if not content:
-        return Layout()
+        return ConllColumns()
     piped = sum(all(map(_PIPED.fullmatch, line.split())) for line in content) / len(content)
     if piped > 0.5:
-        return Layout(piped=True, share=piped, has_entities=True)
+        return ConllColumns(piped=True, share=piped, has_entities=True)
     rows = [_columns(line) for line in content]
     words = [row for row in rows if not row[0].startswith("#")] or rows
     numbered = words[0][0] in ("0", "1", "1-2", "1-3") and len(words[0]) > 2
     numbered = numbered and sum(_WORD_ID.fullmatch(row[0]) is not None for row in words) > 0.9 * len(words)
     rows = [row for row in words if row[0].isdecimal()] if numbered else rows
-    best, best_rank = Layout(numbered=numbered), (0, 0)
+    best, best_rank = ConllColumns(numbered=numbered), (0, 0)
     for column in range(-1, numbered - min(max(map(len, rows), default=0), 12), -1):
         tags = [row[column] for row in rows if len(row) + column > numbered and _TAG.fullmatch(row[column])]
         labels = {label for tag in tags for _, label in _parse_tag(tag)}
         # Named entities before an empty column before chunks; of two such columns the first, which is gold.
         rank = 3 if labels - _CHUNKS - {UNNAMED_LABEL} else 1 if labels else 2
         if len(tags) >= 0.5 * len(rows) and (rank, -column) > best_rank:
-            best = Layout(False, numbered, column, len(tags) / len(rows), bool(labels))
+            best = ConllColumns(False, numbered, column, len(tags) / len(rows), bool(labels))
             best_rank = rank, -column
     return best
 
@@ -115,7 +115,7 @@ def _unescape(value: str) -> str:
     )
 
 
-def _token(columns: Sequence[str], layout: Layout) -> _Token | None:
+def _token(columns: Sequence[str], layout: ConllColumns) -> _Token | None:
     word = int(layout.numbered)
     rest = columns[word + 1 :]
     if not rest:
@@ -131,7 +131,7 @@ def _token(columns: Sequence[str], layout: Layout) -> _Token | None:
     return _Token(columns[word] or " ", tag, notes) if _TAG.fullmatch(tag) else None
 
 
-def _sentences(lines: Iterable[tuple[int, str]], layout: Layout, name: str) -> Iterator[_Sentence]:
+def _sentences(lines: Iterable[tuple[int, str]], layout: ConllColumns, name: str) -> Iterator[_Sentence]:
     """Sentences, and for each mark of a new document one with no tokens and a "newdoc" comment."""
     sentence, seen_token = _Sentence(), False
     for number, raw in lines:
@@ -164,7 +164,7 @@ def _sentences(lines: Iterable[tuple[int, str]], layout: Layout, name: str) -> I
         yield sentence
 
 
-def _line_tokens(line: str, layout: Layout) -> list[_Token] | None:
+def _line_tokens(line: str, layout: ConllColumns) -> list[_Token] | None:
     if layout.piped:
         matches = [_PIPED.fullmatch(word) for word in line.split()]
         return [_Token(match[1], match[2]) for match in matches if match] if all(matches) else None
@@ -243,7 +243,7 @@ def _document(sentences: list[_Sentence], id: str, name: str) -> Document | Inpu
     return Document(text, checked_spans(text, spans, name), notes.get("Id", id))
 
 
-def read(source: Source, options: ReadOptions, tally: Tally) -> Results:
+def read(source: InputFile, options: ReadOptions, tally: Tally) -> Results:
     """Where nothing marks the documents, each sentence is one."""
     layout = _layout(source.head_text)
     with source.open_text() as stream:

@@ -7,7 +7,7 @@ from typing import IO, Any
 from spanwright.errors import InputError, SpanwrightError, UsageError, missing_extra
 from spanwright.formats.offsets import checked_spans
 from spanwright.formats.options import ReadOptions, Results, Tally, encodable
-from spanwright.io.files import Source
+from spanwright.io.files import InputFile
 from spanwright.io.limits import MAX_FILE_BYTES, too_large
 from spanwright.text.document import Document, Span
 
@@ -22,7 +22,7 @@ def _spacy(error: type[SpanwrightError], where: str) -> Any:
     return spacy
 
 
-def read(source: Source, options: ReadOptions, tally: Tally) -> Results:
+def read(source: InputFile, options: ReadOptions, tally: Tally) -> Results:
     data = source.read_bytes()
     spacy = _spacy(InputError, source.name)
     try:

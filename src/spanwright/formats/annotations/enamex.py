@@ -8,7 +8,7 @@ from typing import IO
 from spanwright.errors import InputError
 from spanwright.formats.offsets import checked_spans, flat_spans
 from spanwright.formats.options import ReadOptions, Results, Tally
-from spanwright.io.files import Source
+from spanwright.io.files import InputFile
 from spanwright.text.document import Document, Span
 
 TITLE_LABEL = "TITLE"
@@ -72,7 +72,7 @@ def _document(
     return Document(text, checked_spans(text, spans, name), id)
 
 
-def read(source: Source, options: ReadOptions, tally: Tally) -> Results:
+def read(source: InputFile, options: ReadOptions, tally: Tally) -> Results:
     """The file is one document, unless <DOC> tags divide it. Only inside those are other tags removed."""
     markup = source.read_text()
     starts = list(_DOCUMENT_START.finditer(markup))

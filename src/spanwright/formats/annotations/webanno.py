@@ -7,7 +7,7 @@ from typing import NamedTuple
 from spanwright.errors import InputError
 from spanwright.formats.offsets import checked_spans, from_utf16
 from spanwright.formats.options import ReadOptions, Results, Tally, excerpt
-from spanwright.io.files import Source
+from spanwright.io.files import InputFile
 from spanwright.io.limits import MAX_DOCUMENT_CHARACTERS, too_large
 from spanwright.text.document import Document, Span
 
@@ -70,7 +70,7 @@ def _text_and_tokens(lines: list[str], name: str) -> tuple[str, list[_Token]]:
     return "".join(parts), tokens
 
 
-def read(source: Source, options: ReadOptions, tally: Tally) -> Results:
+def read(source: InputFile, options: ReadOptions, tally: Tally) -> Results:
     lines = re.split(r"\r\n|\r|\n", source.read_text().lstrip())
     if not lines[0].startswith("#FORMAT=WebAnno TSV 3"):
         raise InputError(f"{source.name}: not WebAnno TSV 3. Export it again in that format.")

@@ -10,11 +10,11 @@ from spanwright.formats.documents.html import Page
 from spanwright.formats.documents.text import edit_as_text
 from spanwright.formats.options import ReadOptions, Results, Tally
 from spanwright.formats.passages import Output, Passage, Record, Records
-from spanwright.io.files import Source, decode
+from spanwright.io.files import InputFile, decode
 from spanwright.text.document import Document
 
 
-def _content(source: Source) -> bytes:
+def _content(source: InputFile) -> bytes:
     file = io.BytesIO(source.read_bytes())
     try:
         with olefile.OleFileIO(file) as container:
@@ -34,18 +34,18 @@ def _content(source: Source) -> bytes:
         raise source.damaged(".doc", error) from None
 
 
-def _text(source: Source) -> Passage:
+def _text(source: InputFile) -> Passage:
     content = _content(source).rstrip(b"\0")
     if not content.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):
         raise InputError(f"{source.name}: a binary Word .doc, which cannot be read. Save it as .docx.")
     return Page(decode(content, source.name, source.stated_encoding, source.language), source.name).visible
 
 
-def read(source: Source, options: ReadOptions, tally: Tally) -> Results:
+def read(source: InputFile, options: ReadOptions, tally: Tally) -> Results:
     yield Document(_text(source).text, id=source.id)
 
 
-def edit(source: Source, options: ReadOptions, output: Output) -> Records:
+def edit(source: InputFile, options: ReadOptions, output: Output) -> Records:
     visible = _text(source)
     for record in edit_as_text(visible.text, source, output):
         if isinstance(record, Record):

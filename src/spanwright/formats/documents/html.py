@@ -15,13 +15,13 @@ from spanwright.formats.passages import (
     EscapedPassage,
     Output,
     Passage,
-    Piece,
     Record,
     Records,
+    Segment,
     apply_edits,
     with_note_gaps,
 )
-from spanwright.io.files import Source
+from spanwright.io.files import InputFile
 from spanwright.text.document import Document
 
 
@@ -125,7 +125,9 @@ class _Open(NamedTuple):
 
 
 class _VisibleText(Passage):
-    def __init__(self, pieces: list[Piece], places: dict[Piece, _Place], untranslatable: set[Piece]) -> None:
+    def __init__(
+        self, pieces: list[Segment], places: dict[Segment, _Place], untranslatable: set[Segment]
+    ) -> None:
         super().__init__("text", pieces)
         self._places = places
         self._tags: list[Edit] = []
@@ -183,9 +185,9 @@ class Page:
         ends = [*(token.start for token in tokens[1:]), len(markup)]
         self.tags: list[tuple[_Token, int]] = []
         self.unseen: list[tuple[str, int, int]] = []  # Comments, the title, scripts and styles.
-        self._pieces: list[Piece] = []
-        self._places: dict[Piece, _Place] = {}
-        self._untranslatable: set[Piece] = set()
+        self._pieces: list[Segment] = []
+        self._places: dict[Segment, _Place] = {}
+        self._untranslatable: set[Segment] = set()
         self._open: list[_Open] = []
         self._depth: Counter[str] = Counter()
         self._tables = Tables()
@@ -236,7 +238,7 @@ class Page:
         if self._pieces and self._pieces[-1].text == " ":
             self._pieces.pop()
         if self._pieces and (always or not self._pieces[-1].fixed):
-            self._pieces.append(Piece("\n", fixed=True))
+            self._pieces.append(Segment("\n", fixed=True))
 
     def _text(self, start: int, end: int) -> None:
         if hidden := next((tag for tag in sorted(_NOT_SHOWN) if self._depth[tag]), None):
@@ -250,7 +252,7 @@ class Page:
                 if not self._pieces or self._pieces[-1].fixed or self._pieces[-1].text == " ":
                     continue
                 text = " "
-            piece = Piece(text, raised=self._raised())
+            piece = Segment(text, raised=self._raised())
             self._pieces.append(piece)
             self._tables.text(piece)
             self._places[piece] = _Place(run.start(), run.end(), text == run[0], can_wrap)
@@ -258,11 +260,11 @@ class Page:
                 self._untranslatable.add(piece)
 
 
-def read(source: Source, options: ReadOptions, tally: Tally) -> Results:
+def read(source: InputFile, options: ReadOptions, tally: Tally) -> Results:
     yield Document(Page(source.read_text(), source.name).visible.text, id=source.id)
 
 
-def edit(source: Source, options: ReadOptions, output: Output) -> Records:
+def edit(source: InputFile, options: ReadOptions, output: Output) -> Records:
     page = Page(source.read_text(), source.name)
     edits: list[Edit] = []
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 
-from spanwright.formats.passages import Piece, Table
+from spanwright.formats.passages import Segment, Table
 
 _MOST_COLUMNS = 64
 
@@ -14,7 +14,7 @@ _MOST_COLUMNS = 64
 class _Cell:
     columns: int
     rows: int
-    pieces: list[Piece] = field(default_factory=list)
+    pieces: list[Segment] = field(default_factory=list)
 
 
 class Tables:
@@ -34,11 +34,11 @@ class Tables:
             stated = dict(attributes)
             self._open[-1][-1].append(_Cell(_count(stated.get("colspan")), _count(stated.get("rowspan"))))
 
-    def text(self, piece: Piece) -> None:
+    def text(self, piece: Segment) -> None:
         if self._open and self._open[-1][-1]:
             self._open[-1][-1][-1].pieces.append(piece)
 
-    def grids(self, pieces: Sequence[Piece]) -> list[Table]:
+    def grids(self, pieces: Sequence[Segment]) -> list[Table]:
         """``pieces`` are those of the page's text, which has dropped some white space."""
         if not self._all:
             return []
@@ -50,7 +50,7 @@ def _count(stated: str | None) -> int:
     return int(stated) if stated and re.fullmatch("[1-9][0-9]{0,3}", stated) else 1
 
 
-def _grid(rows: list[list[_Cell]], starts: dict[Piece, int]) -> Table:
+def _grid(rows: list[list[_Cell]], starts: dict[Segment, int]) -> Table:
     grid: Table = []
     reaching: dict[int, tuple[tuple[int, int], int]] = {}  # By column: a range, and the row after its last.
     for number, cells in enumerate(rows):

@@ -10,7 +10,7 @@ from spanwright.errors import InputError
 from spanwright.formats.offsets import flat_spans
 from spanwright.formats.options import ReadOptions, Results, Tally
 from spanwright.formats.passages import Output, Passage, Record, Records, apply_edits
-from spanwright.io.files import Source
+from spanwright.io.files import InputFile
 from spanwright.text.document import Document
 
 _COLOURS = (36, 33, 35, 32, 34, 31)
@@ -18,16 +18,16 @@ _COLOURS = (36, 33, 35, 32, 34, 31)
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
 
 
-def read(source: Source, options: ReadOptions, tally: Tally) -> Results:
+def read(source: InputFile, options: ReadOptions, tally: Tally) -> Results:
     yield Document(source.read_text(), id=source.id)
 
 
-def edit(source: Source, options: ReadOptions, output: Output) -> Records:
+def edit(source: InputFile, options: ReadOptions, output: Output) -> Records:
     text = source.read_text()
     return edit_as_text(text, source, output, str(source.encoding))
 
 
-def edit_as_text(text: str, source: Source, output: Output, encoding: str = "utf-8") -> Records:
+def edit_as_text(text: str, source: InputFile, output: Output, encoding: str = "utf-8") -> Records:
     record = Record(source.name, Document(text, id=source.id), Passage.of("text", text))
     yield record
     if not record.dropped:
@@ -37,7 +37,7 @@ def edit_as_text(text: str, source: Source, output: Output, encoding: str = "utf
             raise not_encodable(source, error) from None
 
 
-def not_encodable(source: Source, error: UnicodeEncodeError) -> InputError:
+def not_encodable(source: InputFile, error: UnicodeEncodeError) -> InputError:
     return InputError(
         f"{source.name}: its encoding, {source.encoding}, has no {error.object[error.start]!r}. "
         "Save the file as UTF-8 and try again."

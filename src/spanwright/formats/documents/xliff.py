@@ -13,7 +13,7 @@ from xml.parsers import expat
 
 from spanwright.errors import InputError
 from spanwright.formats.xml import local_name, parse_xml
-from spanwright.io.files import Source
+from spanwright.io.files import InputFile
 from spanwright.text.spacing import would_join
 
 SUFFIXES = (".xlf", ".xliff", ".xlif", ".sdlxliff", ".mqxliff", ".mxliff", ".txlf")
@@ -67,12 +67,12 @@ class SourceText:
         return not any(each.translate and each.text.strip() for each in self.characters[start:end])
 
 
-def is_xliff(source: Source) -> bool:
+def is_xliff(source: InputFile) -> bool:
     return source.suffix in SUFFIXES or bool(source.encoding and _ROOT.match(source.head_text))
 
 
 class Xliff:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: InputFile) -> None:
         data = source.read_bytes()
         if source.stated_encoding:  # The parser does not know all of Python's names for them.
             root = parse_xml(source.read_text().encode(), source.name, "utf-8")

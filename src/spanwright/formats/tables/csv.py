@@ -14,7 +14,7 @@ from spanwright.formats.passages import Output, Passage, Records, frame_record
 from spanwright.formats.tables import headers, span_rows
 from spanwright.formats.tables.records import Row
 from spanwright.formats.tables.row_edit import RowEdit
-from spanwright.io.files import Source
+from spanwright.io.files import InputFile
 from spanwright.io.limits import MAX_DOCUMENT_CHARACTERS
 from spanwright.text.document import Document
 
@@ -24,7 +24,7 @@ _NO_SEPARATOR = "\x1f"  # In a table of one column, a comma is text.
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-class Layout(NamedTuple):
+class CsvLayout(NamedTuple):
     delimiter: str
     quoted: bool
     header: int | None  # The index of the header among the rows, if one has a wanted column.
@@ -49,15 +49,15 @@ def _is_quoted(text: str, delimiter: str) -> bool:
     return True
 
 
-def find_layout(source: Source, wanted: Sequence[str]) -> Layout:
+def find_layout(source: InputFile, wanted: Sequence[str]) -> CsvLayout:
     """The separator under which a header with a wanted column appears, else the one that splits most."""
     layouts = []
     for delimiter in "\t,;|" if source.suffix in (".tsv", ".tab") else ",;\t|":
-        layout = Layout(delimiter, delimiter != "\t" or _is_quoted(source.head_text, delimiter), None, [])
+        layout = CsvLayout(delimiter, delimiter != "\t" or _is_quoted(source.head_text, delimiter), None, [])
         rows = _first_rows(source.head_text, **layout.dialect)
         layouts.append(layout._replace(header=headers.find_header(rows, wanted), first_rows=rows))
 
-    def merit(layout: Layout) -> tuple[bool, int]:
+    def merit(layout: CsvLayout) -> tuple[bool, int]:
         if layout.header is None:
             return False, min(
                 (len(cells) for cells in layout.first_rows[:5] if headers.width(cells)), default=0
@@ -70,7 +70,7 @@ def find_layout(source: Source, wanted: Sequence[str]) -> Layout:
     return best
 
 
-def cell_rows(source: Source, layout: Layout) -> Iterator[tuple[int, list[str] | InputError]]:
+def cell_rows(source: InputFile, layout: CsvLayout) -> Iterator[tuple[int, list[str] | InputError]]:
     """Each row with the line on which it starts."""
     with source.open_text() as stream:
         lines = (line for _, line in numbered_lines(stream, source.name))
@@ -89,7 +89,7 @@ def cell_rows(source: Source, layout: Layout) -> Iterator[tuple[int, list[str] |
 
 
 class _Table:
-    def __init__(self, source: Source, options: ReadOptions) -> None:
+    def __init__(self, source: InputFile, options: ReadOptions) -> None:
         self.source = source
         self.layout = find_layout(source, headers.wanted_columns(options))
         first_rows = self.layout.first_rows
@@ -112,7 +112,7 @@ class _Table:
                 yield self.header.row(cells, f"{self.source.name}, line {line}", f"{self.source.id}:{line}")
 
 
-def read(source: Source, options: ReadOptions, tally: Tally) -> Results:
+def read(source: InputFile, options: ReadOptions, tally: Tally) -> Results:
     table = _Table(source, options)
     rows = table.rows()
     if span_rows.is_span_table(table.header.names):
@@ -120,7 +120,7 @@ def read(source: Source, options: ReadOptions, tally: Tally) -> Results:
     return span_rows.documents(table.header.names, rows, options, tally)
 
 
-def edit(source: Source, options: ReadOptions, output: Output) -> Records:
+def edit(source: InputFile, options: ReadOptions, output: Output) -> Records:
     table = _Table(source, options)
     span_rows.refuse_edit(table.header.names, source.name)
     dialect = table.layout.dialect

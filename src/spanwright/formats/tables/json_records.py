@@ -13,7 +13,7 @@ from spanwright.formats.options import ReadOptions, Results, Tally, numbered_lin
 from spanwright.formats.passages import Output, Records
 from spanwright.formats.tables.records import Row, span_record, to_json, with_fields, write_json_array
 from spanwright.formats.tables.row_edit import RowEdit
-from spanwright.io.files import Source, not_decodable
+from spanwright.io.files import InputFile, not_decodable
 from spanwright.io.limits import MAX_NESTING, too_large
 from spanwright.text.document import Document
 
@@ -70,7 +70,7 @@ def _is_too_deep(value: Any) -> bool:
     return True
 
 
-def is_one_value(source: Source) -> bool:
+def is_one_value(source: InputFile) -> bool:
     """Whether the file is one array or object, and not one object a line. The extension often lies."""
     if source.is_portion:
         return False
@@ -81,7 +81,7 @@ def is_one_value(source: Source) -> bool:
     return first == "{" or (source.suffix == ".json" and first.endswith((",", "[", "{")))
 
 
-def rows(source: Source) -> Iterator[Row | InputError]:
+def rows(source: InputFile) -> Iterator[Row | InputError]:
     if is_one_value(source):
         value = parse(source.read_text(), source.name)
         for number, item in enumerate(value if isinstance(value, list) else [value], 1):
@@ -103,11 +103,11 @@ def rows(source: Source) -> Iterator[Row | InputError]:
                 yield Row(f"{source.name}, line {number}", f"{source.id}:{number}", values)
 
 
-def read(source: Source, options: ReadOptions, tally: Tally) -> Results:
+def read(source: InputFile, options: ReadOptions, tally: Tally) -> Results:
     return json_shapes.documents(rows(source), options, tally)
 
 
-def edit(source: Source, options: ReadOptions, output: Output) -> Records:
+def edit(source: InputFile, options: ReadOptions, output: Output) -> Records:
     is_array = is_one_value(source) and source.head_text.lstrip().startswith("[")
     kept = []
     for row in rows(source):

@@ -14,7 +14,7 @@ from spanwright.formats.passages import Output, Records
 from spanwright.formats.tables import span_rows
 from spanwright.formats.tables.records import Row, id_field, text_fields
 from spanwright.formats.tables.row_edit import RowEdit
-from spanwright.io.files import Source
+from spanwright.io.files import InputFile
 from spanwright.text.document import Document
 
 _READ_ROWS, _WRITTEN_ROWS = 256, 4096
@@ -22,7 +22,7 @@ _NUMBER_COLUMNS = {span_rows.NUMBER: "int64", "start": "int64", "end": "int64", 
 
 
 @contextmanager
-def _open(source: Source, options: ReadOptions) -> Iterator[Any]:
+def _open(source: InputFile, options: ReadOptions) -> Iterator[Any]:
     with source.open_seekable() as stream:
         try:
             # Without a buffer of its own, it would load a whole row group, which may be the whole file.
@@ -34,7 +34,7 @@ def _open(source: Source, options: ReadOptions) -> Iterator[Any]:
         yield file
 
 
-def _rows(file: Any, source: Source) -> Iterator[Row]:
+def _rows(file: Any, source: InputFile) -> Iterator[Row]:
     number = 0
     try:
         for batch in file.iter_batches(_READ_ROWS, use_threads=False):
@@ -54,12 +54,12 @@ def _in_microseconds(batch: Any) -> Any:
     return batch
 
 
-def read(source: Source, options: ReadOptions, tally: Tally) -> Results:
+def read(source: InputFile, options: ReadOptions, tally: Tally) -> Results:
     with _open(source, options) as file:
         yield from span_rows.documents(file.schema_arrow.names, _rows(file, source), options, tally)
 
 
-def edit(source: Source, options: ReadOptions, output: Output) -> Records:
+def edit(source: InputFile, options: ReadOptions, output: Output) -> Records:
     with _open(source, options) as file:
         span_rows.refuse_edit(file.schema_arrow.names, source.name)
         schema = pyarrow.schema(pyarrow.field(field.name, field.type) for field in file.schema_arrow)
@@ -78,7 +78,7 @@ def edit(source: Source, options: ReadOptions, output: Output) -> Records:
             _write_rows(writer, kept, source)
 
 
-def _write_rows(writer: Any, rows: list[dict[str, Any]], source: Source) -> None:
+def _write_rows(writer: Any, rows: list[dict[str, Any]], source: InputFile) -> None:
     try:
         writer.write_table(pyarrow.Table.from_pylist(rows, writer.schema))
     except pyarrow.ArrowException as error:

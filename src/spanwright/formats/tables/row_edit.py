@@ -8,7 +8,7 @@ from typing import Any
 from spanwright.errors import InputError
 from spanwright.formats.annotations import json_shapes
 from spanwright.formats.options import ReadOptions, Tally
-from spanwright.formats.passages import EscapedPassage, Passage, Piece, Record
+from spanwright.formats.passages import EscapedPassage, Passage, Record, Segment
 from spanwright.formats.tables.records import FIELD_SEPARATOR, Row, field_texts, plain_document
 
 
@@ -35,9 +35,9 @@ class RowEdit:
         if document is None:  # Not gold, but text all the same.
             holder_row = row._replace(values=self._holder)
             document = plain_document(holder_row, ReadOptions(text_fields=tuple(names)))
-        self._texts = dict(zip(names, map(Piece, field_texts(self._holder, names, row.where)), strict=True))
+        self._texts = dict(zip(names, map(Segment, field_texts(self._holder, names, row.where)), strict=True))
         pieces = [
-            piece for name in names for piece in (Piece(FIELD_SEPARATOR, fixed=True), self._texts[name])
+            piece for name in names for piece in (Segment(FIELD_SEPARATOR, fixed=True), self._texts[name])
         ]
         self._others: list[EscapedPassage] = []
         self._map(row.values, "", self._collect)

@@ -12,7 +12,7 @@ from spanwright.formats.detection import zip_kind
 from spanwright.formats.tables import headers
 from spanwright.formats.tables.csv import cell_rows, find_layout, guarded
 from spanwright.formats.tables.records import find_field
-from spanwright.io.files import Source, atomic_write
+from spanwright.io.files import InputFile, atomic_write
 
 SUFFIXES = (".csv", ".tsv")
 
@@ -42,7 +42,7 @@ def read_sheet(
     path: Path, columns: Sequence[str], encoding: str | None = None, language: str | None = None
 ) -> Iterator[tuple[str, dict[str, str]]]:
     """Each filled row, with its place for messages. Only the first of ``columns`` must be there."""
-    source = Source.of_file(path, encoding, language=language)
+    source = InputFile.of_file(path, encoding, language=language)
     rows = _rows(source, columns[0])
     start = headers.find_header([cells for _, cells in rows[: headers.SEARCHED_ROWS]], columns[:1])
     if start is None:
@@ -59,7 +59,7 @@ def read_sheet(
             yield where, dict.fromkeys(columns, "") | values
 
 
-def _rows(source: Source, wanted: str) -> list[tuple[int, list[str]]]:
+def _rows(source: InputFile, wanted: str) -> list[tuple[int, list[str]]]:
     numbered: Iterable[tuple[int, Sequence[Any] | InputError]]
     if zip_kind(source) == "xlsx":
         from spanwright.formats.tables import xlsx

@@ -24,7 +24,7 @@ from spanwright.formats.tables.records import Row
 from spanwright.formats.tables.row_edit import RowEdit, as_text
 from spanwright.formats.tables.xlsx_styles import Styles, remove_unused
 from spanwright.io.archives import open_zip
-from spanwright.io.files import Source
+from spanwright.io.files import InputFile
 from spanwright.io.limits import MAX_EDITED_CELLS, MAX_FILE_BYTES, too_large
 from spanwright.text.document import Document
 
@@ -56,7 +56,7 @@ _PROPERTIES = (
 
 
 @contextmanager
-def _parsing(source: Source) -> Iterator[None]:
+def _parsing(source: InputFile) -> Iterator[None]:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # About styles and extensions, which say nothing to our users.
@@ -74,7 +74,7 @@ def _parsing(source: Source) -> Iterator[None]:
         raise source.damaged(".xlsx", error) from None
 
 
-def _load(source: Source, read_only: bool) -> tuple[Any, list[str]]:
+def _load(source: InputFile, read_only: bool) -> tuple[Any, list[str]]:
     with open_zip(source, ".xlsx", MAX_FILE_BYTES) as archive:
         parts = archive.namelist()
     file = io.BytesIO(source.read_bytes())
@@ -86,7 +86,7 @@ def _value(cell: Any) -> Any:
     return unescape(cell) if isinstance(cell, str) else cell
 
 
-def _cell_rows(sheet: Any, source: Source) -> Iterator[list[Any]]:
+def _cell_rows(sheet: Any, source: InputFile) -> Iterator[list[Any]]:
     rows = sheet.iter_rows(values_only=True)
     while True:
         with _parsing(source):
@@ -96,7 +96,7 @@ def _cell_rows(sheet: Any, source: Source) -> Iterator[list[Any]]:
         yield from ([_value(cell) for cell in cells] for cells in batch)
 
 
-def sheets(source: Source) -> Iterator[tuple[str, Iterator[list[Any]]]]:
+def sheets(source: InputFile) -> Iterator[tuple[str, Iterator[list[Any]]]]:
     """The name and the rows of each sheet."""
     workbook, _ = _load(source, read_only=True)
     for sheet in workbook.worksheets:
@@ -105,7 +105,9 @@ def sheets(source: Source) -> Iterator[tuple[str, Iterator[list[Any]]]]:
 
 
 class _Table:
-    def __init__(self, source: Source, title: str, cells: Iterator[list[Any]], options: ReadOptions) -> None:
+    def __init__(
+        self, source: InputFile, title: str, cells: Iterator[list[Any]], options: ReadOptions
+    ) -> None:
         self._source, self._title = source, title
         self.first_rows = list(islice(cells, headers.SEARCHED_ROWS))
         self._cells = chain(self.first_rows, cells)
@@ -125,7 +127,7 @@ class _Table:
                 yield number, self.header.row(cells, where, f"{self._source.id}:{self._title}:{number}")
 
 
-def _require_text(tables: Sequence[_Table], source: Source, options: ReadOptions) -> None:
+def _require_text(tables: Sequence[_Table], source: InputFile, options: ReadOptions) -> None:
     filled = [table for table in tables if not table.is_empty]
     if not filled:
         raise InputError(f"{source.name}: the workbook is empty. It needs a header and a row a document.")
@@ -133,7 +135,7 @@ def _require_text(tables: Sequence[_Table], source: Source, options: ReadOptions
         table.header.require_text(options, source.name)
 
 
-def read(source: Source, options: ReadOptions, tally: Tally) -> Results:
+def read(source: InputFile, options: ReadOptions, tally: Tally) -> Results:
     tables = [_Table(source, title, cells, options) for title, cells in sheets(source)]
     _require_text(tables, source, options)
     for table in tables:
@@ -221,7 +223,7 @@ def _remove_opaque(workbook: Any, parts: list[str], removed: Counter[str]) -> No
         sheet.sheet_properties.codeName = None
 
 
-def edit(source: Source, options: ReadOptions, output: Output) -> Records:
+def edit(source: InputFile, options: ReadOptions, output: Output) -> Records:
     workbook, parts = _load(source, read_only=False)
     if sum(sheet.max_row * sheet.max_column for sheet in workbook.worksheets) > MAX_EDITED_CELLS:
         raise too_large(source.name, MAX_EDITED_CELLS, "cells")

@@ -11,7 +11,7 @@ import regex
 from pydantic import model_validator
 
 from spanwright.errors import UsageError
-from spanwright.kernels import Bytes, Ints, Keys, kernel
+from spanwright.kernels import Int32Array, Int64Array, UInt8Array, kernel
 from spanwright.knowledge.gazetteers.files import Entry, read_entries
 from spanwright.knowledge.gazetteers.sealed import SealedTable, find_entries, seal
 from spanwright.knowledge.linguistic.punctuation import sentence_openers
@@ -101,8 +101,14 @@ class Gazetteer:
 
 @kernel
 def _find(
-    exact: SealedTable, forms: Keys, any_case: SealedTable, words: Keys, gaps: Bytes, starts: Ints, ends: Ints
-) -> Ints:
+    exact: SealedTable,
+    forms: Int64Array,
+    any_case: SealedTable,
+    words: Int64Array,
+    gaps: UInt8Array,
+    starts: Int32Array,
+    ends: Int32Array,
+) -> Int32Array:
     """The longest matches, as rows (start, end, label) in characters."""
     found = np.concatenate((find_entries(exact, forms, gaps), find_entries(any_case, words, gaps)))
     rows = longest_rows(found, len(gaps))
@@ -174,7 +180,7 @@ def _labels_of_common_nouns(entries: list[tuple[str, int, bool | None]], raw: Se
     return common | {label for label, count in uses.items() if count >= 5 and 3 * capitals[label] < count}
 
 
-def tokenize_entries(entries: list[tuple[str, int]]) -> tuple[Tokens, Ints]:
+def tokenize_entries(entries: list[tuple[str, int]]) -> tuple[Tokens, Int32Array]:
     """Tokenise all entries in one call, which is what makes a million of them quick.
 
     The rows are (first, end, the entry's number), for each entry that has a token.

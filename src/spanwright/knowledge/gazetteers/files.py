@@ -12,7 +12,7 @@ from spanwright.formats.detection import recognise
 from spanwright.formats.options import ReadOptions, Tally, excerpt
 from spanwright.formats.tables import csv, headers, json_records
 from spanwright.formats.tables.records import find_field
-from spanwright.io.files import Source
+from spanwright.io.files import InputFile
 
 ENTRY_COLUMNS = (
     "entry",
@@ -51,7 +51,10 @@ def read_entries(
     path: str | Path, encoding: str | None = None, language: str | None = None
 ) -> Iterator[Entry]:
     """The entries of a list, lazily. Raises InputError; what cannot be used is counted in one warning."""
-    source, tally = Source.of_file(path, ReadOptions(encoding=encoding).encoding, language=language), Tally()
+    source, tally = (
+        InputFile.of_file(path, ReadOptions(encoding=encoding).encoding, language=language),
+        Tally(),
+    )
     format = recognise(source)
     if format == "xlsx":
         from spanwright.formats.tables import xlsx
@@ -71,7 +74,7 @@ def read_entries(
     tally.warn()
 
 
-def _is_table(source: Source) -> bool:
+def _is_table(source: InputFile) -> bool:
     """Whether a text file is a spreadsheet's export, and not plain ``entry`` or ``LABEL<TAB>entry`` lines."""
     lines = [line for line in source.head_text[:5000].splitlines()[:20] if line.strip()]
     rows = [line.split("\t") for line in lines]
@@ -81,7 +84,7 @@ def _is_table(source: Source) -> bool:
     return len(lines) > 1 and all(map(_TABLE_LINE.fullmatch, lines))
 
 
-def _from_lines(source: Source) -> Iterator[Entry]:
+def _from_lines(source: InputFile) -> Iterator[Entry]:
     with source.open_text() as stream:
         # Files joined with cat have a byte order mark where each began.
         lines = (line.removeprefix("\ufeff").lstrip() for line in stream)
@@ -114,7 +117,7 @@ def _columns_of_pairs(pairs: list[list[str]], where: str) -> tuple[int, int | No
     )
 
 
-def _csv_rows(source: Source, layout: csv.Layout) -> Iterator[list[str]]:
+def _csv_rows(source: InputFile, layout: csv.CsvLayout) -> Iterator[list[str]]:
     for _, cells in csv.cell_rows(source, layout):
         if isinstance(cells, InputError):
             raise cells
@@ -170,7 +173,7 @@ def _columns_without_header(rows: list[list[str]], where: str) -> tuple[int, int
     )
 
 
-def _from_patterns(source: Source, tally: Tally) -> Iterator[Entry]:
+def _from_patterns(source: InputFile, tally: Tally) -> Iterator[Entry]:
     for row in json_records.rows(source):
         if isinstance(row, InputError):
             raise row

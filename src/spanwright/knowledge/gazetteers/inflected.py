@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from spanwright.kernels import Bytes, Flags, Ints, Keys, Tensors, kernel, mix
+from spanwright.kernels import BoolArray, Int32Array, Int64Array, Tensors, UInt8Array, kernel, mix
 from spanwright.knowledge.gazetteers.exact import tokenize_entries
 from spanwright.knowledge.gazetteers.sealed import SealedTable, one_way, one_way_keys, seal
 from spanwright.knowledge.linguistic.analyser import Analyser
@@ -19,13 +19,13 @@ class InflectedList(NamedTuple):
     So "Noc listopadowa" is found as "Nocą listopadową", and "Władca pierścieni" as "Władcy Pierścieni".
     """
 
-    keys: Keys
-    values: Ints
-    may_go_on: Flags
+    keys: Int64Array
+    values: Int32Array
+    may_go_on: BoolArray
     # Per entry:
-    labels: Ints
-    needs_capital: Flags
-    spellings: Keys  # one-way hashes
+    labels: Int32Array
+    needs_capital: BoolArray
+    spellings: Int64Array  # one-way hashes
 
     @classmethod
     def build(cls, entries: Sequence[tuple[str, int, bool]], analyser: Analyser) -> Self:
@@ -48,19 +48,19 @@ class InflectedList(NamedTuple):
             *seal(build_table(keys, rows)), labels[firsts], needs_capital, one_way_keys(spellings[firsts])
         )
 
-    def find(self, tokens: Tokens, analyser: Analyser) -> Ints:
+    def find(self, tokens: Tokens, analyser: Analyser) -> Int32Array:
         """Every occurrence in any letter case, as rows (first, end, entry)."""
         choices = np.array(analyser.inflections(tokens), order="C")
         choices[:, 0] = tokens.words
         return _find(SealedTable(self.keys, self.values, self.may_go_on), choices, tokens.gaps)
 
-    def case_fits(self, rows: Ints, tokens: Tokens) -> Flags:
+    def case_fits(self, rows: Int32Array, tokens: Tokens) -> BoolArray:
         """Only the first letter counts, since people differ on the others: Gwiezdne wojny, Gwiezdne Wojny."""
-        fits: Flags = (tokens.kinds[rows[:, 0]] == UPPER) | ~self.needs_capital[rows[:, 2]]
+        fits: BoolArray = (tokens.kinds[rows[:, 0]] == UPPER) | ~self.needs_capital[rows[:, 2]]
         return fits
 
-    def as_listed(self, rows: Ints, tokens: Tokens) -> Flags:
-        uninflected: Flags = one_way_keys(phrase_keys(tokens.words, rows)) == self.spellings[rows[:, 2]]
+    def as_listed(self, rows: Int32Array, tokens: Tokens) -> BoolArray:
+        uninflected: BoolArray = one_way_keys(phrase_keys(tokens.words, rows)) == self.spellings[rows[:, 2]]
         return uninflected
 
     def tensors(self) -> Tensors:
@@ -68,7 +68,7 @@ class InflectedList(NamedTuple):
 
 
 @kernel
-def _find(table: SealedTable, choices: Keys, gaps: Bytes) -> Ints:
+def _find(table: SealedTable, choices: Int64Array, gaps: UInt8Array) -> Int32Array:
     """As ``find_entries``, where each token may be any of its choices. Zero is no choice."""
     table_keys, values, may_go_on = table
     mask = len(values) - 1

@@ -10,7 +10,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spanwright.kernels import Bytes, Flags, Ints, Keys, indexes_of, inner_kernel, kernel, mix
+from spanwright.kernels import (
+    BoolArray,
+    Int32Array,
+    Int64Array,
+    UInt8Array,
+    indexes_of,
+    inner_kernel,
+    kernel,
+    mix,
+)
 from spanwright.text.phrases import EMPTY, LONGEST_PHRASE, PREFIX, PhraseTable, table_size
 from spanwright.text.tokens import PARAGRAPH
 
@@ -18,9 +27,9 @@ _SLOTS_PER_PREFIX = 3  # or up to twice that, to make a power of two
 
 
 class SealedTable(NamedTuple):
-    keys: Keys  # one-way hashes of whole entries
-    values: Ints
-    may_go_on: Flags  # by the low bits of a prefix's hash
+    keys: Int64Array  # one-way hashes of whole entries
+    values: Int32Array
+    may_go_on: BoolArray  # by the low bits of a prefix's hash
 
 
 def seal(table: PhraseTable) -> SealedTable:
@@ -40,7 +49,7 @@ def one_way(key: int) -> int:
 
 
 @kernel
-def one_way_keys(keys: Keys) -> Keys:
+def one_way_keys(keys: Int64Array) -> Int64Array:
     sealed = np.empty_like(keys)
     for index in range(len(keys)):
         sealed[index] = one_way(keys[index])
@@ -48,7 +57,7 @@ def one_way_keys(keys: Keys) -> Keys:
 
 
 @kernel
-def _hash_table(keys: Keys, values: Ints) -> tuple[Keys, Ints]:
+def _hash_table(keys: Int64Array, values: Int32Array) -> tuple[Int64Array, Int32Array]:
     size = table_size(len(keys))
     table_keys, table_values = np.zeros(size, np.int64), np.full(size, EMPTY, np.int32)
     for index in range(len(keys)):
@@ -60,7 +69,7 @@ def _hash_table(keys: Keys, values: Ints) -> tuple[Keys, Ints]:
 
 
 @kernel
-def find_entries(table: SealedTable, keys: Keys, gaps: Bytes) -> Ints:
+def find_entries(table: SealedTable, keys: Int64Array, gaps: UInt8Array) -> Int32Array:
     """Every occurrence, overlapping ones too, as rows (first, end, value) sorted by first and end."""
     if len(table.values) == 1:
         return np.empty((0, 3), np.int32)
@@ -74,7 +83,7 @@ def find_entries(table: SealedTable, keys: Keys, gaps: Bytes) -> Ints:
 
 
 @kernel
-def _possible_starts(table: SealedTable, keys: Keys) -> Ints:
+def _possible_starts(table: SealedTable, keys: Int64Array) -> Int32Array:
     """Sift by one token and then by two, without branches, which the coarse filter makes hard to guess."""
     _, values, may_go_on = table
     mask, filter_mask = len(values) - 1, len(may_go_on) - 1
@@ -91,7 +100,9 @@ def _possible_starts(table: SealedTable, keys: Keys) -> Ints:
 
 
 @inner_kernel
-def _follow(table: SealedTable, keys: Keys, gaps: Bytes, firsts: Ints, rows: Ints) -> int:
+def _follow(
+    table: SealedTable, keys: Int64Array, gaps: UInt8Array, firsts: Int32Array, rows: Int32Array
+) -> int:
     """Count the entries that start at ``firsts``, and write as many as ``rows`` has room for."""
     table_keys, values, may_go_on = table
     mask, count = np.uint64(len(values) - 1), 0

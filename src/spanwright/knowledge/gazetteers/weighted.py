@@ -13,7 +13,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from spanwright.kernels import Bytes, Flags, Ints, kernel
+from spanwright.kernels import BoolArray, Int32Array, UInt8Array, kernel
 from spanwright.knowledge.gazetteers.exact import GazetteerSettings, read_gazetteer
 from spanwright.knowledge.gazetteers.inflected import InflectedList
 from spanwright.knowledge.linguistic.analyser import Analyser
@@ -31,19 +31,19 @@ _LONGEST_QUOTED, _FEWEST_QUOTATIONS = 8, 2
 
 
 class Occurrences(NamedTuple):
-    rows: Ints  # (first, end, entry)
-    case_fits: Flags
-    quoted: Flags
-    opens_sentence: Flags
-    in_longer_name: Flags
+    rows: Int32Array  # (first, end, entry)
+    case_fits: BoolArray
+    quoted: BoolArray
+    opens_sentence: BoolArray
+    in_longer_name: BoolArray
 
 
 @dataclass(frozen=True)
-class WeighedGazetteer:
+class WeightedGazetteer:
     declaration: Declaration
     entries: InflectedList
     analyser: Analyser
-    weights: Bytes | None = None  # per entry, UNSEEN to HEAVY; with None, every match is a label
+    weights: UInt8Array | None = None  # per entry, UNSEEN to HEAVY; with None, every match is a label
     by_quotes: bool = False
 
     @classmethod
@@ -161,7 +161,9 @@ def _with_weight(declaration: Declaration) -> Declaration:
 
 
 @kernel
-def _settings(rows: Ints, quote_ends: Ints, openers: Flags, kinds: Bytes, gaps: Bytes) -> Flags:
+def _settings(
+    rows: Int32Array, quote_ends: Int32Array, openers: BoolArray, kinds: UInt8Array, gaps: UInt8Array
+) -> BoolArray:
     """Per row: whether it fills a quotation, opens a sentence, and is a part of a longer capitalised name."""
     settings = np.zeros((3, len(rows)), np.bool_)
     for row in range(len(rows)):
@@ -177,7 +179,7 @@ def _settings(rows: Ints, quote_ends: Ints, openers: Flags, kinds: Bytes, gaps: 
 
 
 @kernel
-def _spread(rows: Ints, kinds: Ints, size: int) -> Ints:
+def _spread(rows: Int32Array, kinds: Int32Array, size: int) -> Int32Array:
     """Give each token its row's kind, together with its place in the row."""
     values = np.zeros(size, np.int32)
     for row in range(len(rows)):

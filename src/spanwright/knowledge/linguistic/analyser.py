@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from spanwright.errors import UsageError
-from spanwright.kernels import Flags, Keys, text_key
+from spanwright.kernels import BoolArray, Int64Array, text_key
 from spanwright.knowledge.caches import FormTable
 from spanwright.knowledge.linguistic.grammar import LEMMA, NOUN, ROLE
 from spanwright.knowledge.linguistic.pos_tagger import spacy_tagger
@@ -42,20 +42,20 @@ class Analyser:
     def without_context(self) -> "Analyser":
         return Analyser("morfeusz") if self.dictionary else self
 
-    def analyse(self, tokens: Tokens) -> Keys:
+    def analyse(self, tokens: Tokens) -> Int64Array:
         """(tokens, grammar.COLUMNS)."""
         source = self._tagger or self.dictionary
         assert source, "call require() first"
         return source.analyse(tokens)
 
-    def lemmas(self, tokens: Tokens) -> Keys:
+    def lemmas(self, tokens: Tokens) -> Int64Array:
         """The ``text_key`` of each lemma in lower case. With no morphology, that of the word itself."""
         return self.analyse(tokens)[:, LEMMA] if self._quickest else _LOWER_CASE(tokens)[:, 0]
 
-    def nouns(self, tokens: Tokens) -> Flags:
+    def nouns(self, tokens: Tokens) -> BoolArray:
         """Which tokens are nouns. With no morphology, any word of some length may be one."""
         if self._quickest:
-            nouns: Flags = self.analyse(tokens)[:, ROLE] == NOUN
+            nouns: BoolArray = self.analyse(tokens)[:, ROLE] == NOUN
             return nouns
         return tokens.ends - tokens.starts > 3
 
@@ -63,7 +63,7 @@ class Analyser:
         """The word as a list would give it, if the dictionary knows."""
         return (self.dictionary and self.dictionary.interpret(word)[0].lemma) or word.lower()
 
-    def inflections(self, tokens: Tokens) -> Keys:
+    def inflections(self, tokens: Tokens) -> Int64Array:
         """Per token: its key as a word of a list's entry, then what it may be a form of. Zero is none."""
         return self._quickest.inflections(tokens) if self._quickest else np.zeros((len(tokens), 1), np.int64)
 

@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from spanwright.errors import UsageError, missing_extra
-from spanwright.kernels import Bytes, Flags, Ints, Keys, kernel
+from spanwright.kernels import BoolArray, Int32Array, Int64Array, UInt8Array, kernel
 from spanwright.knowledge.linguistic.analyser import Analyser
 from spanwright.knowledge.linguistic.punctuation import quotations, sentence_openers
 from spanwright.knowledge.source import Attribute, Declaration, Evidence, SavedSource
@@ -23,7 +23,7 @@ _LONGEST_QUOTATION = 25
 
 
 class WordClusters:
-    def __init__(self, analyser: Analyser, lemmas: Ints, clusters: Ints) -> None:
+    def __init__(self, analyser: Analyser, lemmas: Int32Array, clusters: Int32Array) -> None:
         self.analyser = analyser
         self._lemmas = lemmas  # sorted
         self._clusters = clusters  # (grains, lemmas)
@@ -77,7 +77,7 @@ class WordClusters:
         return cls(Analyser.load(saved.state), **saved.tensors)
 
 
-def _cluster(words: Ints, capitals: Flags, size: int) -> Ints:
+def _cluster(words: Int32Array, capitals: BoolArray, size: int) -> Int32Array:
     """``words`` is the text as numbers below ``size``, with -1 for a rare word."""
     try:
         from scipy import sparse
@@ -88,7 +88,7 @@ def _cluster(words: Ints, capitals: Flags, size: int) -> Ints:
     except ImportError:
         raise UsageError(missing_extra("features.word_clusters", "polish")) from None
 
-    def associations(neighbours: Ints, offsets: Sequence[int]) -> Any:
+    def associations(neighbours: Int32Array, offsets: Sequence[int]) -> Any:
         counts = sparse.csr_array((size, size + 1), dtype=np.float32)
         for offset in offsets:
             pairs = np.stack([words, np.roll(neighbours, -offset)])
@@ -116,7 +116,9 @@ def _cluster(words: Ints, capitals: Flags, size: int) -> Ints:
 
 
 @kernel
-def _introducing_nouns(nouns: Flags, quoted_from: Ints, openers: Flags, kinds: Bytes, gaps: Bytes) -> Keys:
+def _introducing_nouns(
+    nouns: BoolArray, quoted_from: Int32Array, openers: BoolArray, kinds: UInt8Array, gaps: UInt8Array
+) -> Int64Array:
     """For each token of a quotation or a capitalised run: the last common noun before that, or -1."""
     introducers = np.full(len(kinds), -1, np.int64)
     last = -1

@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 import numpy as np
 
-from spanwright.kernels import Ints, Keys
+from spanwright.kernels import Int32Array, Int64Array
 from spanwright.knowledge.linguistic import grammar
 from spanwright.knowledge.linguistic.analyser import Analyser
 from spanwright.knowledge.linguistic.punctuation import sentence_openers
@@ -47,7 +47,7 @@ class Morphology:
         return cls(Analyser.load(saved.state["analyser"]), saved.state["categories"])
 
 
-def _values(category: Category, analysis: Keys, tokens: Tokens) -> Ints:
+def _values(category: Category, analysis: Int64Array, tokens: Tokens) -> Int32Array:
     if category == "agreement":
         bits = analysis[:, grammar.AGREEMENT]
         values = np.zeros(len(bits), np.int32)

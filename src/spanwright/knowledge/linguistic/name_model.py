@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from spanwright.errors import UsageError
-from spanwright.kernels import Keys, text_key
+from spanwright.kernels import Int64Array, text_key
 from spanwright.knowledge.caches import TextTable
 from spanwright.knowledge.linguistic.spacy_pipelines import Pipeline, check_version
 from spanwright.knowledge.source import Attribute, Declaration, Evidence, SavedSource
@@ -72,7 +72,7 @@ class NameModel:
         check_version(saved.state["name"], saved.state["version"], source.save().state["version"])
         return source
 
-    def _describe(self, tokens: Tokens) -> Keys:
+    def _describe(self, tokens: Tokens) -> Int64Array:
         rows = np.zeros((len(tokens), 2), np.int64)
         for first, end, label in self._find(tokens):
             rows[first:end, 0], rows[first:end, 1] = places(end - first), text_key(label)

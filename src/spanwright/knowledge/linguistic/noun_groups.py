@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from spanwright.kernels import Bytes, Flags, Ints, Keys, kernel
+from spanwright.kernels import BoolArray, Int32Array, Int64Array, UInt8Array, kernel
 from spanwright.knowledge.linguistic.analyser import Analyser
 from spanwright.knowledge.linguistic.grammar import AGREEMENT, CONJUNCTION, GENITIVE, NOUN, PREPOSITION, ROLE
 from spanwright.knowledge.linguistic.punctuation import sentence_openers
@@ -28,7 +28,7 @@ class NounGroups:
             carries="shallow parse" + analyser.describe(),
         )
 
-    def ties(self, tokens: Tokens) -> Ints:
+    def ties(self, tokens: Tokens) -> Int32Array:
         analysis = self.analyser.analyse(tokens)
         return _ties(analysis[:, AGREEMENT].copy(), analysis[:, ROLE].copy(), tokens.kinds, tokens.gaps)
 
@@ -44,7 +44,7 @@ class NounGroups:
 
 
 @kernel
-def _ties(agreement: Keys, roles: Keys, kinds: Bytes, gaps: Bytes) -> Ints:
+def _ties(agreement: Int64Array, roles: Int64Array, kinds: UInt8Array, gaps: UInt8Array) -> Int32Array:
     ties = np.zeros(len(roles), np.int32)
     shared, has_noun = 0, False
     for token in range(len(roles)):
@@ -68,7 +68,7 @@ def _ties(agreement: Keys, roles: Keys, kinds: Bytes, gaps: Bytes) -> Ints:
 
 
 @kernel
-def _describe(ties: Ints, kinds: Bytes, openers: Flags) -> Ints:
+def _describe(ties: Int32Array, kinds: UInt8Array, openers: BoolArray) -> Int32Array:
     """Per token: its ties to both sides, and the loosest tie between it and a capital in its phrase."""
     values = np.zeros((2, len(ties)), np.int32)
     loosest = -1

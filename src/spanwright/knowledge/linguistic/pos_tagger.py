@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 import numpy as np
 
 from spanwright.errors import UsageError
-from spanwright.kernels import Keys, text_key
+from spanwright.kernels import Int64Array, text_key
 from spanwright.knowledge.caches import TextTable
 from spanwright.knowledge.linguistic import grammar
 from spanwright.knowledge.linguistic.grammar import (
@@ -42,11 +42,11 @@ class SpacyTagger:
         self._row = lru_cache(maxsize=200_000)(self._describe)
         self.analyse = TextTable(self._analyse)
 
-    def inflections(self, tokens: Tokens) -> Keys:
+    def inflections(self, tokens: Tokens) -> Int64Array:
         """As the dictionary's, with the lemma for the only thing that a word may be a form of."""
         return self.analyse(tokens)[:, [LEMMA, LEMMA]]
 
-    def _analyse(self, tokens: Tokens) -> Keys:
+    def _analyse(self, tokens: Tokens) -> Int64Array:
         rows = [
             self._row(word.text, word.lemma_.lower(), _tag(word.tag_, word.pos_, str(word.morph)))
             for _, document in self.pipeline.run(tokens)

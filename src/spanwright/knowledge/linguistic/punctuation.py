@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from spanwright.kernels import Bytes, Flags, Ints, kernel
+from spanwright.kernels import BoolArray, Int32Array, UInt8Array, kernel
 from spanwright.knowledge.caches import once_per_text
 from spanwright.text.tokens import JOINED, NEW_LINE, PARAGRAPH, SYMBOL, Tokens
 
@@ -60,13 +60,15 @@ def _is_apostrophe(mark: str, token: int, tokens: Tokens) -> bool:
 
 
 @once_per_text
-def sentence_openers(tokens: Tokens) -> Flags:
+def sentence_openers(tokens: Tokens) -> BoolArray:
     """Whether each token is the first word of a sentence or a line."""
     return _sentence_openers(tokens.letters, tokens.starts, tokens.kinds, tokens.gaps)
 
 
 @kernel
-def _sentence_openers(letters: Ints, starts: Ints, kinds: Bytes, gaps: Bytes) -> Flags:
+def _sentence_openers(
+    letters: Int32Array, starts: Int32Array, kinds: UInt8Array, gaps: UInt8Array
+) -> BoolArray:
     openers = np.zeros(len(starts), np.bool_)
     pending = True
     for token in range(len(starts)):

@@ -9,17 +9,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spanwright.kernels import Doubles, Flags, Ints, Keys
+from spanwright.kernels import BoolArray, Float64Array, Int32Array, Int64Array
 
 DEFAULT = -1
 
 
 class Cases(NamedTuple):
-    contexts: Keys  # (cases, lengths); zero where there is none
-    classes: Ints
-    weights: Doubles
+    contexts: Int64Array  # (cases, lengths); zero where there is none
+    classes: Int32Array
+    weights: Float64Array
 
-    def only(self, kept: Flags) -> "Cases":
+    def only(self, kept: BoolArray) -> "Cases":
         return Cases(self.contexts[kept], self.classes[kept], self.weights[kept])
 
 
@@ -80,7 +80,9 @@ def prune_by_coverage(rules: list[AssociationRule], cases: Cases) -> list[Associ
     return kept[:best_length]
 
 
-def _count(cases: Cases, rows: Keys, length: int, support: int, confidence: float) -> list[AssociationRule]:
+def _count(
+    cases: Cases, rows: Int64Array, length: int, support: int, confidence: float
+) -> list[AssociationRule]:
     """For each context of this length in these rows, the rule for each class that passes both minimums."""
     keys, context_of = np.unique(cases.contexts[rows, length - 1], return_inverse=True)
     classes, weights = cases.classes[rows], cases.weights[rows]

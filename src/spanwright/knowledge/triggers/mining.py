@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spanwright.kernels import Flags, Ints, Keys
+from spanwright.kernels import BoolArray, Int32Array, Int64Array
 from spanwright.knowledge.linguistic.analyser import Analyser
 from spanwright.knowledge.triggers.association_rules import (
     DEFAULT,
@@ -28,7 +28,7 @@ class Marked(NamedTuple):
     """A text with its entities, as rows of (first, end, label). In gold they are complete."""
 
     tokens: Tokens
-    spans: Ints
+    spans: Int32Array
     is_gold: bool
 
 
@@ -57,10 +57,10 @@ class TriggerMiner:
         unmarked = _weight_of_unmarked(cases.only(~is_gold))
         self._cases = cases._replace(weights=np.where(is_gold | (classes != DEFAULT), 1.0, unmarked))
 
-    def mine(self, without: Sequence[int] | Keys = ()) -> list[Trigger]:
+    def mine(self, without: Sequence[int] | Int64Array = ()) -> list[Trigger]:
         """Rules in order of precedence, then words. ``without`` has the numbers of texts to leave out."""
         settings = self._settings
-        kept: Flags = ~np.isin(self._text_of, without)
+        kept: BoolArray = ~np.isin(self._text_of, without)
         numbers, cases = np.flatnonzero(kept), self._cases.only(kept)
         rules = build_classifier(cases, settings.min_support, settings.min_confidence)
         by_lemma = cases._replace(contexts=self._lemmas[kept, None])
@@ -71,7 +71,7 @@ class TriggerMiner:
             for rule in found
         ]
 
-    def _cases_of(self, text: Marked) -> tuple[Keys, Ints, Keys, Keys, Ints]:
+    def _cases_of(self, text: Marked) -> tuple[Int64Array, Int32Array, Int64Array, Int64Array, Int32Array]:
         tokens = text.tokens
         phrases, firsts = contexts(tokens)
         classes = np.full(len(tokens), DEFAULT, np.int32)

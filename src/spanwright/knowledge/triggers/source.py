@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, Self
 import numpy as np
 from pydantic import Field, PositiveInt
 
-from spanwright.kernels import Bytes, Flags, Ints, Keys, kernel, mix, text_key
+from spanwright.kernels import BoolArray, Int32Array, Int64Array, UInt8Array, kernel, mix, text_key
 from spanwright.knowledge.linguistic.analyser import Analyser
 from spanwright.knowledge.linguistic.punctuation import quotation_marks, quotations, sentence_openers
 from spanwright.knowledge.source import Attribute, Declaration, Evidence, SavedSource
@@ -47,7 +47,7 @@ class Trigger(NamedTuple):
     example: str = ""
 
 
-def contexts(tokens: Tokens) -> tuple[Keys, Ints]:
+def contexts(tokens: Tokens) -> tuple[Int64Array, Int32Array]:
     """Per token: the hashes of the 1, 2, ... tokens before it (zero if too few), and the first of those.
 
     Quotation marks are passed over, so "w filmie Wesele" and "w filmie „Wesele”" are alike.
@@ -60,7 +60,7 @@ def contexts(tokens: Tokens) -> tuple[Keys, Ints]:
 class Triggers:
     """Of the rules that fit a token the first one decides, as in the list that they came from."""
 
-    def __init__(self, analyser: Analyser, wider_context: bool, rules: Keys, words: Keys) -> None:
+    def __init__(self, analyser: Analyser, wider_context: bool, rules: Int64Array, words: Int64Array) -> None:
         self.analyser = analyser
         self._wider_context = wider_context
         self._rules = rules  # columns of (hash, verdict, rank), sorted
@@ -117,10 +117,10 @@ class Triggers:
             attributes=[combined(decided, capital), combined(nearby, capital), *by_length, *wider]
         )
 
-    def fires(self, tokens: Tokens) -> Flags:
+    def fires(self, tokens: Tokens) -> BoolArray:
         """Per token: whether a rule, or else the word just before, says that an entity starts there."""
         decided, nearby = self._fire(tokens)[:2]
-        fires: Flags = np.where(decided > 0, decided > 1, (nearby % 4 == 1) & (nearby // 4 > 1))
+        fires: BoolArray = np.where(decided > 0, decided > 1, (nearby % 4 == 1) & (nearby // 4 > 1))
         return fires
 
     def save(self) -> SavedSource:
@@ -131,12 +131,12 @@ class Triggers:
     def load(cls, saved: SavedSource) -> Self:
         return cls(Analyser.load(saved.state["analyser"]), saved.state["wider_context"], **saved.tensors)
 
-    def _fire(self, tokens: Tokens) -> Ints:
+    def _fire(self, tokens: Tokens) -> Int32Array:
         lemmas = np.ascontiguousarray(self.analyser.lemmas(tokens))
         return _fire(contexts(tokens)[0], lemmas, tokens.kinds, tokens.gaps, self._rules, self._words)
 
 
-def _wider_context(tokens: Tokens, decided: Ints, nearby: Ints) -> list[Ints]:
+def _wider_context(tokens: Tokens, decided: Int32Array, nearby: Int32Array) -> list[Int32Array]:
     """A trigger speaks for a whole quotation. And where trigger words abound, what stands out is likelier."""
     of_quotation = np.zeros(len(tokens), np.int32)
     stands_out = ((tokens.kinds == UPPER) & ~sentence_openers(tokens)).astype(np.int32)
@@ -154,7 +154,7 @@ def _wider_context(tokens: Tokens, decided: Ints, nearby: Ints) -> list[Ints]:
 
 
 @kernel
-def _contexts(words: Keys, skipped: Flags, gaps: Bytes) -> tuple[Keys, Ints]:
+def _contexts(words: Int64Array, skipped: BoolArray, gaps: UInt8Array) -> tuple[Int64Array, Int32Array]:
     keys = np.zeros((len(words), LONGEST_TRIGGER), np.int64)
     firsts = np.zeros((len(words), LONGEST_TRIGGER), np.int32)
     for token in range(len(words)):
@@ -169,13 +169,20 @@ def _contexts(words: Keys, skipped: Flags, gaps: Bytes) -> tuple[Keys, Ints]:
 
 
 @kernel
-def _column_of(table: Keys, key: int) -> int:
+def _column_of(table: Int64Array, key: int) -> int:
     column = int(np.searchsorted(table[0], key))
     return column if key and column < table.shape[1] and table[0, column] == key else -1
 
 
 @kernel
-def _fire(before: Keys, lemmas: Keys, kinds: Bytes, gaps: Bytes, rules: Keys, words: Keys) -> Ints:
+def _fire(
+    before: Int64Array,
+    lemmas: Int64Array,
+    kinds: UInt8Array,
+    gaps: UInt8Array,
+    rules: Int64Array,
+    words: Int64Array,
+) -> Int32Array:
     """Rows: the deciding rule's verdict; the nearest trigger word's, with its distance; each length's."""
     fired = np.zeros((2 + _RULE_LENGTHS, len(lemmas)), np.int32)
     word_verdict, distance = 0, _WORD_REACH

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from spanwright.errors import InputError, SpanwrightWarning, UsageError
-from spanwright.io.files import Source, atomic_write, compressed
+from spanwright.io.files import InputFile, atomic_write, compressed
 from spanwright.settings import suggest
 
 INSTANCE_OF, SUBCLASS_OF, TITLE = "P31", "P279", "P1476"
@@ -128,7 +128,7 @@ def write_list(names: Iterable[str], path: Path, label: str | None) -> int:
 
 def _entities(path: Path, wanted: Wanted, tell: Listener) -> Iterator[tuple[str, Any]]:
     """A dump is a JSON array with one entity on each line. Lines that cannot matter are not parsed."""
-    source = Source.of_file(path)
+    source = InputFile.of_file(path)
     signs = [f'"{word}"'.encode() for word in (SUBCLASS_OF, wanted.language, ANY_LANGUAGE)]
     is_packed, is_open = source.head.startswith(b"BZh"), False
     with source.open() as stream:

@@ -13,7 +13,7 @@ from xml.parsers.expat import ExpatError
 
 from spanwright.errors import InputError, UsageError, missing_extra
 from spanwright.formats.options import excerpt, numbered_lines
-from spanwright.io.files import Source, walk
+from spanwright.io.files import InputFile, walk
 from spanwright.text.normalization import plain_text
 
 _HYPERNYMS = ("hypernym", "instance_hypernym")
@@ -31,7 +31,7 @@ def read_wordnet(paths: Sequence[Path], language: str = "") -> Net:
     senses: dict[str, dict[str, str]] = defaultdict(dict)
     parents: dict[str, str] = {}
     for file in _files(paths):
-        source = Source.of_file(file)
+        source = InputFile.of_file(file)
         if source.suffix in _LMF_SUFFIXES or source.head.lstrip().startswith(b"<"):
             for lexicon in _lexicons(file):
                 _add_lexicon(lexicon, senses[lexicon["language"]], parents)
@@ -78,7 +78,7 @@ def _files(paths: Sequence[Path]) -> Iterator[Path]:
             yield path
             continue
         for file in walk(path):
-            if Source.of_file(file).suffix in (*_LMF_SUFFIXES, ".tab", ".tsv"):
+            if InputFile.of_file(file).suffix in (*_LMF_SUFFIXES, ".tab", ".tsv"):
                 yield file
 
 
@@ -118,7 +118,7 @@ def _add_lexicon(lexicon: Any, senses: dict[str, str], parents: dict[str, str]) 
                 parents.setdefault(names.get(each["id"], each["id"]), names.get(target, target))
 
 
-def _add_tab_file(source: Source, senses: dict[str, dict[str, str]], parents: dict[str, str]) -> None:
+def _add_tab_file(source: InputFile, senses: dict[str, dict[str, str]], parents: dict[str, str]) -> None:
     """Lines of "synset, pol:lemma, word", or of "synset, its hypernym"."""
     lemmas = []
     with source.open_text() as stream:

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
 from spanwright.errors import SpanwrightWarning
-from spanwright.kernels import Ints, text_key
+from spanwright.kernels import Int32Array, text_key
 from spanwright.knowledge.linguistic.analyser import Analyser
 from spanwright.knowledge.source import Attribute, Declaration, Evidence, SavedSource
 from spanwright.knowledge.wordnet.files import read_installed, read_wordnet
@@ -34,7 +34,7 @@ class WordNetSettings(Settings):
 class WordNet:
     """A lemma stands for its first sense: its synonyms share that synset, and its cousins a hypernym."""
 
-    def __init__(self, analyser: Analyser, lemmas: Ints, synsets: Ints) -> None:
+    def __init__(self, analyser: Analyser, lemmas: Int32Array, synsets: Int32Array) -> None:
         self._analyser = analyser
         self._lemmas = lemmas  # sorted
         self._synsets = synsets  # (lemmas, 1 + hypernyms)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from spanwright.kernels import Bytes, Ints, Keys, indexes_of, inner_kernel, kernel, mix
+from spanwright.kernels import Int32Array, Int64Array, UInt8Array, indexes_of, inner_kernel, kernel, mix
 from spanwright.text.tokens import DIGIT, JOINED, LOWER, NEW_LINE, SPACED, SYMBOL, UNSPACED, UPPER, Tokens
 
 # Saved models name these in their templates, so an attribute's meaning must never change.
@@ -22,7 +22,7 @@ REACH = 4
 FREQUENCY_SLOTS = 1 << 20
 
 
-def count_frequencies(corpus: Iterable[Tokens]) -> Bytes:
+def count_frequencies(corpus: Iterable[Tokens]) -> UInt8Array:
     """In how many documents each word and pair of words occurs, as a coarse level in a hashed table.
 
     Names are rare across documents however often one document uses them. What occurs in fewer
@@ -34,14 +34,14 @@ def count_frequencies(corpus: Iterable[Tokens]) -> Bytes:
     return np.searchsorted([3, 8, 30, 120], counts, side="right").astype(np.uint8)
 
 
-def frequency_levels(tokens: Tokens, frequencies: Bytes) -> tuple[Bytes, Bytes]:
+def frequency_levels(tokens: Tokens, frequencies: UInt8Array) -> tuple[UInt8Array, UInt8Array]:
     """Per token: the level of its word in lower case, and that of the pair which it begins."""
     in_lower_case = np.where(tokens.kinds == UPPER, LOWER, tokens.kinds).astype(np.uint8)
     levels = frequencies.take(_frequency_slots(tokens.words, tokens.shapes, in_lower_case))
     return levels[:, 0], levels[:, 1]
 
 
-def describe(tokens: Tokens, knowledge: Ints, frequencies: Bytes) -> Ints:
+def describe(tokens: Tokens, knowledge: Int32Array, frequencies: UInt8Array) -> Int32Array:
     """(attributes, REACH + tokens + REACH): a hash for each attribute, zero where it has no value."""
     arrays = (
         tokens.letters,
@@ -57,16 +57,16 @@ def describe(tokens: Tokens, knowledge: Ints, frequencies: Bytes) -> Ints:
 
 @kernel
 def _describe(
-    letters: Ints,
-    starts: Ints,
-    ends: Ints,
-    words: Keys,
-    kinds: Bytes,
-    shapes: Ints,
-    gaps: Bytes,
-    knowledge: Ints,
-    frequencies: Bytes,
-) -> Ints:
+    letters: Int32Array,
+    starts: Int32Array,
+    ends: Int32Array,
+    words: Int64Array,
+    kinds: UInt8Array,
+    shapes: Int32Array,
+    gaps: UInt8Array,
+    knowledge: Int32Array,
+    frequencies: UInt8Array,
+) -> Int32Array:
     description = np.zeros((_ATTRIBUTE_COUNT + knowledge.shape[1], len(words) + 2 * REACH), np.int32)
     description[: SHAPE + 1, :REACH] = description[: SHAPE + 1, -REACH:] = -1
     for column in range(knowledge.shape[1]):
@@ -80,7 +80,7 @@ def _describe(
 
 
 @kernel
-def _known_as(words: Keys, shapes: Ints, kinds: Bytes) -> Keys:
+def _known_as(words: Int64Array, shapes: Int32Array, kinds: UInt8Array) -> Int64Array:
     """Each token's word, and a zero after the last. Numbers count by shape, so none is memorised."""
     known = np.zeros(len(words) + 1, np.int64)
     for token in range(len(words)):
@@ -90,7 +90,7 @@ def _known_as(words: Keys, shapes: Ints, kinds: Bytes) -> Keys:
 
 
 @kernel
-def _frequency_slots(words: Keys, shapes: Ints, kinds: Bytes) -> Ints:
+def _frequency_slots(words: Int64Array, shapes: Int32Array, kinds: UInt8Array) -> Int32Array:
     """Per token: the slot of the word, and that of the pair which it begins."""
     known, slots = _known_as(words, shapes, kinds), np.empty((len(words), 2), np.int32)
     for token in range(len(words)):
@@ -107,7 +107,12 @@ def _pair_slot(word: int, following: int) -> int:
 
 @kernel
 def _describe_tokens(
-    description: Ints, words: Keys, shapes: Ints, kinds: Bytes, gaps: Bytes, frequencies: Bytes
+    description: Int32Array,
+    words: Int64Array,
+    shapes: Int32Array,
+    kinds: UInt8Array,
+    gaps: UInt8Array,
+    frequencies: UInt8Array,
 ) -> None:
     """In short loops with no branches, which the compiler vectorises and whose reads from memory overlap."""
     size = len(words)
@@ -129,7 +134,9 @@ def _describe_tokens(
 
 
 @kernel
-def _describe_affixes(values: Ints, letters: Ints, starts: Ints, ends: Ints, kinds: Bytes) -> None:
+def _describe_affixes(
+    values: Int32Array, letters: Int32Array, starts: Int32Array, ends: Int32Array, kinds: UInt8Array
+) -> None:
     for token in range(len(starts)):
         if kinds[token] < UPPER:
             continue
@@ -143,7 +150,7 @@ def _describe_affixes(values: Ints, letters: Ints, starts: Ints, ends: Ints, kin
 
 
 @kernel
-def _describe_runs(values: Ints, kinds: Bytes, gaps: Bytes) -> None:
+def _describe_runs(values: Int32Array, kinds: UInt8Array, gaps: UInt8Array) -> None:
     """Let each token see the ends of its run: a clause of unspaced text, or a series of capitalised words."""
     size, first = len(kinds), 0
     while first < size:
@@ -169,7 +176,7 @@ def _describe_runs(values: Ints, kinds: Bytes, gaps: Bytes) -> None:
 
 
 @inner_kernel
-def _nearest_word(values: Ints, kinds: Bytes, token: int, step: int) -> int:
+def _nearest_word(values: Int32Array, kinds: UInt8Array, token: int, step: int) -> int:
     """The nearest lower-case word. Skipping names and commas gives the items of a list the same context."""
     for _ in range(12):
         if not 0 <= token < len(kinds):

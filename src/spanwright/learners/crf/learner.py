@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, Self
 import numpy as np
 from pydantic import Field, PositiveInt, field_validator
 
-from spanwright.kernels import Flags, Floats, Ints, kernel, mix
+from spanwright.kernels import BoolArray, Float32Array, Int32Array, kernel, mix
 from spanwright.kernels.simd import LANES, aligned_zeros, load, padded, store, zeros
 from spanwright.knowledge.source import Attribute
 from spanwright.learners.crf import features
@@ -56,23 +56,23 @@ class CrfSettings(Settings):
 
 
 class _Parameters(NamedTuple):
-    rows: Ints  # hash slot to row; row zero is empty
-    used: Ints  # one number: the rows handed out
+    rows: Int32Array  # hash slot to row; row zero is empty
+    used: Int32Array  # one number: the rows handed out
     # A row holds a weight per tag, then one per BIES place and one per label. Those are added to
     # every tag of that place or label, so that what is learnt of one label helps the others.
-    weights: Floats
-    squares: Floats
-    transitions: Floats
-    transition_squares: Floats
+    weights: Float32Array
+    squares: Float32Array
+    transitions: Float32Array
+    transition_squares: Float32Array
 
 
 class _Shard(NamedTuple):
-    description: Ints
-    unspaced: Flags
-    tags: Ints
-    sentences: Ints  # rows of (first, end, example)
-    unmarked_costs: Floats  # per example
-    weak: Flags  # per example
+    description: Int32Array
+    unspaced: BoolArray
+    tags: Int32Array
+    sentences: Int32Array  # rows of (first, end, example)
+    unmarked_costs: Float32Array  # per example
+    weak: BoolArray  # per example
 
 
 class CrfLearner:
@@ -210,7 +210,7 @@ class CrfLearner:
 
 
 @kernel
-def _add_shared(sums: Floats, tags: int, scores: Floats) -> None:
+def _add_shared(sums: Float32Array, tags: int, scores: Float32Array) -> None:
     for row in range(len(sums)):
         scores[row, OUTSIDE] = sums[row, OUTSIDE]
         for tag in range(1, tags):
@@ -291,7 +291,7 @@ def _learn(
 
 @kernel
 def _drop_features(
-    slots: Ints, edges: Ints, dropout: float, noise: int, add_copies: bool, kept: Ints
+    slots: Int32Array, edges: Int32Array, dropout: float, noise: int, add_copies: bool, kept: Int32Array
 ) -> None:
     """Write the features that survive into ``kept``, and move ``edges`` to match."""
     start, count = 0, 0
@@ -303,7 +303,9 @@ def _drop_features(
 
 
 @kernel
-def _sum_weights(rows: Ints, edges: Ints, weights: Floats, factor: float, sums: Floats) -> None:
+def _sum_weights(
+    rows: Int32Array, edges: Int32Array, weights: Float32Array, factor: float, sums: Float32Array
+) -> None:
     """For each token, ``factor`` times the sum of the weights of the rows between its edges."""
     for token in range(len(edges) - 1):
         for column in range(0, weights.shape[1], LANES):
@@ -314,7 +316,9 @@ def _sum_weights(rows: Ints, edges: Ints, weights: Floats, factor: float, sums: 
 
 
 @kernel
-def _step(weights: Floats, squares: Floats, row: int, gradient: Floats, source: int, rate: float) -> None:
+def _step(
+    weights: Float32Array, squares: Float32Array, row: int, gradient: Float32Array, source: int, rate: float
+) -> None:
     for column in range(weights.shape[1]):
         change = gradient[source, column]
         squares[row, column] += change * change

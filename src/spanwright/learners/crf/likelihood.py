@@ -5,8 +5,8 @@ The loss is log(sum over all paths) - log(sum over the allowed paths, each less 
 
 import numpy as np
 
-from spanwright.kernels import Floats, Ints, kernel
-from spanwright.learners.lattice import Lattice, sweep
+from spanwright.kernels import Float32Array, Int32Array, kernel
+from spanwright.learners.lattice import Lattice, forward_backward
 from spanwright.learners.protocol import UNMARKED
 from spanwright.learners.tags import OUTSIDE, opens
 
@@ -17,12 +17,12 @@ _NEGLIGIBLE = 1e-6
 @kernel
 def sentence_gradient(
     lattice: Lattice,
-    scores: Floats,
-    tags: Ints,
-    unmarked_costs: Floats,
+    scores: Float32Array,
+    tags: Int32Array,
+    unmarked_costs: Float32Array,
     miss_cost: float,
-    gradient: Floats,
-    transition_gradient: Floats,
+    gradient: Float32Array,
+    transition_gradient: Float32Array,
 ) -> None:
     """Write the gradient for the scores, and add to that for the transitions.
 
@@ -35,7 +35,7 @@ def sentence_gradient(
     for token in range(size):
         if tags[token] > OUTSIDE:
             adjusted[token, OUTSIDE] += miss_cost
-    sweep(lattice, adjusted, False, False)
+    forward_backward(lattice, adjusted, False, False)
     _add_expectations(lattice, size, 1.0, gradient, transition_gradient)
 
     complete = unmarked_costs.min() == np.inf
@@ -57,12 +57,14 @@ def sentence_gradient(
                 cost = unmarked_costs[(tag - 1) // 4]
                 if opens(tag) or cost == np.inf:
                     adjusted[token, tag] -= cost
-    sweep(lattice, adjusted, False, False)
+    forward_backward(lattice, adjusted, False, False)
     _add_expectations(lattice, size, -1.0, gradient, transition_gradient)
 
 
 @kernel
-def _add_expectations(lattice: Lattice, size: int, sign: float, tags: Floats, transitions: Floats) -> None:
+def _add_expectations(
+    lattice: Lattice, size: int, sign: float, tags: Float32Array, transitions: Float32Array
+) -> None:
     _, steps, _, potentials, forward, backward, _, totals, shrinks = lattice
     for token in range(size):
         for tag in range(len(transitions)):

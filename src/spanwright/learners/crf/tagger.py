@@ -5,7 +5,16 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from spanwright.kernels import Bytes, Flags, Floats, Ints, Shorts, Tensors, inner_kernel, kernel
+from spanwright.kernels import (
+    BoolArray,
+    Float32Array,
+    Int16Array,
+    Int32Array,
+    Tensors,
+    UInt8Array,
+    inner_kernel,
+    kernel,
+)
 from spanwright.kernels.simd import (
     LANES,
     add_shorts,
@@ -38,9 +47,9 @@ class _Packed(NamedTuple):
     """The weights in as little room as is quick to read, so that most of them stay in the cache."""
 
     # For each run of slots: a bit for each that has a row, and above those bits the number of rows before.
-    runs: Ints
+    runs: Int32Array
     run_bits: int  # a run has 2 ** run_bits slots
-    rows: Shorts  # row zero is empty
+    rows: Int16Array  # row zero is empty
     unit: float  # what a one in the rows stands for
 
 
@@ -51,10 +60,10 @@ class CrfTagger:
         self,
         templates: Sequence[Sequence[str]],
         knowledge_count: int,
-        frequencies: Bytes,
-        slots: Ints,
+        frequencies: UInt8Array,
+        slots: Int32Array,
         weights: np.ndarray,
-        transitions: Floats,
+        transitions: Float32Array,
     ) -> None:
         self.transitions = transitions
         self._template_names = templates
@@ -66,7 +75,7 @@ class CrfTagger:
         self._weights = weights.astype(np.float16)
         self._packed = _pack(slots, self._weights.astype(np.float32))
 
-    def scores(self, tokens: Tokens, attributes: Ints) -> Floats:
+    def scores(self, tokens: Tokens, attributes: Int32Array) -> Float32Array:
         description = describe(tokens, attributes, self.frequencies)
         return _scores(description, tokens.kinds == UNSPACED, self._templates, self._packed)
 
@@ -84,7 +93,7 @@ class CrfTagger:
         return cls(state["templates"], state["knowledge_count"], **tensors)
 
 
-def _pack(slots: Ints, weights: Floats) -> _Packed:
+def _pack(slots: Int32Array, weights: Float32Array) -> _Packed:
     run_bits = 4 if len(slots) < 1 << 16 else 3
     run = 1 << run_bits
     counts = np.bincount(slots >> run_bits, minlength=SLOTS // run)
@@ -97,7 +106,9 @@ def _pack(slots: Ints, weights: Floats) -> _Packed:
 
 
 @kernel
-def _scores(description: Ints, unspaced: Flags, templates: Templates, packed: _Packed) -> Floats:
+def _scores(
+    description: Int32Array, unspaced: BoolArray, templates: Templates, packed: _Packed
+) -> Float32Array:
     scores = aligned(len(unspaced), packed.rows.shape[1], np.float32)
     for which, groups in by_set(unspaced):
         chosen = templates[which]
@@ -110,7 +121,7 @@ def _scores(description: Ints, unspaced: Flags, templates: Templates, packed: _P
 
 
 @inner_kernel
-def _look_up(slots: Ints, count: int, packed: _Packed) -> None:
+def _look_up(slots: Int32Array, count: int, packed: _Packed) -> None:
     """Replace each slot by where its row starts."""
     run = 1 << packed.run_bits
     for template in range(count):
@@ -121,7 +132,9 @@ def _look_up(slots: Ints, count: int, packed: _Packed) -> None:
 
 
 @inner_kernel
-def _add_up(starts: Ints, count: int, packed: _Packed, groups: Ints, group: int, scores: Floats) -> None:
+def _add_up(
+    starts: Int32Array, count: int, packed: _Packed, groups: Int32Array, group: int, scores: Float32Array
+) -> None:
     """Four tokens at a time, so that their reads from memory overlap."""
     weights = packed.rows
     for column in range(0, weights.shape[1], LANES):

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from spanwright.kernels import Flags, Ints, indexes_of, inner_kernel, kernel, text_key
+from spanwright.kernels import BoolArray, Int32Array, indexes_of, inner_kernel, kernel, text_key
 from spanwright.kernels.simd import (
     LANES,
     aligned,
@@ -51,9 +51,9 @@ WORD_TEMPLATES = (
 
 
 class TemplateSet(NamedTuple):
-    parts: Ints  # the distinct ones: rows of (attribute, distance)
-    uses: Ints  # (templates, _PARTS): indexes into the parts; an unused one is the index after the last
-    seeds: Ints
+    parts: Int32Array  # the distinct ones: rows of (attribute, distance)
+    uses: Int32Array  # (templates, _PARTS): indexes into the parts; an unused one is the index after the last
+    seeds: Int32Array
 
 
 # The set for a character of an unspaced script, and the set for any other token.
@@ -114,7 +114,7 @@ def _parse_part(part: str, names: list[str]) -> tuple[int, int]:
 
 
 @kernel
-def work_space(templates: TemplateSet) -> tuple[Ints, Ints]:
+def work_space(templates: TemplateSet) -> tuple[Int32Array, Int32Array]:
     """The ``values`` and ``slots`` for ``hash_features``."""
     values = aligned(len(templates.parts) + 1, LANES, np.int32)
     values[-1] = 1
@@ -122,7 +122,7 @@ def work_space(templates: TemplateSet) -> tuple[Ints, Ints]:
 
 
 @kernel
-def by_set(unspaced: Flags) -> tuple[tuple[int, Ints], tuple[int, Ints]]:
+def by_set(unspaced: BoolArray) -> tuple[tuple[int, Int32Array], tuple[int, Int32Array]]:
     """Each set of templates, with its tokens in rows of LANES. The last token is repeated to fill its row.
 
     Neighbours are quickest to read, so the commoner set gets every token, and the other redoes its own.
@@ -133,7 +133,7 @@ def by_set(unspaced: Flags) -> tuple[tuple[int, Ints], tuple[int, Ints]]:
 
 
 @kernel
-def _in_rows(tokens: Ints) -> Ints:
+def _in_rows(tokens: Int32Array) -> Int32Array:
     filled = np.empty(-(-len(tokens) // LANES) * LANES, np.int32)
     for place in range(len(tokens)):
         filled[place] = tokens[place]
@@ -144,7 +144,12 @@ def _in_rows(tokens: Ints) -> Ints:
 
 @inner_kernel
 def hash_features(
-    description: Ints, groups: Ints, group: int, templates: TemplateSet, values: Ints, slots: Ints
+    description: Int32Array,
+    groups: Int32Array,
+    group: int,
+    templates: TemplateSet,
+    values: Int32Array,
+    slots: Int32Array,
 ) -> int:
     """For the tokens ``groups[group]``, write a row of ``slots`` for each template, and count the rows.
 
@@ -174,7 +179,12 @@ def hash_features(
 
 @kernel
 def feature_slots(
-    description: Ints, unspaced: Flags, first: int, templates: Templates, slots: Ints, edges: Ints
+    description: Int32Array,
+    unspaced: BoolArray,
+    first: int,
+    templates: Templates,
+    slots: Int32Array,
+    edges: Int32Array,
 ) -> None:
     """Hash the features of the tokens from ``first`` on. Token n gets ``slots[edges[n] : edges[n + 1]]``."""
     size = len(edges) - 1

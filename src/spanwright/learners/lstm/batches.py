@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spanwright.kernels import Floats, Ints
+from spanwright.kernels import Float32Array, Int32Array
 from spanwright.learners.lstm.inputs import ABSENT, Encoder
 from spanwright.learners.protocol import Example
 
 
 class Sentence(NamedTuple):
-    rows: Ints  # (tokens, columns)
-    tags: Ints
-    unmarked_costs: Floats
+    rows: Int32Array  # (tokens, columns)
+    tags: Int32Array
+    unmarked_costs: Float32Array
     weak: bool
 
 
@@ -39,7 +39,7 @@ def endless_batches(
             yield [sentences[index] for index in order[start : start + size]]
 
 
-def pad(sentences: Sequence[Ints]) -> tuple[Ints, Ints]:
+def pad(sentences: Sequence[Int32Array]) -> tuple[Int32Array, Int32Array]:
     """Rows as (time, sentences, columns), and the sentences' lengths."""
     lengths = np.array([len(rows) for rows in sentences], np.int32)
     padded = np.full((lengths.max(), len(sentences), sentences[0].shape[1]), ABSENT, np.int32)

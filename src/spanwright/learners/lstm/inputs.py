@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spanwright.kernels import Bytes, Ints, kernel, mix
+from spanwright.kernels import Int32Array, UInt8Array, kernel, mix
 from spanwright.learners.crf.features import ATTRIBUTES, REACH, count_frequencies, describe
 from spanwright.learners.lstm.settings import LstmSettings
 from spanwright.text.tokens import UNSPACED, UPPER, Tokens
@@ -28,7 +28,7 @@ _FEWEST_USES = 2
 _FEWEST_DOCUMENTS_FOR_BIGRAM = 3
 
 
-class Layout(NamedTuple):
+class InputColumns(NamedTuple):
     """The columns of an encoded text: words and bigrams in the window, then traits, then letters."""
 
     window: int
@@ -53,15 +53,15 @@ class Layout(NamedTuple):
 
 @dataclass(frozen=True)
 class Encoder:
-    layout: Layout
-    frequencies: Bytes
-    known_slots: Ints
+    layout: InputColumns
+    frequencies: UInt8Array
+    known_slots: Int32Array
 
     @property
     def row_count(self) -> int:
         return FIRST_KNOWN + len(self.known_slots)
 
-    def encode(self, tokens: Tokens, attributes: Ints) -> Ints:
+    def encode(self, tokens: Tokens, attributes: Int32Array) -> Int32Array:
         """(tokens, columns of the layout)"""
         rows = self._rows[_slots(self.layout, self.frequencies, tokens, attributes)]
         grams = np.pad(rows[:, : BIGRAM + 1], ((REACH, REACH), (0, 0)))
@@ -72,24 +72,24 @@ class Encoder:
         ]
         return np.column_stack([*window, rows[:, BIGRAM + 1 :]])
 
-    def grams(self, tokens: Tokens, attributes: Ints) -> Ints:
+    def grams(self, tokens: Tokens, attributes: Int32Array) -> Int32Array:
         """(tokens, 2): the row of each word, and of the bigram that it begins."""
-        return self._rows[_slots(Layout(0, 0, 0), self.frequencies, tokens, attributes)]
+        return self._rows[_slots(InputColumns(0, 0, 0), self.frequencies, tokens, attributes)]
 
     @cached_property
-    def _rows(self) -> Ints:
+    def _rows(self) -> Int32Array:
         rows = np.full(_SLOTS, UNSEEN, np.int32)
         rows[0] = ABSENT
         rows[self.known_slots] = np.arange(FIRST_KNOWN, self.row_count)
         return rows
 
 
-def fit_encoder(settings: LstmSettings, texts: Sequence[tuple[Tokens, Ints]]) -> Encoder:
+def fit_encoder(settings: LstmSettings, texts: Sequence[tuple[Tokens, Int32Array]]) -> Encoder:
     """``texts`` are all the training texts, each with its attributes."""
-    layout = Layout(settings.window, 0, 0)
+    layout = InputColumns(settings.window, 0, 0)
     if settings.traits:
         letters = _LETTERS if _has_spelling(tokens for tokens, _ in texts) else 0
-        layout = Layout(settings.window, len(_TRAITS) + texts[0][1].shape[1], letters)
+        layout = InputColumns(settings.window, len(_TRAITS) + texts[0][1].shape[1], letters)
     frequencies = count_frequencies(tokens for tokens, _ in texts)
     uses, documents = np.zeros(_SLOTS, np.int64), np.zeros(_SLOTS, np.int32)
     for tokens, attributes in texts:
@@ -107,7 +107,9 @@ def _has_spelling(texts: Iterable[Tokens]) -> bool:
     return bool(counts[0] > 0.1 * counts.sum())
 
 
-def _slots(layout: Layout, frequencies: Bytes, tokens: Tokens, attributes: Ints) -> Ints:
+def _slots(
+    layout: InputColumns, frequencies: UInt8Array, tokens: Tokens, attributes: Int32Array
+) -> Int32Array:
     """Per token: the word, the bigram that it begins, the traits and the letters. Zero means none."""
     description = describe(tokens, attributes, frequencies).T[REACH:-REACH]
     traits = np.column_stack([description[:, _TRAIT_COLUMNS], attributes])[:, : layout.traits]
@@ -118,7 +120,14 @@ def _slots(layout: Layout, frequencies: Bytes, tokens: Tokens, attributes: Ints)
 
 
 @kernel
-def _hash(words: Ints, traits: Ints, letters: Ints, starts: Ints, ends: Ints, letter_count: int) -> Ints:
+def _hash(
+    words: Int32Array,
+    traits: Int32Array,
+    letters: Int32Array,
+    starts: Int32Array,
+    ends: Int32Array,
+    letter_count: int,
+) -> Int32Array:
     first_letter = 2 + traits.shape[1]
     slots = np.zeros((len(words), first_letter + letter_count), np.int32)
     for token in range(len(words)):

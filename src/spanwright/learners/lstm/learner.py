@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from spanwright.errors import UsageError
-from spanwright.kernels import Ints, Tensors
+from spanwright.kernels import Int32Array, Tensors
 from spanwright.knowledge.source import Attribute
 from spanwright.learners.lstm.batches import Sentence, endless_batches, pad
 from spanwright.learners.lstm.export import export
@@ -31,7 +31,7 @@ _ANSWER_DROPOUT = 0.5
 _AVERAGE_EVERY, _AVERAGE_RATE = 10, 0.03
 
 
-class Step(NamedTuple):
+class TaskBatches(NamedTuple):
     """A batch for the main task and one for the auxiliary task. Either may be empty."""
 
     main: Sequence[Sentence]
@@ -74,7 +74,7 @@ class LstmLearner:
         self.steps = 0
         self._optimisers = new_optimisers(self.network)
 
-    def pretrain_embeddings(self, texts: Sequence[tuple[Tokens, Ints]], seed: int) -> None:
+    def pretrain_embeddings(self, texts: Sequence[tuple[Tokens, Int32Array]], seed: int) -> None:
         grams = [self._encoder.grams(*text) for text in texts]
         for kind in (WORD, BIGRAM):
             rows, vectors = pretrain([each[:, kind] for each in grams], self._settings.embedding_size, seed)
@@ -82,7 +82,7 @@ class LstmLearner:
 
     def plan_epoch(
         self, main: Sequence[Sentence], auxiliary: Sequence[Sentence], random: np.random.Generator
-    ) -> list[Step]:
+    ) -> list[TaskBatches]:
         """The task with fewer batches starts again until the other is through."""
         if not main:
             raise UsageError(
@@ -94,9 +94,9 @@ class LstmLearner:
         one_pass = math.ceil(max(len(main) / main_size, len(auxiliary) / settings.batch_size))
         mains = endless_batches(main, main_size, random)
         others = endless_batches(auxiliary, settings.batch_size, random) if auxiliary else repeat([])
-        return [Step(next(mains), next(others)) for _ in range(settings.epoch_steps or one_pass)]
+        return [TaskBatches(next(mains), next(others)) for _ in range(settings.epoch_steps or one_pass)]
 
-    def learn(self, step: Step, random: np.random.Generator) -> None:
+    def learn(self, step: TaskBatches, random: np.random.Generator) -> None:
         self.network.zero_grad()
         torch.autograd.backward(self.loss(step, random))
         for optimiser in self._optimisers:
@@ -108,7 +108,7 @@ class LstmLearner:
                 mean.data.lerp_(weight.data, rate)
         self.steps += 1
 
-    def loss(self, step: Step, random: np.random.Generator) -> Tensor:
+    def loss(self, step: TaskBatches, random: np.random.Generator) -> Tensor:
         """Equation 12, each task's loss being its mean over sentences."""
         weight = self._settings.main_weight if step.auxiliary else 1.0
         total = torch.zeros((), device=self._device)

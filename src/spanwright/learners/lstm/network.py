@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from spanwright.learners.lstm.inputs import ABSENT, Layout
+from spanwright.learners.lstm.inputs import ABSENT, InputColumns
 from spanwright.learners.lstm.settings import LstmSettings
 from spanwright.learners.tags import BEGIN, OUTSIDE, SINGLE, tag_count
 
@@ -17,7 +17,7 @@ def softmax_classes(label_count: int) -> list[int]:
 class Embedder(nn.Module):
     """Equation 1, followed by the sum of the traits and a convolution over the word's letters."""
 
-    def __init__(self, layout: Layout, row_count: int, size: int) -> None:
+    def __init__(self, layout: InputColumns, row_count: int, size: int) -> None:
         super().__init__()
         self.layout = layout
         self.width = size * (layout.grams + bool(layout.traits) + bool(layout.letters))
@@ -76,7 +76,7 @@ class Network(nn.Module):
     """An LSTM with a head and, if ``auxiliary``, a second pair whose LSTM the main head also reads."""
 
     def __init__(
-        self, settings: LstmSettings, layout: Layout, row_count: int, label_count: int, auxiliary: bool
+        self, settings: LstmSettings, layout: InputColumns, row_count: int, label_count: int, auxiliary: bool
     ) -> None:
         super().__init__()
         self.settings = settings

@@ -5,10 +5,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from spanwright.kernels import Floats, Ints, Tensors
+from spanwright.kernels import Float32Array, Int32Array, Tensors
 from spanwright.kernels.simd import padded
 from spanwright.learners.lstm.batches import pad
-from spanwright.learners.lstm.inputs import Encoder, Layout
+from spanwright.learners.lstm.inputs import Encoder, InputColumns
 from spanwright.learners.onnx import open_session, require_extra
 from spanwright.text.tokens import Tokens
 
@@ -18,7 +18,7 @@ _BATCH = 8
 class LstmTagger:
     """``graph`` is an ONNX model from padded rows and lengths to a score for each BIOES tag."""
 
-    def __init__(self, encoder: Encoder, graph: bytes, transitions: Floats) -> None:
+    def __init__(self, encoder: Encoder, graph: bytes, transitions: Float32Array) -> None:
         self.transitions = transitions
         self.frequencies = encoder.frequencies
         self._encoder = encoder
@@ -26,7 +26,7 @@ class LstmTagger:
         require_extra("onnx", "An LSTM model", "onnxruntime")
         self._session = open_session(graph)
 
-    def scores(self, tokens: Tokens, attributes: Ints) -> Floats:
+    def scores(self, tokens: Tokens, attributes: Int32Array) -> Float32Array:
         return score_sentences(self._run, self._encoder, tokens, attributes, len(self.transitions))
 
     def save(self) -> tuple[Mapping[str, Any], Tensors]:
@@ -39,17 +39,21 @@ class LstmTagger:
 
     @classmethod
     def load(cls, state: Mapping[str, Any], tensors: Tensors) -> Self:
-        encoder = Encoder(Layout(**state["layout"]), tensors["frequencies"], tensors["slots"])
+        encoder = Encoder(InputColumns(**state["layout"]), tensors["frequencies"], tensors["slots"])
         return cls(encoder, tensors["onnx"].tobytes(), tensors["transitions"])
 
-    def _run(self, rows: Ints, lengths: Ints) -> Floats:
-        scores: Floats = self._session.run(None, {"rows": rows, "lengths": lengths})[0]
+    def _run(self, rows: Int32Array, lengths: Int32Array) -> Float32Array:
+        scores: Float32Array = self._session.run(None, {"rows": rows, "lengths": lengths})[0]
         return scores
 
 
 def score_sentences(
-    network: Callable[[Ints, Ints], Floats], encoder: Encoder, tokens: Tokens, attributes: Ints, tags: int
-) -> Floats:
+    network: Callable[[Int32Array, Int32Array], Float32Array],
+    encoder: Encoder,
+    tokens: Tokens,
+    attributes: Int32Array,
+    tags: int,
+) -> Float32Array:
     """A few sentences at a time, so that the network's memory does not grow with the document."""
     rows = encoder.encode(tokens, attributes)
     scores = np.zeros((len(tokens), padded(tags)), np.float32)

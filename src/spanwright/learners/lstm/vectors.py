@@ -6,7 +6,7 @@ import numpy as np
 from gensim.models import Word2Vec
 from gensim.models.word2vec import MAX_WORDS_IN_BATCH
 
-from spanwright.kernels import Floats, Ints
+from spanwright.kernels import Float32Array, Int32Array
 from spanwright.learners.lstm.inputs import FIRST_KNOWN
 
 # A small corpus is gone over more often, until about this many tokens are seen.
@@ -14,7 +14,7 @@ _TOKENS, _FEWEST_EPOCHS, _MOST_EPOCHS = 3_000_000, 2, 20
 _SPREAD = 0.5
 
 
-def pretrain(texts: Sequence[Ints], size: int, seed: int) -> tuple[list[int], Floats]:
+def pretrain(texts: Sequence[Int32Array], size: int, seed: int) -> tuple[list[int], Float32Array]:
     """From texts as rows of the embedding table: the rows that occur, and a vector for each."""
     known = [rows[rows >= FIRST_KNOWN] for rows in texts]
     total = sum(map(len, known))
@@ -35,7 +35,7 @@ class _Pieces:
     Words are strings, because gensim takes an integer now for a word and now for a place in its vocabulary.
     """
 
-    def __init__(self, texts: Sequence[Ints]) -> None:
+    def __init__(self, texts: Sequence[Int32Array]) -> None:
         self._texts = texts
 
     def __iter__(self) -> Iterator[list[str]]:

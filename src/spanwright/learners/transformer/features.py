@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spanwright.kernels import Ints
+from spanwright.kernels import Int32Array
 from spanwright.learners.transformer.pieces import Pieces
 from spanwright.text.tokens import PARAGRAPH, Tokens
 
@@ -10,7 +10,7 @@ from spanwright.text.tokens import PARAGRAPH, Tokens
 TABLE_ROWS = 1 << 13
 
 
-def feature_rows(tokens: Tokens, pieces: Pieces, attributes: Ints) -> Ints:
+def feature_rows(tokens: Tokens, pieces: Pieces, attributes: Int32Array) -> Int32Array:
     """(tokens, features). The knowledge's attributes come first, in their own order."""
     shared = pieces.firsts[1:] == pieces.lasts[:-1]
     layout = [

@@ -7,7 +7,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from spanwright.kernels import Floats, Ints, kernel
+from spanwright.kernels import Float32Array, Int32Array, kernel
 
 
 def is_fast() -> bool:
@@ -40,7 +40,9 @@ class _Product(torch.autograd.Function):
         return _multiply(gradient, layer.scales, layer.matrix, layer.smoothing, no_bias), None
 
 
-def _multiply(rows: Tensor, before: Floats, matrix: Tensor, after: Floats, bias: Floats) -> Tensor:
+def _multiply(
+    rows: Tensor, before: Float32Array, matrix: Tensor, after: Float32Array, bias: Float32Array
+) -> Tensor:
     """(rows * before) @ matrix * after + bias"""
     rounded, scales = rounded_rows(rows, before)
     sums = torch._int_mm(rounded, matrix).numpy()
@@ -48,7 +50,7 @@ def _multiply(rows: Tensor, before: Floats, matrix: Tensor, after: Floats, bias:
     return torch.from_numpy(sums.view(np.float32))
 
 
-def rounded_rows(rows: Tensor, factors: Floats) -> tuple[Tensor, Floats]:
+def rounded_rows(rows: Tensor, factors: Float32Array) -> tuple[Tensor, Float32Array]:
     """``rows * factors`` in int8, and for each row the scale that restores it."""
     rounded, scales = torch.empty(rows.shape, dtype=torch.int8), np.empty(len(rows), np.float32)
     _round(rows.detach().contiguous().numpy(), factors, rounded.numpy(), scales)
@@ -56,7 +58,9 @@ def rounded_rows(rows: Tensor, factors: Floats) -> tuple[Tensor, Floats]:
 
 
 @kernel
-def _round(rows: Floats, factors: Floats, rounded: NDArray[np.int8], scales: Floats) -> None:
+def _round(
+    rows: Float32Array, factors: Float32Array, rounded: NDArray[np.int8], scales: Float32Array
+) -> None:
     scaled = np.empty(len(factors), np.float32)
     bits = scaled.view(np.int32)  # without the sign these sort as the floats do, and compare faster
     largest = np.empty(1, np.int32)
@@ -74,7 +78,7 @@ def _round(rows: Floats, factors: Floats, rounded: NDArray[np.int8], scales: Flo
 
 
 @kernel
-def _restore(sums: Ints, scales: Floats, factors: Floats, bias: Floats) -> None:
+def _restore(sums: Int32Array, scales: Float32Array, factors: Float32Array, bias: Float32Array) -> None:
     """In place: the integers are replaced by floats."""
     floats, restored = sums.view(np.float32), np.empty(len(factors), np.float32)
     for row in range(len(sums)):

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from spanwright.kernels import Floats, Ints, Tensors
+from spanwright.kernels import Float32Array, Int32Array, Tensors
 from spanwright.knowledge.source import Attribute
 from spanwright.learners.crf.likelihood import sentence_gradient
 from spanwright.learners.lattice import new_lattice
@@ -17,7 +17,7 @@ from spanwright.learners.transformer.encoders import Pretrained
 from spanwright.learners.transformer.network import Network
 from spanwright.learners.transformer.settings import TransformerSettings
 from spanwright.learners.transformer.tagger import TransformerTagger
-from spanwright.learners.transformer.windows import Passage
+from spanwright.learners.transformer.windows import LabelledWindow
 
 _TABLE_RATE = 10.0  # each row of the feature table is seldom used, so it takes larger steps
 _ANSWER_DROPOUT = 0.5
@@ -32,7 +32,7 @@ class TransformerLearner:
         pretrained: Pretrained,
         label_count: int,
         attributes: Sequence[Attribute],
-        sample: Sequence[Passage],
+        sample: Sequence[LabelledWindow],
         seed: int,
     ) -> None:
         self._settings, self._pretrained = settings, pretrained
@@ -67,7 +67,7 @@ class TransformerLearner:
         self._scaler = torch.amp.GradScaler(self.device.type, enabled=half == torch.float16)
 
     def learn(
-        self, batch: Sequence[Passage], auxiliary: bool, pace: float, random: np.random.Generator
+        self, batch: Sequence[LabelledWindow], auxiliary: bool, pace: float, random: np.random.Generator
     ) -> None:
         """One step, at ``pace`` times the learning rate."""
         for group in self._optimiser.param_groups:
@@ -112,12 +112,12 @@ class TransformerLearner:
             state.setdefault(int(index), {})[name] = torch.tensor(array)
         self._optimiser.load_state_dict(self._optimiser.state_dict() | {"state": state})
 
-    def _read(self, ids: Ints) -> Floats:
+    def _read(self, ids: Int32Array) -> Float32Array:
         with torch.no_grad(), self._mixed_precision:
-            scores: Floats = self.network.eval()(self._tensor(ids[None]))[0].numpy(force=True)
+            scores: Float32Array = self.network.eval()(self._tensor(ids[None]))[0].numpy(force=True)
         return scores
 
-    def _padded(self, batch: Sequence[Passage], random: np.random.Generator) -> tuple[Tensor, Tensor]:
+    def _padded(self, batch: Sequence[LabelledWindow], random: np.random.Generator) -> tuple[Tensor, Tensor]:
         """The pieces, some of them hidden so that context is learnt, and which are not padding."""
         frame, mask = self._pretrained.frame, self._pretrained.mask
         windows = [frame.framed(passage.pieces, passage.window) for passage in batch]
@@ -130,7 +130,7 @@ class TransformerLearner:
             ids[index, : len(window)], attention[index, : len(window)] = window, 1
         return self._tensor(ids), self._tensor(attention)
 
-    def _loss(self, passage: Passage, by_piece: Tensor, random: np.random.Generator) -> Tensor:
+    def _loss(self, passage: LabelledWindow, by_piece: Tensor, random: np.random.Generator) -> Tensor:
         """A stand-in whose gradient is that of the CRF's loss on partial labels, which a kernel computes."""
         example, pieces, features, window, first, end, tags, costs, _ = passage
         shift = self._pretrained.frame.shift(window)
@@ -150,5 +150,5 @@ class TransformerLearner:
         sentence_gradient(lattice, values, tags, costs, self._settings.miss_cost, gradient, transitions)
         return (scores * torch.from_numpy(gradient[1:-1]).to(self.device)).sum()
 
-    def _tensor(self, numbers: Ints) -> Tensor:
+    def _tensor(self, numbers: Int32Array) -> Tensor:
         return torch.from_numpy(numbers).to(self.device, torch.int64)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spanwright.kernels import Ints
+from spanwright.kernels import Int32Array
 from spanwright.text.tokens import JOINED, Tokens
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -16,9 +16,9 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 class Pieces(NamedTuple):
     """A token may have several pieces, and several tokens may share one."""
 
-    ids: Ints
-    firsts: Ints  # per token: its first piece
-    lasts: Ints
+    ids: Int32Array
+    firsts: Int32Array  # per token: its first piece
+    lasts: Int32Array
 
 
 class Window(NamedTuple):
@@ -38,7 +38,7 @@ class Frame(NamedTuple):
     window: int
     overlap: int
 
-    def framed(self, pieces: Pieces, window: Window) -> Ints:
+    def framed(self, pieces: Pieces, window: Window) -> Int32Array:
         return np.array([*self.opening, *pieces.ids[window.low : window.high], *self.closing], np.int32)
 
     def shift(self, window: Window) -> int:

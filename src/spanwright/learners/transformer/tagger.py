@@ -7,7 +7,7 @@ from typing import Any, Protocol, Self
 
 import numpy as np
 
-from spanwright.kernels import Bytes, Floats, Ints, Tensors
+from spanwright.kernels import Float32Array, Int32Array, Tensors, UInt8Array
 from spanwright.kernels.simd import padded
 from spanwright.learners.crf.tagger import CrfTagger
 from spanwright.learners.onnx import open_session, require_extra
@@ -23,17 +23,17 @@ _GUESS_MARGIN = 6.0
 
 
 class Encoder(Protocol):
-    def __call__(self, ids: Ints) -> Floats:
+    def __call__(self, ids: Int32Array) -> Float32Array:
         """(pieces, 2, tags): for each piece of a window, of a token that it begins and one that it ends."""
 
 
 class OnnxEncoder:
-    def __init__(self, graph: Bytes, weights: Bytes) -> None:
+    def __init__(self, graph: UInt8Array, weights: UInt8Array) -> None:
         self.graph, self.weights = graph, weights
         self._session = open_session(graph.tobytes(), weights)
 
-    def __call__(self, ids: Ints) -> Floats:
-        scores: Floats = self._session.run(None, {"ids": ids[None].astype(np.int64)})[0][0]
+    def __call__(self, ids: Int32Array) -> Float32Array:
+        scores: Float32Array = self._session.run(None, {"ids": ids[None].astype(np.int64)})[0][0]
         return scores
 
 
@@ -44,29 +44,29 @@ class TransformerTagger:
     encoder: Encoder
     splitter: Splitter
     frame: Frame
-    table: Floats  # (feature rows, tags)
+    table: Float32Array  # (feature rows, tags)
     crf: Tagger
     crf_share: float = 0.0
 
     @cached_property
-    def transitions(self) -> Floats:
+    def transitions(self) -> Float32Array:
         """The encoder has none of its own. Decoding keeps to the legal ones all the same."""
         return np.float32(self.crf_share) * self.crf.transitions
 
     @property
-    def frequencies(self) -> Bytes:
+    def frequencies(self) -> UInt8Array:
         return self.crf.frequencies
 
-    def scores(self, tokens: Tokens, attributes: Ints) -> Floats:
+    def scores(self, tokens: Tokens, attributes: Int32Array) -> Float32Array:
         return self.blended(tokens, attributes, self.own_scores(tokens, attributes, tokens.sentences()))
 
     def own_scores(
         self,
         tokens: Tokens,
-        attributes: Ints,
+        attributes: Int32Array,
         sentences: Iterable[Sequence[int]],
-        guess: Ints | int = OUTSIDE,
-    ) -> Floats:
+        guess: Int32Array | int = OUTSIDE,
+    ) -> Float32Array:
         """The encoder reads only ``sentences``, as rows (first, end). The rest gets the tags ``guess``."""
         tags = self.table.shape[1]
         scores = np.zeros((len(tokens), padded(tags)), np.float32)
@@ -89,7 +89,7 @@ class TransformerTagger:
             )
         return scores
 
-    def blended(self, tokens: Tokens, attributes: Ints, own_scores: Floats) -> Floats:
+    def blended(self, tokens: Tokens, attributes: Int32Array, own_scores: Float32Array) -> Float32Array:
         share = np.float32(self.crf_share)
         return (1 - share) * own_scores + share * self.crf.scores(tokens, attributes)
 
@@ -128,17 +128,17 @@ class Focused:
 
     whole: TransformerTagger
     sentences: Iterable[Sequence[int]]
-    guess: Ints | int = OUTSIDE
+    guess: Int32Array | int = OUTSIDE
 
     @property
-    def transitions(self) -> Floats:
+    def transitions(self) -> Float32Array:
         return self.whole.transitions
 
     @property
-    def frequencies(self) -> Bytes:
+    def frequencies(self) -> UInt8Array:
         return self.whole.frequencies
 
-    def scores(self, tokens: Tokens, attributes: Ints) -> Floats:
+    def scores(self, tokens: Tokens, attributes: Int32Array) -> Float32Array:
         own = self.whole.own_scores(tokens, attributes, self.sentences, self.guess)
         return self.whole.blended(tokens, attributes, own)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spanwright.kernels import Doubles, Floats, Ints
+from spanwright.kernels import Float32Array, Float64Array, Int32Array
 from spanwright.learners.protocol import UNKNOWN, Example
 from spanwright.learners.tags import read_spans
 from spanwright.learners.transformer.features import feature_rows
@@ -19,15 +19,15 @@ _UNKNOWN_WORTH = 0.1  # of a token
 _SORTED_TOGETHER = 128  # passages, so that those in one batch are of about one length
 
 
-class Passage(NamedTuple):
+class LabelledWindow(NamedTuple):
     example: Example
     pieces: Pieces
-    features: Ints  # of the whole example
+    features: Int32Array  # of the whole example
     window: Window
     first: int  # the tokens that begin in the window
     end: int
-    tags: Ints  # of those tokens
-    costs: Floats  # of an entity where none is marked
+    tags: Int32Array  # of those tokens
+    costs: Float32Array  # of an entity where none is marked
     worth: float
 
     @property
@@ -35,9 +35,12 @@ class Passage(NamedTuple):
         return self.window.high - self.window.low
 
 
-def passages_of(
-    examples: Sequence[Example], splitter: Splitter, frame: Frame, doubts: Iterable[Doubles] | None = None
-) -> list[Passage]:
+def labelled_windows(
+    examples: Sequence[Example],
+    splitter: Splitter,
+    frame: Frame,
+    doubts: Iterable[Float64Array] | None = None,
+) -> list[LabelledWindow]:
     """A passage is worth most if it has a rare name, or tokens of which another model had ``doubts``."""
     spans = [read_spans(each.tags) for each in examples]
     names = [
@@ -59,19 +62,23 @@ def passages_of(
             if first < end:
                 worth = min(_LEAST_WORTH + interest[first:end].sum(), 1.0)
                 tags, costs = example.tags[first:end], example.unmarked_costs
-                passages.append(Passage(example, pieces, features, window, first, end, tags, costs, worth))
+                passages.append(
+                    LabelledWindow(example, pieces, features, window, first, end, tags, costs, worth)
+                )
     return passages
 
 
-def weighed_size(passages: Iterable[Passage]) -> float:
+def weighted_size(passages: Iterable[LabelledWindow]) -> float:
     """The word pieces in one pass, in which each passage is drawn by its worth."""
     return sum(each.worth * each.size for each in passages)
 
 
-def draw(passages: Sequence[Passage], size: float, random: np.random.Generator) -> list[Passage]:
+def draw(
+    passages: Sequence[LabelledWindow], size: float, random: np.random.Generator
+) -> list[LabelledWindow]:
     """About ``size`` word pieces, in passes. None is drawn twice in one pass."""
-    drawn: list[Passage] = []
-    worths, passes = np.array([each.worth for each in passages]), size / max(weighed_size(passages), 1)
+    drawn: list[LabelledWindow] = []
+    worths, passes = np.array([each.worth for each in passages]), size / max(weighted_size(passages), 1)
     for done in range(int(np.ceil(passes)) if passages else 0):
         order = random.permutation(len(passages))
         marks = np.floor(np.cumsum(worths[order] * min(passes - done, 1)) + random.random())
@@ -79,11 +86,13 @@ def draw(passages: Sequence[Passage], size: float, random: np.random.Generator) 
     return drawn
 
 
-def batches_of(passages: Sequence[Passage], size: int, random: np.random.Generator) -> list[list[Passage]]:
+def batches_of(
+    passages: Sequence[LabelledWindow], size: int, random: np.random.Generator
+) -> list[list[LabelledWindow]]:
     """Of about ``size`` word pieces each, roughly in the order given."""
-    batches: list[list[Passage]] = []
+    batches: list[list[LabelledWindow]] = []
     for start in range(0, len(passages), _SORTED_TOGETHER):
-        group: list[list[Passage]] = []
+        group: list[list[LabelledWindow]] = []
         for passage in sorted(passages[start : start + _SORTED_TOGETHER], key=lambda each: each.size):
             if not group or (len(group[-1]) + 0.5) * passage.size > size:
                 group.append([])

@@ -17,7 +17,7 @@ from spanwright.io.progress import Progress
 from spanwright.learners.tags import OUTSIDE, read_spans
 from spanwright.project.settings import DataFile, Project
 from spanwright.training.checkpoint import discard_checkpoint, fingerprint
-from spanwright.training.corpus import Corpus, Reading, load_corpus
+from spanwright.training.corpus import Corpus, FeaturizedDocument, load_corpus
 from spanwright.training.examples import weak_example
 from spanwright.training.run import check_learner, check_training
 from spanwright.training.strategies import fit
@@ -118,7 +118,9 @@ def run_comparison(plan: Plan, folder: Path, progress: Progress) -> Comparison:
     )
 
 
-def _load(project: Project, test: Sequence[DataFile], progress: Progress) -> tuple[Corpus, list[Reading]]:
+def _load(
+    project: Project, test: Sequence[DataFile], progress: Progress
+) -> tuple[Corpus, list[FeaturizedDocument]]:
     if not test and not project.data.dev:
         raise UsageError("There is nothing to score the models on. Give --test or --dev.")
     corpus = load_corpus(project, progress)
@@ -145,7 +147,12 @@ def _sample(corpus: Corpus, varied: str, size: int, seed: int) -> Corpus:
 
 
 def _cell(
-    project: Project, seed: int, corpus: Corpus, judges: list[Reading], folder: Path, progress: Progress
+    project: Project,
+    seed: int,
+    corpus: Corpus,
+    judges: list[FeaturizedDocument],
+    folder: Path,
+    progress: Progress,
 ) -> Scores:
     learner, training = project.learner, project.training
     uses_crf = learner.name in ("crf", "transformer") or training.strategy != "merge"

@@ -8,15 +8,15 @@ import numpy as np
 
 from spanwright.io.progress import Progress
 from spanwright.model.recogniser import Model
-from spanwright.training.corpus import Reading
+from spanwright.training.corpus import FeaturizedDocument
 from spanwright.training.run import f1_by_label
 
 
 def compared(
     model: Model,
     models: Mapping[str, Model],
-    dev: Sequence[Reading],
-    raw: Sequence[Reading],
+    dev: Sequence[FeaturizedDocument],
+    raw: Sequence[FeaturizedDocument],
     progress: Progress,
 ) -> Model:
     """Without ``dev``, the spans that the first of ``models`` finds in ``raw`` stand in for the truth."""

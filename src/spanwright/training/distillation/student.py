@@ -10,7 +10,7 @@ import numpy as np
 
 from spanwright.errors import UsageError
 from spanwright.io.progress import Progress
-from spanwright.kernels import Ints
+from spanwright.kernels import Int32Array
 from spanwright.learners.catalog import LearnerSettings
 from spanwright.learners.crf.learner import CrfSettings
 from spanwright.learners.protocol import UNKNOWN, UNMARKED, Example
@@ -19,7 +19,7 @@ from spanwright.model.cascade import Cascade, FirstLook, first_look
 from spanwright.model.recogniser import Model
 from spanwright.project.settings import Project
 from spanwright.text.phrases import longest_rows
-from spanwright.training.corpus import Corpus, Reading, read
+from spanwright.training.corpus import Corpus, FeaturizedDocument, read
 from spanwright.training.distillation.side_by_side import compared
 from spanwright.training.distillation.teacher_labels import Taught, label_raw
 from spanwright.training.fitting import fit_knowledge, read_in_full
@@ -42,7 +42,7 @@ _SHORTEST_PART, _LONGEST_PART = 2_000, 20_000
 @dataclass(frozen=True)
 class _Excerpts(Example):
     @cached_property
-    def sentences(self) -> Ints:
+    def sentences(self) -> Int32Array:
         """Only those of which something is known."""
         rows = super().sentences
         return np.compress(self.tags[rows[:, 0]] != UNKNOWN, rows, axis=0)
@@ -121,11 +121,11 @@ def _check(teacher: Model, corpus: Corpus) -> None:
             )
 
 
-def _distinct(readings: Iterable[Reading]) -> list[Reading]:
+def _distinct(readings: Iterable[FeaturizedDocument]) -> list[FeaturizedDocument]:
     return list({each.tokens.text: each for each in readings if len(each.tokens)}.values())
 
 
-def _set_aside(corpus: Corpus, seed: int) -> tuple[Corpus, list[Reading]]:
+def _set_aside(corpus: Corpus, seed: int) -> tuple[Corpus, list[FeaturizedDocument]]:
     """The corpus without a small part of its raw text, and that part. It is empty if there is too little."""
     size = int(min(_ASIDE_TOKENS, _ASIDE_SHARE * sum(len(each.tokens) for each in corpus.raw)))
     raw = _distinct(in_parts(corpus.raw, max(size, _SHORTEST_PART), corpus.knowledge))
@@ -136,7 +136,7 @@ def _set_aside(corpus: Corpus, seed: int) -> tuple[Corpus, list[Reading]]:
 
 
 def _examples(
-    reading: Reading, look: FirstLook, taught: Taught, trainer: Trainer, balanced: bool
+    reading: FeaturizedDocument, look: FirstLook, taught: Taught, trainer: Trainer, balanced: bool
 ) -> list[Example]:
     """The teacher read the doubtful sentences. For balance one draw has the rest too, as the CRF tags it."""
     costs = completed_costs(trainer.knowledge)

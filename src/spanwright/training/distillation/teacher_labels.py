@@ -14,7 +14,7 @@ import numpy as np
 
 from spanwright.errors import UsageError
 from spanwright.io.progress import Progress
-from spanwright.kernels import Flags
+from spanwright.kernels import BoolArray
 from spanwright.model.cascade import FirstLook, second_look
 from spanwright.model.folder import checksum_of
 from spanwright.model.recogniser import Model
@@ -30,7 +30,7 @@ _APPLICATION_ID = 0x5370544C  # marks the database as ours
 class Taught:
     """What the teacher said of one text."""
 
-    read: Flags  # per token
+    read: BoolArray  # per token
     spans: list[tuple[int, int, int, float]] = field(default_factory=list)  # (first, end, label, probability)
 
     def add(self, sentences: Sequence[Sequence[int]], spans: Sequence[Sequence[Any]]) -> None:
@@ -72,7 +72,7 @@ def label_raw(
     return taught
 
 
-def _visits(looks: Sequence[FirstLook], taught: Sequence[Taught]) -> Iterator[tuple[int, Flags]]:
+def _visits(looks: Sequence[FirstLook], taught: Sequence[Taught]) -> Iterator[tuple[int, BoolArray]]:
     """A text's index, and which of its sentences to read. Those of most doubt come first, and copies last."""
     texts = np.concatenate([np.full(len(look.sentences), index) for index, look in enumerate(looks)])
     places = np.concatenate([np.arange(len(look.sentences)) for look in looks])

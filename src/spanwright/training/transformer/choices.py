@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from spanwright.kernels import Floats, Ints
+from spanwright.kernels import Float32Array, Int32Array
 from spanwright.learners.lattice import likely_spans
 from spanwright.learners.protocol import Tagger
 from spanwright.learners.transformer.tagger import Encoder, TransformerTagger
 from spanwright.model.recogniser import tag_scores
-from spanwright.training.corpus import Reading
+from spanwright.training.corpus import FeaturizedDocument
 from spanwright.training.weak_labels.annotation import as_set
 
 _SHARES, _MODEST_SHARE = np.arange(1, 8) / 10, 0.3
@@ -21,9 +21,9 @@ _THRESHOLDS = np.array([0.3, 0.4, 0.5, 0.6, 0.7])
 
 def remembering(encoder: Encoder) -> Encoder:
     """For text that is scored several times with the same weights."""
-    known: dict[bytes, Floats] = {}
+    known: dict[bytes, Float32Array] = {}
 
-    def read(ids: Ints) -> Floats:
+    def read(ids: Int32Array) -> Float32Array:
         if (key := ids.tobytes()) not in known:
             known[key] = encoder(ids)
         return known[key]
@@ -31,7 +31,7 @@ def remembering(encoder: Encoder) -> Encoder:
     return read
 
 
-def steady_f1(tagger: Tagger, judges: Sequence[Reading]) -> float:
+def steady_f1(tagger: Tagger, judges: Sequence[FeaturizedDocument]) -> float:
     right, found = np.zeros(len(_THRESHOLDS)), np.zeros(len(_THRESHOLDS))
     for judge in judges:
         truth = as_set(judge.spans)
@@ -41,7 +41,7 @@ def steady_f1(tagger: Tagger, judges: Sequence[Reading]) -> float:
     return float(np.mean(200 * right / np.maximum(found + sum(len(each.spans) for each in judges), 1)))
 
 
-def best_crf_share(tagger: TransformerTagger, held_out: Sequence[Reading]) -> float:
+def best_crf_share(tagger: TransformerTagger, held_out: Sequence[FeaturizedDocument]) -> float:
     """The least that is about as good as any, since the encoder has more to learn and the CRF has not.
 
     For that reason too, a large share must beat the modest ones by more than a standard error.
@@ -53,7 +53,7 @@ def best_crf_share(tagger: TransformerTagger, held_out: Sequence[Reading]) -> fl
     return float(_SHARES[smoothed >= smoothed.max() - _ABOUT_AS_GOOD][0])
 
 
-def cost_in_f1(exact: Tagger, rounded: Tagger, sample: Sequence[Reading]) -> float:
+def cost_in_f1(exact: Tagger, rounded: Tagger, sample: Sequence[FeaturizedDocument]) -> float:
     """The points that ``rounded`` loses if the probabilities of ``exact`` are right.
 
     It needs no labels, and does not hang on which way a few spans at the threshold happen to fall.
@@ -70,7 +70,7 @@ def cost_in_f1(exact: Tagger, rounded: Tagger, sample: Sequence[Reading]) -> flo
     return float(f1[0] - f1[1])
 
 
-def _probabilities(tagger: Tagger, reading: Reading) -> dict[tuple[int, ...], float]:
+def _probabilities(tagger: Tagger, reading: FeaturizedDocument) -> dict[tuple[int, ...], float]:
     if not len(reading.tokens):
         return {}
     scores = tag_scores(tagger, reading.tokens, reading.attributes)

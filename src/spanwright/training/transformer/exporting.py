@@ -10,13 +10,13 @@ import torch
 from spanwright.errors import UsageError
 from spanwright.io.progress import Progress
 from spanwright.knowledge.collection import Knowledge
-from spanwright.learners.lattice import best_tags
+from spanwright.learners.lattice import viterbi
 from spanwright.learners.protocol import Tagger
 from spanwright.learners.transformer.export import Exported
 from spanwright.learners.transformer.learner import TransformerLearner
 from spanwright.learners.transformer.tagger import TransformerTagger
 from spanwright.text.document import Document
-from spanwright.training.corpus import Reading, read
+from spanwright.training.corpus import FeaturizedDocument, read
 from spanwright.training.transformer.choices import cost_in_f1
 
 _MOST_INT8_COST = 0.5
@@ -27,7 +27,7 @@ def export(
     learner: TransformerLearner,
     tagger: TransformerTagger,
     precision: str,
-    texts: Iterable[Reading],
+    texts: Iterable[FeaturizedDocument],
     knowledge: Knowledge,
     progress: Progress,
 ) -> tuple[TransformerTagger, str]:
@@ -57,12 +57,14 @@ def export(
     return (rounded, f"int8 {measured}") if cost < _MOST_INT8_COST else (exact, f"float32 {measured}")
 
 
-def _sentences_with_entities(crf: Tagger, texts: Iterable[Reading], knowledge: Knowledge) -> list[Reading]:
+def _sentences_with_entities(
+    crf: Tagger, texts: Iterable[FeaturizedDocument], knowledge: Knowledge
+) -> list[FeaturizedDocument]:
     """The first in which the CRF finds any. In mostly empty text a plain sample would hold too few."""
     sample, size = [], 0
     for reading in (each for each in texts if len(each.tokens)):
         tokens, sentences = reading.tokens, []
-        tags = best_tags(crf.scores(tokens, reading.attributes), crf.transitions)
+        tags = viterbi(crf.scores(tokens, reading.attributes), crf.transitions)
         for first, end in tokens.sentences():
             if size < _SAMPLE_TOKENS and tags[first:end].any():
                 sentences.append(tokens.text[tokens.starts[first] : tokens.ends[end - 1]])

@@ -11,24 +11,24 @@ from dataclasses import replace
 
 import numpy as np
 
-from spanwright.kernels import Ints
+from spanwright.kernels import Int32Array
 from spanwright.learners.catalog import LearnerSettings
 from spanwright.learners.tags import OUTSIDE
 from spanwright.learners.transformer.encoders import default_encoder, load_encoder
 from spanwright.learners.transformer.learner import TransformerLearner
 from spanwright.learners.transformer.memory import explaining_lack_of_memory
 from spanwright.learners.transformer.tagger import Focused, TransformerTagger
-from spanwright.learners.transformer.windows import Passage
+from spanwright.learners.transformer.windows import LabelledWindow
 from spanwright.model.document_pass import DocumentPass
 from spanwright.training.checkpoint import Checkpoint, fingerprint
-from spanwright.training.corpus import Reading
+from spanwright.training.corpus import FeaturizedDocument
 from spanwright.training.fitting import read_in_full
 from spanwright.training.sampling import sample_of
 from spanwright.training.trainer import Strategy, Trained, Trainer, completed_costs, completed_example
 from spanwright.training.transformer.choices import best_crf_share, remembering, steady_f1
 from spanwright.training.transformer.exporting import export
-from spanwright.training.transformer.schedule import Lessons, Step
-from spanwright.training.transformer.state import Course
+from spanwright.training.transformer.schedule import ScheduledBatch, TrainingSchedule
+from spanwright.training.transformer.state import TrainingState
 
 # Tokens: of raw text to draw passages from, and of the samples by which things are judged.
 _MOST_RAW, _MOST_HELD_OUT, _MOST_DEV, _MOST_FOR_INT8 = 1_500_000, 60_000, 10_000, 200_000
@@ -76,7 +76,7 @@ class _Run:
         crf = strategy(crf_trainer)
         self.crf = crf.tagger
         self.crf_without_held_out = crf.held_out[0][0] if crf.held_out else crf.tagger
-        self.lessons = Lessons(settings, trainer, self.pretrained, crf)
+        self.lessons = TrainingSchedule(settings, trainer, self.pretrained, crf)
         self.pool, self.weak, self.starts_with_weak = self._weak_passages(crf_trainer, crf)
 
         self.dev = self._sample(self.corpus.dev, _MOST_DEV)
@@ -91,7 +91,7 @@ class _Run:
             trainer.settings.seed,
         )
         share = _CRF_SHARE_WITHOUT_GOLD if settings.crf_share is None else settings.crf_share
-        self.course = Course(share, trainer.document_pass(Trained(self.crf), self.knowledge))
+        self.course = TrainingState(share, trainer.document_pass(Trained(self.crf), self.knowledge))
         if resumed:
             self.course.restore(self.learner, *resumed)
 
@@ -141,7 +141,9 @@ class _Run:
         }
         return tagger, self.course.document_pass if self.trainer.settings.document_pass else None, facts
 
-    def _weak_passages(self, trainer: Trainer, crf: Trained) -> tuple[list[Reading], list[Passage], bool]:
+    def _weak_passages(
+        self, trainer: Trainer, crf: Trained
+    ) -> tuple[list[FeaturizedDocument], list[LabelledWindow], bool]:
         """The raw and weak text that is used, its passages, and whether the first stage learns from them."""
         strategy, gold = trainer.settings.strategy, self.corpus.gold
         # The CRF's labels help only if they hold knowledge: alone, it knows less than the encoder.
@@ -157,7 +159,7 @@ class _Run:
             examples = trainer.completed_examples(crf, "Labelling raw text")
         return pool, self.lessons.passages(examples), from_start
 
-    def _plan(self, stage: int) -> tuple[list[Passage], list[Passage]]:
+    def _plan(self, stage: int) -> tuple[list[LabelledWindow], list[LabelledWindow]]:
         weak = self.weak if stage or self.starts_with_weak else []
         return self.lessons.plan(stage, weak, self._random(stage, 0))
 
@@ -170,7 +172,7 @@ class _Run:
             count += _LABELLING_STEPS * sum(each.size for each in weak) / self.settings.batch_size
         return count
 
-    def _step(self, steps: Sequence[Step]) -> None:
+    def _step(self, steps: Sequence[ScheduledBatch]) -> None:
         course = self.course
         done = course.step / len(steps)
         pace = min((done + 1 / len(steps)) / _WARM_UP, (1 - done) / (1 - _WARM_UP), 1.0)
@@ -196,10 +198,10 @@ class _Run:
             Trained(tagger, [(tagger, held_out)]), self.knowledge
         )
 
-    def _relabel(self, passages: Sequence[Passage], step: str) -> list[Ints]:
+    def _relabel(self, passages: Sequence[LabelledWindow], step: str) -> list[Int32Array]:
         """The passages' tags as the whole model has them. The encoder reads only these passages."""
         tagger, readings = self._tagger(), {id(each.tokens): each for each in self.pool}
-        by_text: dict[int, list[Passage]] = {}
+        by_text: dict[int, list[LabelledWindow]] = {}
         for passage in passages:
             by_text.setdefault(id(passage.example.tokens), []).append(passage)
         tags = {}
@@ -213,7 +215,7 @@ class _Run:
     def _tagger(self) -> TransformerTagger:
         return replace(self.learner.tagger(self.crf), crf_share=self.course.crf_share)
 
-    def _sample(self, readings: Sequence[Reading], tokens: int) -> list[Reading]:
+    def _sample(self, readings: Sequence[FeaturizedDocument], tokens: int) -> list[FeaturizedDocument]:
         return sample_of(readings, tokens, self.trainer.knowledge, self._random(0, 3))
 
     def _save(self) -> None:

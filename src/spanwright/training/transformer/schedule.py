@@ -6,12 +6,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spanwright.kernels import Doubles
+from spanwright.kernels import Float64Array
 from spanwright.learners.lattice import likely_spans
 from spanwright.learners.protocol import Example, Tagger
 from spanwright.learners.transformer.encoders import Pretrained
 from spanwright.learners.transformer.settings import TransformerSettings
-from spanwright.learners.transformer.windows import Passage, batches_of, draw, passages_of, weighed_size
+from spanwright.learners.transformer.windows import (
+    LabelledWindow,
+    batches_of,
+    draw,
+    labelled_windows,
+    weighted_size,
+)
 from spanwright.model.recogniser import tag_scores
 from spanwright.training.examples import gold_example
 from spanwright.training.trainer import Trained, Trainer
@@ -25,12 +31,12 @@ _MOSTLY_EMPTY = 0.4  # the mean worth of a passage
 _SLIGHTEST_DOUBT, _DOUBT_WORTH = 0.02, 2.0
 
 
-class Step(NamedTuple):
-    batch: list[Passage]
+class ScheduledBatch(NamedTuple):
+    batch: list[LabelledWindow]
     auxiliary: bool
 
 
-class Lessons:
+class TrainingSchedule:
     """The first stage goes without the ``held_out`` gold, and each later one has all of it."""
 
     def __init__(
@@ -48,22 +54,24 @@ class Lessons:
         self.gold = self.passages([each for each, _ in gold], list(starmap(_doubts, gold)))
         self._held_out_texts = {id(each.tokens) for each in self.held_out}
 
-    def passages(self, examples: Sequence[Example], doubts: Sequence[Doubles] | None = None) -> list[Passage]:
+    def passages(
+        self, examples: Sequence[Example], doubts: Sequence[Float64Array] | None = None
+    ) -> list[LabelledWindow]:
         """Mostly empty text is cut finer, so that less of what is drawn is empty."""
         splitter, frame = self._pretrained.splitter, self._pretrained.frame
-        passages = passages_of(examples, splitter, frame, doubts)
-        if weighed_size(passages) > _MOSTLY_EMPTY * sum(each.size for each in passages):
+        passages = labelled_windows(examples, splitter, frame, doubts)
+        if weighted_size(passages) > _MOSTLY_EMPTY * sum(each.size for each in passages):
             return passages
-        return passages_of(examples, splitter, frame._replace(window=max(frame.window // 2, 1)), doubts)
+        return labelled_windows(examples, splitter, frame._replace(window=max(frame.window // 2, 1)), doubts)
 
     def plan(
-        self, stage: int, weak: Sequence[Passage], random: np.random.Generator
-    ) -> tuple[list[Passage], list[Passage]]:
+        self, stage: int, weak: Sequence[LabelledWindow], random: np.random.Generator
+    ) -> tuple[list[LabelledWindow], list[LabelledWindow]]:
         """The gold and the weak passages of a stage. The gold that was held out catches up in the second."""
         settings = self._settings
         room = settings.steps * settings.batch_size / self.stages
         fewest = min(_FEWEST_STEPS * settings.batch_size, room)
-        weak_size = (_WEAK_EPOCHS if self.gold else _EPOCHS_WITHOUT_GOLD) * weighed_size(weak)
+        weak_size = (_WEAK_EPOCHS if self.gold else _EPOCHS_WITHOUT_GOLD) * weighted_size(weak)
         if not self.gold:
             return [], draw(weak, np.clip(weak_size, fewest, room), random)
         copies = (0, 2, 1)[min(stage, 2)]
@@ -72,25 +80,26 @@ class Lessons:
             for passage in self.gold
             for _ in range(copies if id(passage.example.tokens) in self._held_out_texts else 1)
         ]
-        wanted = max(weighed_size(self.gold) * settings.epochs / self.stages, fewest)
+        wanted = max(weighted_size(self.gold) * settings.epochs / self.stages, fewest)
         gold_size = min(wanted, room - min(weak_size, room * _WEAK_SHARE))
         # Weak labels that far outweigh the gold would drown it.
         return draw(gold, gold_size, random), draw(weak, min(weak_size, room - gold_size, 2 * wanted), random)
 
     def steps(
-        self, gold: Sequence[Passage], weak: Sequence[Passage], random: np.random.Generator
-    ) -> list[Step]:
+        self, gold: Sequence[LabelledWindow], weak: Sequence[LabelledWindow], random: np.random.Generator
+    ) -> list[ScheduledBatch]:
         """Both kinds, each spread evenly over the stage."""
         placed = []
         for passages, auxiliary in ((weak, self._two_heads), (gold, False)):
             batches = batches_of(passages, self._settings.batch_size, random)
             placed += [
-                (place / len(batches), Step(batch, auxiliary)) for place, batch in enumerate(batches, 1)
+                (place / len(batches), ScheduledBatch(batch, auxiliary))
+                for place, batch in enumerate(batches, 1)
             ]
         return [step for _, step in sorted(placed, key=lambda pair: pair[0])]
 
 
-def _doubts(gold: Example, crf: Tagger) -> Doubles:
+def _doubts(gold: Example, crf: Tagger) -> Float64Array:
     """Where a CRF that did not learn from the text wrongly suspects an entity. That teaches what is none."""
     if not len(gold.tokens):
         return np.zeros(0)

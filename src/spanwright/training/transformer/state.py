@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from spanwright.kernels import Ints, Tensors
+from spanwright.kernels import Int32Array, Tensors
 from spanwright.learners.tensors import with_prefix, without_prefix
 from spanwright.learners.transformer.learner import TransformerLearner
 from spanwright.model.document_pass import DocumentPass
@@ -13,12 +13,12 @@ _NUMBERS = ("crf_share", "stage", "step", "best_f1")
 
 
 @dataclass
-class Course:
+class TrainingState:
     crf_share: float
     document_pass: DocumentPass
     stage: int = 0
     step: int = 0
-    tags: Ints | None = None  # that the model gave the weak passages of this stage, end to end
+    tags: Int32Array | None = None  # that the model gave the weak passages of this stage, end to end
     best_f1: float = 0.0
     best_weights: Tensors = field(default_factory=dict)
 

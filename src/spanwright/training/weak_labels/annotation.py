@@ -5,15 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from spanwright.kernels import Doubles, Ints
+from spanwright.kernels import Float64Array, Int32Array
 from spanwright.knowledge.collection import Knowledge
 from spanwright.text.document import Document, Span
 from spanwright.text.normalization import plain_text
 from spanwright.text.phrases import build_table, find_phrases, longest_rows, phrase_keys
-from spanwright.training.corpus import Reading
+from spanwright.training.corpus import FeaturizedDocument
 
 
-def annotate(reading: Reading, knowledge: Knowledge) -> tuple[Ints, Ints]:
+def annotate(reading: FeaturizedDocument, knowledge: Knowledge) -> tuple[Int32Array, Int32Array]:
     """Rows (first, end, label, source): those agreed on, and those where sources differ on the label.
 
     Of overlapping spans the longest wins, so a name is not repeated inside a company's name.
@@ -25,7 +25,7 @@ def annotate(reading: Reading, knowledge: Knowledge) -> tuple[Ints, Ints]:
     return rows[~disputed], rows[disputed]
 
 
-def annotated_document(reading: Reading, knowledge: Knowledge) -> Document:
+def annotated_document(reading: FeaturizedDocument, knowledge: Knowledge) -> Document:
     tokens, text = reading.tokens, reading.document.text
     roles = knowledge.roles(
         zip(_names(reading, reading.matches), reading.matches[:, 3].tolist(), strict=True)
@@ -42,7 +42,7 @@ def annotated_document(reading: Reading, knowledge: Knowledge) -> Document:
     return replace(reading.document, spans=tuple(spans))
 
 
-def recall_by_label(gold: Sequence[Reading], knowledge: Knowledge, prior: float) -> Doubles:
+def recall_by_label(gold: Sequence[FeaturizedDocument], knowledge: Knowledge, prior: float) -> Float64Array:
     """The share of gold entities that auto-annotation marks, drawn towards ``prior`` where gold is scarce."""
     marked, total = np.full(len(knowledge.labels), 5 * prior), np.full(len(knowledge.labels), 5.0)
     for reading in gold:
@@ -50,11 +50,11 @@ def recall_by_label(gold: Sequence[Reading], knowledge: Knowledge, prior: float)
         for span in as_set(reading.spans):
             marked[span[2]] += span in found
             total[span[2]] += 1
-    recall: Doubles = marked / total
+    recall: Float64Array = marked / total
     return recall
 
 
-def with_repeats(reading: Reading, matches: Ints, knowledge: Knowledge) -> Ints:
+def with_repeats(reading: FeaturizedDocument, matches: Int32Array, knowledge: Knowledge) -> Int32Array:
     tokens = reading.tokens
     seeds = matches[knowledge.repeats[matches[:, 3]]]
     # One character recurs inside other words, so it is not repeated.
@@ -67,11 +67,11 @@ def with_repeats(reading: Reading, matches: Ints, knowledge: Knowledge) -> Ints:
     )
 
 
-def _names(reading: Reading, rows: Ints) -> list[int]:
+def _names(reading: FeaturizedDocument, rows: Int32Array) -> list[int]:
     """Equal for mentions with the same words and label."""
     names: list[int] = (phrase_keys(reading.tokens.words, rows) + rows[:, 2]).tolist()
     return names
 
 
-def as_set(rows: Ints) -> set[tuple[int, ...]]:
+def as_set(rows: Int32Array) -> set[tuple[int, ...]]:
     return set(map(tuple, rows[:, :3].tolist()))

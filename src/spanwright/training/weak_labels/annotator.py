@@ -9,10 +9,10 @@ import numpy as np
 
 from spanwright.errors import InputError, UsageError
 from spanwright.io.progress import Progress
-from spanwright.kernels import Ints
+from spanwright.kernels import Int32Array
 from spanwright.project.settings import DataSettings, Project
 from spanwright.text.document import Document
-from spanwright.training.corpus import Reading, load_corpus, read
+from spanwright.training.corpus import FeaturizedDocument, load_corpus, read
 from spanwright.training.weak_labels.annotation import annotated_document, as_set, with_repeats
 
 
@@ -99,7 +99,7 @@ class Annotator:
             f"{counted}; precision and recall on {self._gold_count} of gold" if self._gold_count else counted
         )
 
-    def _count(self, reading: Reading) -> Counter[str]:
+    def _count(self, reading: FeaturizedDocument) -> Counter[str]:
         sources = reading.matches[:, 3].tolist()
         counts = Counter(documents=1)
         counts.update(f"{source} documents" for source in set(sources))
@@ -107,7 +107,7 @@ class Annotator:
         counts.update(f"{source} conflicts" for source in compress(sources, _conflicts(reading.matches)))
         return counts
 
-    def _judge(self, reading: Reading) -> None:
+    def _judge(self, reading: FeaturizedDocument) -> None:
         truth = as_set(reading.spans)
         for source, report in self._reports.items():
             own = reading.matches[(reading.matches[:, 3] == source) & reading.covers[reading.matches[:, 2]]]
@@ -117,7 +117,7 @@ class Annotator:
             report.found += len(as_set(with_repeats(reading, own, self.knowledge)) & truth)
 
 
-def _conflicts(matches: Ints) -> list[bool]:
+def _conflicts(matches: Int32Array) -> list[bool]:
     rows = matches.tolist()
     conflicts = [False] * len(rows)
     open_rows: list[int] = []

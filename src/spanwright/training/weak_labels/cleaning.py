@@ -6,14 +6,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from spanwright.kernels import Flags
+from spanwright.kernels import BoolArray
 from spanwright.text.tokens import LOWER, UPPER
-from spanwright.training.corpus import Reading
+from spanwright.training.corpus import FeaturizedDocument
 
 _FEWEST_PLAIN_USES = 2
 
 
-def without_plain_words(weak: Sequence[Reading]) -> list[Reading]:
+def without_plain_words(weak: Sequence[FeaturizedDocument]) -> list[FeaturizedDocument]:
     """Drop a span such as "He" or "Despite", if elsewhere the word is mostly unmarked and in lower case."""
     plain: Counter[int] = Counter()
     named: Counter[int] = Counter()
@@ -36,7 +36,7 @@ def without_plain_words(weak: Sequence[Reading]) -> list[Reading]:
     return cleaned
 
 
-def _openers(reading: Reading) -> Flags:
+def _openers(reading: FeaturizedDocument) -> BoolArray:
     """The capitalised tokens that begin a sentence."""
     opens = np.zeros(len(reading.tokens), np.bool_)
     opens[[first for first, _ in reading.tokens.sentences()]] = True
@@ -44,5 +44,5 @@ def _openers(reading: Reading) -> Flags:
     return opens
 
 
-def _is_one_word(reading: Reading) -> Flags:
+def _is_one_word(reading: FeaturizedDocument) -> BoolArray:
     return np.asarray(reading.spans[:, 1] - reading.spans[:, 0] == 1)

@@ -12,14 +12,14 @@ import regex
 from pydantic import ValidationError
 
 from spanwright.errors import InputError
-from spanwright.kernels import Ints
+from spanwright.kernels import Int32Array
 from spanwright.knowledge.collection import Knowledge
 from spanwright.knowledge.declared import build_rule
 from spanwright.knowledge.rules import RuleSettings
 from spanwright.project import edits
 from spanwright.settings import describe_faults
 from spanwright.text.document import Document, keep_longest
-from spanwright.training.corpus import Reading, only_labels, read
+from spanwright.training.corpus import FeaturizedDocument, only_labels, read
 from spanwright.training.weak_labels.annotation import as_set
 from spanwright.web.review.workspace import Workspace
 
@@ -50,13 +50,13 @@ class Findings:
     right: int = 0
     wrong: list[Excerpt] = field(default_factory=list)
 
-    def count(self, raw: Reading, matches: Ints) -> None:
+    def count(self, raw: FeaturizedDocument, matches: Int32Array) -> None:
         rows = sorted(as_set(matches))
         self.documents += bool(rows)
         self.matches += len(rows)
         self.examples += [_excerpt(raw, row) for row in rows[: min(2, _EXAMPLES - len(self.examples))]]
 
-    def judge(self, gold: Reading, matches: Ints) -> None:
+    def judge(self, gold: FeaturizedDocument, matches: Int32Array) -> None:
         rows = as_set(matches)
         wrong = sorted(rows - as_set(gold.spans))
         self.gold_matches += len(rows)
@@ -64,7 +64,7 @@ class Findings:
         self.wrong += [_excerpt(gold, row) for row in wrong[: _EXAMPLES - len(self.wrong)]]
 
 
-def raw_readings(workspace: Workspace, knowledge: Knowledge) -> Iterator[Reading]:
+def raw_readings(workspace: Workspace, knowledge: Knowledge) -> Iterator[FeaturizedDocument]:
     return (read(document, knowledge) for document in timed_sample(workspace))
 
 
@@ -77,7 +77,7 @@ def timed_sample(workspace: Workspace) -> Iterator[Document]:
         yield document
 
 
-def gold_readings(workspace: Workspace, knowledge: Knowledge) -> Iterator[Reading]:
+def gold_readings(workspace: Workspace, knowledge: Knowledge) -> Iterator[FeaturizedDocument]:
     for document, covered in workspace.gold():
         spans = keep_longest(only_labels(document, knowledge.labels).spans)
         yield read(replace(document, spans=spans), knowledge, covered)
@@ -140,6 +140,6 @@ def _checked_settings(workspace: Workspace, table: Mapping[str, Any]) -> RuleSet
         raise InputError(str(error)) from None
 
 
-def _excerpt(reading: Reading, row: tuple[int, ...]) -> Excerpt:
+def _excerpt(reading: FeaturizedDocument, row: tuple[int, ...]) -> Excerpt:
     tokens = reading.tokens
     return Excerpt.of(tokens.text, int(tokens.starts[row[0]]), int(tokens.ends[row[1] - 1]))

@@ -17,7 +17,7 @@ from spanwright.knowledge.gazetteers.exact import GazetteerSettings
 from spanwright.knowledge.source import Source
 from spanwright.project import edits, review_database
 from spanwright.project.file import FILE_NAME, load_project
-from spanwright.project.review_database import Part, ReviewDatabase, Reviewed, document_key
+from spanwright.project.review_database import ReviewDatabase, Reviewed, Split, document_key
 from spanwright.project.settings import Project
 from spanwright.settings import clean_label
 from spanwright.text.document import Document, Span, keep_longest
@@ -130,7 +130,7 @@ class Workspace:
                 self.queue.remember(new)
             return dict(self._reviewed)
 
-    def accepted(self, part: Part) -> list[Reviewed]:
+    def accepted(self, part: Split) -> list[Reviewed]:
         return [each for each in self.reviewed().values() if each.part == part and not each.skipped]
 
     def gold(self) -> list[Judged]:

@@ -17,7 +17,7 @@ from itertools import islice
 from spanwright.apps.redaction.planning.dates import other_spellings
 from spanwright.apps.redaction.planning.finder import Finder, key_of
 from spanwright.apps.redaction.planning.search import Search
-from spanwright.apps.redaction.planning.views import closed_up
+from spanwright.apps.redaction.planning.views import normalize_spacing
 from spanwright.errors import InputError
 from spanwright.formats.editable import Editable, Source
 from spanwright.formats.encoded import encoded_body, encoded_data
@@ -82,7 +82,7 @@ def refuse_leftovers(output: Editable, searches: Iterable[Search]) -> None:
         finder, values = Finder(found), {key_of(value): value for value in found}
         for record in output.records():
             for text in (*(passage.text for passage in record.passages), *map(str, record.document.fields)):
-                for *_, key in finder.find(closed_up(text).text):
+                for *_, key in finder.find(normalize_spacing(text).text):
                     found.pop(values.get(key, ""), None)
     for value, place in found.items():
         raise InputError(

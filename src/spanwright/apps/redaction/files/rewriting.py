@@ -25,7 +25,7 @@ from spanwright.apps.redaction.files.staging import (
 )
 from spanwright.apps.redaction.planning.finder import key_of
 from spanwright.apps.redaction.planning.people import PATTERN_SCORE, Text
-from spanwright.apps.redaction.planning.plan import GUESS, Plan
+from spanwright.apps.redaction.planning.plan import GUESS, RedactionPlan
 from spanwright.apps.redaction.planning.search import CORRECTION, Mask, Search
 from spanwright.apps.redaction.redactor import Redactor, edits_for, refuse_leaks
 from spanwright.errors import InputError
@@ -151,7 +151,7 @@ class _Rewriting:
             spared = [each.text for each in corrections if each.action == "keep"]
             Notes.write(noted, note_of(plan.search, spared, texts.values(), is_written=is_written))
 
-    def _apply(self, record: Record, texts: dict[Passage, Text], plan: Plan) -> None:
+    def _apply(self, record: Record, texts: dict[Passage, Text], plan: RedactionPlan) -> None:
         result, search = self._result, plan.search
         found = (key for key, each in search.secrets.items() if each.is_sure and each.source != CORRECTION)
         if not record.is_frame:
@@ -194,7 +194,7 @@ class _Rewriting:
         result.masks += sum(len(masks[text]) for text in texts.values())
         result.characters += len(record.main.text)
 
-    def _name_output(self, plan: Plan) -> None:
+    def _name_output(self, plan: RedactionPlan) -> None:
         """Folders are cleaned when the names in all files are known."""
         *folders, stem = self._path
         self._result.own_name = (
@@ -204,7 +204,7 @@ class _Rewriting:
             if guess.replacement != guess.text:
                 self._result.guessed[guess.text] = guess.replacement
 
-    def _check_corrections(self, record: Record, texts: Collection[Text], plan: Plan) -> None:
+    def _check_corrections(self, record: Record, texts: Collection[Text], plan: RedactionPlan) -> None:
         """Those that name a row are checked here, and those that name a file when all of it has been read."""
         result, corrections, index = self._result, self._redactor.corrections, self._redactor.correction_index
         naming = index.naming(self._names(record))
@@ -253,7 +253,7 @@ class _Rewriting:
                 )
         return {passage: distinct[passage.kind, passage.text] for passage in record.passages}
 
-    def _plan(self, record: Record, texts: dict[Passage, Text]) -> Plan:
+    def _plan(self, record: Record, texts: dict[Passage, Text]) -> RedactionPlan:
         names = self._names(record)
         known = self._result.secrets if record.is_frame else None
         try:
@@ -272,7 +272,7 @@ class _Rewriting:
         rows = [name + row for name in self._file_names] if row else []
         return [record.where, str(record.document.id), *rows, *self._file_names]
 
-    def _check_columns(self, record: Record, plan: Plan) -> list[Shown]:
+    def _check_columns(self, record: Record, plan: RedactionPlan) -> list[Shown]:
         """Keys and schemas are not edited, and in a table without a header the names of columns are a row.
 
         Returns the headings in which something was guessed, for the report.
@@ -331,7 +331,7 @@ class _Rewriting:
         refuse_leftovers(output, chain(searches, filter(None, [self._frame_search])))
 
 
-def _shown(kind: str, text: Text, masks: list[Mask], plan: Plan) -> Shown:
+def _shown(kind: str, text: Text, masks: list[Mask], plan: RedactionPlan) -> Shown:
     stay = [guess for guess in plan.guesses(text) if guess.replacement == guess.text]
     return Shown(kind, text.value, masks, [*stay, *plan.left(text)])
 

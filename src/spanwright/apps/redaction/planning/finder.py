@@ -8,7 +8,7 @@ from functools import lru_cache
 
 import regex
 
-from spanwright.apps.redaction.planning.views import closed_up
+from spanwright.apps.redaction.planning.views import normalize_spacing
 from spanwright.apps.redaction.policy import Pattern
 from spanwright.apps.redaction.traditional import SIMPLIFIED
 
@@ -41,7 +41,7 @@ def matches(pattern: Pattern | None, text: str) -> bool:
 @lru_cache(maxsize=4096)  # Each name is asked for many times.
 def key_of(text: str) -> str:
     """Equal for all the ways to write one name or number."""
-    return _squeezed(text if _IS_CLOSED.fullmatch(text) else closed_up(text).text)
+    return _squeezed(text if _IS_CLOSED.fullmatch(text) else normalize_spacing(text).text)
 
 
 class Finder:

@@ -11,7 +11,7 @@ from spanwright.apps.redaction.planning.search import Mask, Ranges, Search, Secr
 from spanwright.apps.redaction.planning.styles import Styler
 from spanwright.apps.redaction.planning.views import unwrapped
 from spanwright.apps.redaction.policy import Identifier, Policy
-from spanwright.text.normalization import PlainText
+from spanwright.text.normalization import TextView
 
 # A shorter identifier, such as a year of birth or a village, recurs in other meanings.
 _DISTINCTIVE_LENGTH = 6
@@ -28,7 +28,7 @@ def mask_identifiers(text: Text, search: Search, styler: Styler) -> list[Mask]:
     spared = Ranges(search.spared_in(text.closed))
     # A line break between digits may part two numbers or lie inside one, so both readings count.
     joined = unwrapped(text.cue + text.value, text.view)
-    views = [PlainText(text.closed, [], []), *([joined] if joined.pieces else [])]
+    views = [TextView(text.closed, [], []), *([joined] if joined.pieces else [])]
     for name, identifier, found in _matches(text, views, search.policy):
         for start, end in found:
             if spared.hold(start, end) or _stays(identifier, text, start, search):
@@ -47,7 +47,7 @@ def mask_identifiers(text: Text, search: Search, styler: Styler) -> list[Mask]:
 
 
 def _matches(
-    text: Text, views: Sequence[PlainText], policy: Policy
+    text: Text, views: Sequence[TextView], policy: Policy
 ) -> Iterator[tuple[str, Identifier, list[tuple[int, int]]]]:
     """Yield each identifier with its ranges. A fallback gets only what the others have left."""
     taken: list[tuple[int, int]] = []
@@ -65,9 +65,7 @@ def _matches(
         yield name, identifier, sorted(found)
 
 
-def _is_harmless(
-    identifier: Identifier, text: Text, views: Sequence[PlainText], start: int, end: int
-) -> bool:
+def _is_harmless(identifier: Identifier, text: Text, views: Sequence[TextView], start: int, end: int) -> bool:
     """Tell whether a match is plainly something else, such as an amount."""
     unless, in_cell = identifier.unless, identifier.unless_in_cell
     # Wrapped lines are joined in the last view, so an amount there has its unit.
@@ -94,7 +92,7 @@ def _follows_kept_name(text: str, place: int, search: Search) -> bool:
     return any(matches(search.policy.names.beside, sentence[end:]) for _, end, _ in names)
 
 
-def _ranges(identifier: Identifier, text: Text, view: PlainText) -> Iterator[tuple[int, int]]:
+def _ranges(identifier: Identifier, text: Text, view: TextView) -> Iterator[tuple[int, int]]:
     """Patterns see no line ends, so a match may run on into the next paragraph or cell, and is cut back."""
     found, resumed = identifier.pattern.ranges(view.text), 0
     while match := next(found, None):

@@ -16,7 +16,7 @@ from spanwright.apps.redaction.planning.spellings import (
     respellings,
 )
 from spanwright.apps.redaction.planning.tables import NameColumns, Table
-from spanwright.apps.redaction.planning.views import closed_up, without_layout
+from spanwright.apps.redaction.planning.views import normalize_spacing, without_layout
 from spanwright.apps.redaction.policy import Minors, Pattern, Policy
 from spanwright.apps.redaction.traditional import simplified
 from spanwright.model.recogniser import Model
@@ -49,7 +49,7 @@ class Text:
     tables: Sequence[Table] = ()
 
     def __post_init__(self) -> None:
-        self.view = closed_up(self.cue + self.value)
+        self.view = normalize_spacing(self.cue + self.value)
         self.closed = self.view.text
 
     @property
@@ -101,7 +101,7 @@ def roles_at(policy: Policy, text: str, start: int, end: int) -> set[str]:
     }
 
 
-class Cast:
+class EntityIndex:
     """Every name in a document's texts. ``entities`` has each name's key; aliases share one entity."""
 
     def __init__(self, model: Model, policy: Policy, texts: Sequence[Text]) -> None:

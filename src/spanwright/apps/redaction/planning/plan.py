@@ -6,11 +6,11 @@ from functools import cached_property
 from spanwright.apps.redaction.corrections import Correction
 from spanwright.apps.redaction.planning.finder import Finder, key_of
 from spanwright.apps.redaction.planning.identifiers import mask_identifiers
-from spanwright.apps.redaction.planning.people import PATTERN_SCORE, Cast, Entity, Text, matches
+from spanwright.apps.redaction.planning.people import PATTERN_SCORE, Entity, EntityIndex, Text, matches
 from spanwright.apps.redaction.planning.search import CORRECTION, Mask, Ranges, Search, Secret
 from spanwright.apps.redaction.planning.styles import Styler
 from spanwright.apps.redaction.planning.tables import cells_under
-from spanwright.apps.redaction.planning.views import closed_up
+from spanwright.apps.redaction.planning.views import normalize_spacing
 from spanwright.apps.redaction.policy import Pattern, Policy
 from spanwright.model.recogniser import Model
 
@@ -19,7 +19,7 @@ _SURE_GUESS = 0.9
 _LONGEST_HEADING = 12
 
 
-class Plan:
+class RedactionPlan:
     """``known`` are secrets from other documents that must go here too."""
 
     def __init__(
@@ -31,7 +31,7 @@ class Plan:
         known: Mapping[str, Secret] | None = None,
     ) -> None:
         self._policy, self._texts = policy, texts
-        self._cast = Cast(model, policy, texts)
+        self._cast = EntityIndex(model, policy, texts)
         self._styler = Styler(policy, texts, self._cast.masks_in_text)
         self._case = next((case for case in policy.cases.values() if self._says(case.pattern)), None)
         self.withheld = self._why_withheld(corrections)
@@ -129,7 +129,7 @@ class Plan:
         finder = Finder(each.text for each in corrections)
         present = {key for text in self._texts for *_, key in finder.find(text.closed, any_case=True)}
         for correction in corrections:
-            key, value = key_of(correction.text), closed_up(correction.text).text
+            key, value = key_of(correction.text), normalize_spacing(correction.text).text
             if key not in present:
                 continue
             if label and not correction.replacement and self._is_name(value):

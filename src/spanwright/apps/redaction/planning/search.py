@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from spanwright.apps.redaction.planning.finder import Finder
 from spanwright.apps.redaction.planning.people import PATTERN_SCORE, roles_at
-from spanwright.apps.redaction.planning.views import closed_up
+from spanwright.apps.redaction.planning.views import normalize_spacing
 from spanwright.apps.redaction.policy import Policy
 
 CORRECTION = "correction"
@@ -95,7 +95,7 @@ class Search:
 
     def leaks(self, output: str) -> list[str]:
         """The secrets that can still be read in an output, outside the masks."""
-        text = closed_up(output).text
+        text = normalize_spacing(output).text
         found = self.occurrences(text)
         replacements = {secret.replacement for secret in self.secrets.values()} if found else set()
         masks = Ranges((start, end) for start, end, _ in Finder(replacements).find(text))

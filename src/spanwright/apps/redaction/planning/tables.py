@@ -7,7 +7,7 @@ from typing import NamedTuple
 import regex
 
 from spanwright.apps.redaction.planning.finder import matches
-from spanwright.apps.redaction.planning.views import closed_up
+from spanwright.apps.redaction.planning.views import normalize_spacing
 from spanwright.apps.redaction.policy import Names
 
 Range = tuple[int, int]
@@ -45,7 +45,7 @@ class Cell(NamedTuple):
 
 
 def _cell(text: str, start: int, end: int) -> Cell:
-    return Cell(start, end, closed_up(text[start:end]).text if end - start <= _LONGEST_CELL else "。")
+    return Cell(start, end, normalize_spacing(text[start:end]).text if end - start <= _LONGEST_CELL else "。")
 
 
 def cells_under(
@@ -74,7 +74,7 @@ class NameColumns:
         grids = [[[_cell(self._text, *place) for place in row] for row in table] for table in tables]
         cells = [cell for grid in grids for cell in self._in_grid(grid)]
         words = {word[0] for word in _APART.finditer(self._text)}
-        if any(self._is_heading(closed_up(word).text) for word in words if len(word) > 1):
+        if any(self._is_heading(normalize_spacing(word).text) for word in words if len(word) > 1):
             cells += self._in_layout({cell.start for grid in grids for row in grid for cell in row})
         return sorted({place for cell in cells for place in self._names_in(cell)})
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 import regex
 
 from spanwright.formats.passages import EscapedPassage
-from spanwright.text.normalization import PlainText
+from spanwright.text.normalization import TextView
 
 FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 # PDF files often give a radical for the character that looks the same. Unicode decomposes only the Kangxi
@@ -52,7 +52,7 @@ _LAYOUT = regex.compile(rf"(?P<wrap>{_WRAP})|(?P<markup>{_MARKUP})|(?P<ignorable
 _LINE_BREAK = regex.compile(r"\n")
 
 
-def without_layout(text: str) -> PlainText:
+def without_layout(text: str) -> TextView:
     """What the model reads first: ordinary letters, wrapped lines joined, a line break for each tag."""
 
     def rewrite(match: regex.Match[str]) -> str:
@@ -67,7 +67,7 @@ def _ordinary(variant: str) -> str:
     return unicodedata.normalize("NFKC", variant.translate(_RADICALS))
 
 
-def unwrapped(text: str, closed: PlainText) -> PlainText:
+def unwrapped(text: str, closed: TextView) -> TextView:
     """A view of the closed-up view, without the line breaks that wrapping put inside numbers."""
     wraps = {wrap.end() for wrap in _IS_WRAP.finditer(text)}
 
@@ -77,7 +77,7 @@ def unwrapped(text: str, closed: PlainText) -> PlainText:
     return _rewritten(closed.text, _LINE_BREAK, join)
 
 
-def closed_up(text: str) -> PlainText:
+def normalize_spacing(text: str) -> TextView:
     """What patterns read: half-width and ordinary forms, and white space only between words that need it."""
 
     def close(match: regex.Match[str]) -> str:
@@ -112,7 +112,7 @@ def between_breaks(text: str, start: int, end: int) -> Iterator[tuple[int, int]]
 
 def _rewritten(
     text: str, pattern: regex.Pattern[str], new_for: Callable[[regex.Match[str]], str]
-) -> PlainText:
+) -> TextView:
     pieces, original_pieces = [], []
     shift = 0
 
@@ -125,4 +125,4 @@ def _rewritten(
             shift += len(new) - (end - start)
         return new
 
-    return PlainText(pattern.sub(rewrite, text), pieces, original_pieces)
+    return TextView(pattern.sub(rewrite, text), pieces, original_pieces)

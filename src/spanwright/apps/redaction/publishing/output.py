@@ -16,11 +16,11 @@ from spanwright.apps.redaction.files.rewriting import split_suffix
 from spanwright.apps.redaction.planning.finder import Finder, key_of
 from spanwright.apps.redaction.planning.plan import GUESS
 from spanwright.apps.redaction.planning.search import Secret
-from spanwright.apps.redaction.planning.views import closed_up
+from spanwright.apps.redaction.planning.views import normalize_spacing
 from spanwright.apps.redaction.publishing.ledger import Ledger, hashed
 from spanwright.errors import SpanwrightWarning
 from spanwright.formats.passages import apply_edits
-from spanwright.io.files import Source, atomic_write, compressed, digest_of, not_writable, walk
+from spanwright.io.files import InputFile, atomic_write, compressed, digest_of, not_writable, walk
 
 _NOT_IN_NAMES = regex.compile(r'[\\/:*?"<>|\x00-\x1f\ud800-\udfff]')
 _ZIP = regex.compile(r"(?i)\.zip$")
@@ -58,7 +58,7 @@ class Namer:
                 if in_paths.issuperset(_grams(key, 2 if len(key) < 3 else 3))
             }
             own_path = Finder(secret.value for secret in secrets.values())
-            in_path = {key for *_, key in own_path.find(closed_up(portion.path).text, any_case=True)}
+            in_path = {key for *_, key in own_path.find(normalize_spacing(portion.path).text, any_case=True)}
             for key, secret in secrets.items():
                 if secret.is_sure or key in in_path:
                     self._secrets.setdefault(key, secret)
@@ -110,7 +110,7 @@ class Namer:
         return self._folders[path]
 
     def _cleaned(self, name: str) -> str:
-        view = closed_up(name)
+        view = normalize_spacing(name)
         found = self._finder.find(view.text, any_case=True)
         edits = [(*view.to_original(start, end), self._secrets[key].unnumbered) for start, end, key in found]
         cleaned = _NOT_IN_NAMES.sub("_", apply_edits(name, edits)).lstrip(".") or "_"
@@ -223,7 +223,7 @@ def _write_staged(result: FileResult, target: Any) -> None:
         return
     with compressed(target, result.path) as joined:
         for number, staged in enumerate(result.staged):
-            with Source.of_file(staged).open() as portion:
+            with InputFile.of_file(staged).open() as portion:
                 if number and result.has_header:
                     portion.readline()
                 shutil.copyfileobj(portion, joined)

@@ -19,7 +19,7 @@ from spanwright.formats import ReadOptions
 from spanwright.formats.catalog import BY_SUFFIX
 from spanwright.formats.editable import find_sources
 from spanwright.formats.reader import DEFAULTS
-from spanwright.io.files import Inputs, Source, as_paths, refuse_overwrite
+from spanwright.io.files import InputFile, Inputs, as_paths, refuse_overwrite
 
 
 @dataclass
@@ -74,7 +74,7 @@ class Publication:
         self._seen = {os.path.realpath(path) for path in redactor.files}
         self._first_name: str | None = None
 
-    def wants(self, source: Source) -> bool:
+    def wants(self, source: InputFile) -> bool:
         """True once for each input."""
         place = os.path.realpath(source.name)
         is_new = place not in self._seen

@@ -15,14 +15,14 @@ from spanwright.formats.passages import (
     EscapedPassage,
     Output,
     Passage,
-    Piece,
     Record,
     Records,
+    Segment,
     Table,
     with_note_gaps,
 )
 from spanwright.formats.xml import Element, local_name
-from spanwright.io.files import Source
+from spanwright.io.files import InputFile
 from spanwright.text.document import Document
 
 _STORIES = ("footnotes", "endnotes", "header", "footer")  # What follows the body in the text.
@@ -83,9 +83,9 @@ class _Text:
     """Builds passages from paragraphs, and remembers the element that each piece came from."""
 
     def __init__(self) -> None:
-        self.pieces: dict[Element, Piece] = {}
+        self.pieces: dict[Element, Segment] = {}
 
-    def line(self, paragraph: Element, before_changes: bool = False) -> list[Piece]:
+    def line(self, paragraph: Element, before_changes: bool = False) -> list[Segment]:
         """A paragraph with its tracked changes accepted, or as it was before them."""
         skipped = (*_NO_TEXT, *(("moveTo",) if before_changes else ("del", "moveFrom")))
         line = []
@@ -94,20 +94,20 @@ class _Text:
             element = waiting.pop()
             name = local_name(element.tag)
             if name == "t" or (name == "delText" and before_changes):
-                piece = Piece(element.text or "", raised=_is_raised(element))
+                piece = Segment(element.text or "", raised=_is_raised(element))
                 line.append(self.pieces.setdefault(element, piece))
             elif name == "noBreakHyphen":
-                line.append(self.pieces.setdefault(element, Piece("-")))
+                line.append(self.pieces.setdefault(element, Segment("-")))
             elif name in _MARKS:
-                line.append(Piece(_MARKS[name], fixed=True))
+                line.append(Segment(_MARKS[name], fixed=True))
             elif name == "ins" and before_changes:  # One author may have deleted what another inserted.
                 waiting += reversed(element.findall("{*}del"))
             elif name not in skipped and name != "Fallback":
                 waiting += reversed(element)
         return with_note_gaps(line)
 
-    def passage(self, kind: str, lines: list[list[Piece]]) -> Passage:
-        return Passage(kind, [piece for line in lines for piece in (Piece("\n", fixed=True), *line)][1:])
+    def passage(self, kind: str, lines: list[list[Segment]]) -> Passage:
+        return Passage(kind, [piece for line in lines for piece in (Segment("\n", fixed=True), *line)][1:])
 
     def apply(self) -> None:
         for element, piece in self.pieces.items():
@@ -153,11 +153,11 @@ def _main_passage(package: Package, text: _Text) -> Passage:
     return passage
 
 
-def _has_text(line: list[Piece]) -> bool:
+def _has_text(line: list[Segment]) -> bool:
     return any(piece.text.strip() for piece in line)
 
 
-def _tables(lines: dict[Element, list[Piece]]) -> list[Table]:
+def _tables(lines: dict[Element, list[Segment]]) -> list[Table]:
     """The grid of each table, from the paragraphs of the main text in their order."""
     ranges: dict[Element, tuple[int, int]] = {}
     start = 0
@@ -194,7 +194,7 @@ def _columns(element: Element, path: str, least: int) -> int:
     return max(int(stated), least) if re.fullmatch("[0-9]{1,2}", stated) else least
 
 
-def read(source: Source, options: ReadOptions, tally: Tally) -> Results:
+def read(source: InputFile, options: ReadOptions, tally: Tally) -> Results:
     package = Package(source)
     flatten_guides(package, Counter())
     yield Document(_main_passage(package, _Text()).text, id=source.id)
@@ -279,7 +279,7 @@ def _loose_values(
                 yield element, str(key), found, value
 
 
-def edit(source: Source, options: ReadOptions, output: Output) -> Records:
+def edit(source: InputFile, options: ReadOptions, output: Output) -> Records:
     package, text = Package(source), _Text()
     if not output.keep_opaque:
         flatten_guides(package, output.removed)

@@ -11,7 +11,7 @@ from lxml import etree
 
 from spanwright.formats.xml import Element, local_name, parse_xml
 from spanwright.io.archives import open_zip
-from spanwright.io.files import Source
+from spanwright.io.files import InputFile
 from spanwright.io.limits import MAX_FILE_BYTES
 
 CONTENT_TYPES = "[Content_Types].xml"
@@ -33,7 +33,7 @@ _HOLDERS = ("drawing", "pict", "object", "background", "AlternateContent", "numP
 
 
 class Package:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: InputFile) -> None:
         self.source = source
         with open_zip(source, ".docx", MAX_FILE_BYTES) as archive:
             self.parts = {name: archive.read(name) for name in archive.namelist() if not name.endswith("/")}

@@ -16,13 +16,13 @@ from spanwright.formats.documents.pdf.page import IMAGES, Page, read_page
 from spanwright.formats.documents.text import edit_as_text
 from spanwright.formats.options import ReadOptions, Results, Tally
 from spanwright.formats.passages import Output, Records
-from spanwright.io.files import Source
+from spanwright.io.files import InputFile
 from spanwright.text.document import Document
 
 _PAGES_NAMED = 10
 
 
-def _pages(source: Source) -> list[Page]:
+def _pages(source: InputFile) -> list[Page]:
     data = source.read_bytes()
     if b"%%EOF" not in data[-65536:]:  # PDFium would read what it can, and say nothing.
         raise source.damaged("PDF", "its end is missing")
@@ -53,7 +53,7 @@ def _refuse_scans(pages: list[Page], name: str) -> None:
         raise InputError(f"{name}: the PDF shows no text; it is probably a scan. Run OCR on it first.")
 
 
-def read_characters(source: Source, left_out: Counter[str]) -> list[Character]:
+def read_characters(source: InputFile, left_out: Counter[str]) -> list[Character]:
     """The document's text, a code point at a time, each with its page and box."""
     pages = _pages(source)
     _refuse_scans(pages, source.name)
@@ -62,11 +62,11 @@ def read_characters(source: Source, left_out: Counter[str]) -> list[Character]:
     return joined(reading_order(pages))
 
 
-def _text(source: Source, left_out: Counter[str]) -> str:
+def _text(source: InputFile, left_out: Counter[str]) -> str:
     return "".join(character.text for character in read_characters(source, left_out))
 
 
-def read(source: Source, options: ReadOptions, tally: Tally) -> Results:
+def read(source: InputFile, options: ReadOptions, tally: Tally) -> Results:
     left_out: Counter[str] = Counter()
     text = _text(source, left_out)
     del left_out[IMAGES]  # Nobody expects them in a text.
@@ -74,5 +74,5 @@ def read(source: Source, options: ReadOptions, tally: Tally) -> Results:
     yield Document(text, id=source.id)
 
 
-def edit(source: Source, options: ReadOptions, output: Output) -> Records:
+def edit(source: InputFile, options: ReadOptions, output: Output) -> Records:
     return edit_as_text(_text(source, output.removed), source, output)
