@@ -7,6 +7,7 @@ from typing import Any
 
 from spanwright.errors import UsageError
 from spanwright.evaluation import scoring
+from spanwright.evaluation.labelled_sets import labelled
 from spanwright.formats import ReadOptions
 from spanwright.io.files import refuse_overwrite
 from spanwright.io.progress import Listener, Progress
@@ -17,7 +18,7 @@ from spanwright.project.file import Table, expand_home, load_project
 from spanwright.project.settings import DataFile, Project
 from spanwright.text.document import Document
 from spanwright.training.checkpoint import discard_checkpoint
-from spanwright.training.corpus import labelled, load_corpus, read_files
+from spanwright.training.corpus import load_corpus, read_files
 from spanwright.training.distillation.cascade import build_cascade, check_cascade, with_scores
 from spanwright.training.distillation.student import distil
 from spanwright.training.run import check_learner, train_model

@@ -4,8 +4,8 @@ import pytest
 
 import spanwright
 from spanwright import Document, Span, read_documents
+from spanwright.evaluation.labelled_sets import only_labels
 from spanwright.evaluation.scoring import compare
-from spanwright.training.corpus import only_labels
 
 TEXT = "aa bb cc dd ee ff"
 

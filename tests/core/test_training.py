@@ -5,9 +5,10 @@ import pytest
 
 import spanwright
 from spanwright import Document, Span, SpanwrightWarning, UsageError, read_documents
+from spanwright.evaluation.labelled_sets import only_labels
 from spanwright.io.progress import Progress
 from spanwright.project.settings import Project
-from spanwright.training.corpus import load_corpus, only_labels
+from spanwright.training.corpus import load_corpus
 
 QUICK = {"training.report": False}
 SENTENCE = "The Purple Sandpiper berthed under Captain Elsa Norwick."

@@ -8,10 +8,10 @@ from typing import Any, Literal
 import numpy as np
 
 from spanwright.errors import UsageError
+from spanwright.evaluation.labelled_sets import labelled, only_labels, without_overlaps
 from spanwright.model.recogniser import Model
 from spanwright.settings import suggest
 from spanwright.text.document import Document, Span
-from spanwright.training.corpus import labelled, only_labels, without_overlaps
 
 _RESAMPLES = 1000
 _CONTEXT = 30

@@ -2,14 +2,14 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice, permutations
-from typing import NamedTuple
 
 import numpy as np
 
 from spanwright.errors import InputError, SpanwrightWarning, UsageError
+from spanwright.evaluation.labelled_sets import LabelledSet, as_sets, labelled, only_labels, without_overlaps
 from spanwright.formats import read_documents
 from spanwright.io.progress import Progress
 from spanwright.kernels import BoolArray, Int32Array
@@ -18,26 +18,14 @@ from spanwright.knowledge.declared import FeatureSettings, build_sources
 from spanwright.knowledge.source import Source
 from spanwright.project.review_database import LABELS_FIELD, document_key
 from spanwright.project.settings import DataFile, Project
-from spanwright.settings import clean_label, suggest
-from spanwright.text.document import Document, Span, keep_longest
+from spanwright.settings import suggest
+from spanwright.text.document import Document
 from spanwright.text.normalization import plain_document, plain_text
 from spanwright.text.tokens import PARAGRAPH, Tokens, tokenize
 from spanwright.training.sources import added_sources, mines_triggers, reads_raw_in_part, trigger_sources
 
 _ENOUGH_FOR_CASE = 2000  # documents, to see how a text capitalises the entries of a list
 _JOINED = 50
-
-
-class Labelled(NamedTuple):
-    """The documents of one file or folder, and the labels that it speaks for."""
-
-    documents: list[Document]
-    labels: frozenset[str]
-
-    def covered(self, document: Document, renames: Mapping[str, str]) -> frozenset[str]:
-        """A reviewed document says itself which labels it was checked for."""
-        own = document.fields.get(LABELS_FIELD)
-        return frozenset(renames.get(label, label) for label in own) if isinstance(own, list) else self.labels
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,22 +67,23 @@ def load_corpus(
     project: Project,
     progress: Progress,
     extra_sources: Sequence[Source] = (),
-    documents: Mapping[str, Sequence[Document]] | None = None,
+    documents: Mapping[str, Sequence[Document | Sequence[Document]]] | None = None,
     background: Sequence[DataFile] = (),
     labels: Sequence[str] = (),
 ) -> Corpus:
-    """``documents`` adds some that are in memory, by kind: gold, dev, raw or weak.
+    """Read a project's files, build its knowledge and find it in every document.
 
+    ``documents`` adds some that are in memory, by kind: gold, dev, raw or weak. A list among them is a
+    set of its own, which speaks only for the labels that it holds, as a file does.
     ``background`` is raw text that only serves to weigh gazetteers, for a caller that wants only matches.
     ``labels`` are for a caller that has them from elsewhere; the documents and sources need not hold them.
     """
     if background:
         project = project.model_copy(update={"features": FeatureSettings()})
-    files: dict[str, list[Labelled]] = {}
+    files: dict[str, list[LabelledSet]] = {}
     for kind in ("gold", "weak", "dev", "raw"):
         groups = read_files(getattr(project.data, kind), project.language)
-        if in_memory := (documents or {}).get(kind):
-            groups.append((list(in_memory), ()))
+        groups += [(each, ()) for each in as_sets((documents or {}).get(kind, ()))]
         if kind == "raw":
             groups = [([replace(each, spans=()) for each in group], ()) for group, _ in groups]
         files[kind] = [labelled(group, declared, project.rename) for group, declared in groups]
@@ -172,36 +161,6 @@ def read(
     return FeaturizedDocument(document, tokens, matches, attributes, spans[spans[:, 0] < spans[:, 1]], covers)
 
 
-def renamed(document: Document, renames: Mapping[str, str]) -> Document:
-    """With labels renamed, and without the white space that a selection often takes along."""
-    spans = []
-    for span in document.spans:
-        if not 0 <= span.start < span.end <= len(document.text):
-            raise InputError(
-                f"document {document.id}: the span {span.start} to {span.end} is not within its "
-                f"{len(document.text)} characters. Offsets count code points, and the end is exclusive."
-            )
-        text = document.text[span.start : span.end]
-        start = span.end - len(text.lstrip())
-        if text := text.strip():
-            label = clean_label(span.label)
-            label = renames.get(label, label)
-            spans.append(Span(start, start + len(text), label, text, span.score, span.source, span.role))
-    return replace(document, spans=tuple(spans))
-
-
-def only_labels(document: Document, labels: Collection[str]) -> Document:
-    return replace(document, spans=tuple(span for span in document.spans if span.label in labels))
-
-
-def without_overlaps(documents: Sequence[Document], kind: str) -> list[Document]:
-    resolved = [replace(document, spans=keep_longest(document.spans)) for document in documents]
-    lost = sum(len(old.spans) - len(new.spans) for old, new in zip(documents, resolved, strict=True))
-    if lost:
-        _warn(f"{lost} {kind} span(s) overlap another span; of each such pair the longer one is kept.")
-    return resolved
-
-
 def _text_to_study(
     project: Project, unlabelled: list[Document], background: Sequence[DataFile], progress: Progress
 ) -> list[Tokens]:
@@ -248,13 +207,7 @@ def read_files(
     return read_sets
 
 
-def labelled(documents: list[Document], declared: Sequence[str], renames: Mapping[str, str]) -> Labelled:
-    documents = [renamed(document, renames) for document in documents]
-    held = {span.label for document in documents for span in document.spans}
-    return Labelled(documents, frozenset(held | {renames.get(label, label) for label in declared}))
-
-
-def _move_unlabelled_to_raw(files: dict[str, list[Labelled]]) -> None:
+def _move_unlabelled_to_raw(files: dict[str, list[LabelledSet]]) -> None:
     """Gold with no spans and no declared labels speaks for no label."""
     silent = [
         group
@@ -291,7 +244,7 @@ def _warn(message: str) -> None:
     warnings.warn(message, SpanwrightWarning, stacklevel=3)
 
 
-def _choose_labels(project: Project, sources: Sequence[Source], groups: Sequence[Labelled]) -> list[str]:
+def _choose_labels(project: Project, sources: Sequence[Source], groups: Sequence[LabelledSet]) -> list[str]:
     known = Counter(span.label for group in groups for each in group.documents for span in each.spans)
     for declared in (source.declaration for source in sources):
         if declared.use != "feature":

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from spanwright.errors import UsageError
+from spanwright.evaluation.labelled_sets import only_labels
 from spanwright.evaluation.scoring import compare
 from spanwright.io.progress import Progress
 from spanwright.knowledge.collection import Knowledge
@@ -13,7 +14,7 @@ from spanwright.learners.onnx import require_extra
 from spanwright.model.recogniser import Model
 from spanwright.project.settings import Project
 from spanwright.text.document import Document
-from spanwright.training.corpus import Corpus, FeaturizedDocument, only_labels, read
+from spanwright.training.corpus import Corpus, FeaturizedDocument, read
 from spanwright.training.strategies import fit
 from spanwright.training.weak_labels.annotation import annotated_document
 

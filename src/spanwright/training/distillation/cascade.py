@@ -6,13 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from spanwright.errors import UsageError
+from spanwright.evaluation.labelled_sets import LabelledSet, only_labels, without_overlaps
 from spanwright.io.progress import Progress
 from spanwright.knowledge.collection import Knowledge
 from spanwright.learners.transformer.tagger import TransformerTagger
 from spanwright.model.cascade import Cascade, first_look
 from spanwright.model.recogniser import Model
 from spanwright.text.document import Document
-from spanwright.training.corpus import Labelled, only_labels, read, without_overlaps
+from spanwright.training.corpus import read
 from spanwright.training.distillation.side_by_side import compared
 
 
@@ -59,7 +60,7 @@ def build_cascade(
     return Cascade.of(fast, replace(slow, card=card), least_doubt)
 
 
-def with_scores(cascade: Cascade, dev: Sequence[Labelled], progress: Progress) -> Model:
+def with_scores(cascade: Cascade, dev: Sequence[LabelledSet], progress: Progress) -> Model:
     labels, renames = cascade.labels, cascade.knowledge.renames
     judges = [
         read(resolved, Knowledge((), labels), file.covered(resolved, renames), split_tokens=False)

@@ -12,6 +12,7 @@ import regex
 from pydantic import ValidationError
 
 from spanwright.errors import InputError
+from spanwright.evaluation.labelled_sets import only_labels
 from spanwright.kernels import Int32Array
 from spanwright.knowledge.collection import Knowledge
 from spanwright.knowledge.declared import build_rule
@@ -19,7 +20,7 @@ from spanwright.knowledge.rules import RuleSettings
 from spanwright.project import edits
 from spanwright.settings import describe_faults
 from spanwright.text.document import Document, keep_longest
-from spanwright.training.corpus import FeaturizedDocument, only_labels, read
+from spanwright.training.corpus import FeaturizedDocument, read
 from spanwright.training.weak_labels.annotation import as_set
 from spanwright.web.review.workspace import Workspace
 

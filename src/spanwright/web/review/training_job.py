@@ -13,6 +13,7 @@ from itertools import compress
 from typing import Any, NamedTuple
 
 from spanwright.errors import InputError, SpanwrightError
+from spanwright.evaluation.labelled_sets import only_labels
 from spanwright.evaluation.scoring import Evaluation, Score, compare
 from spanwright.io.progress import Progress
 from spanwright.learners.catalog import LearnerSettings
@@ -20,7 +21,7 @@ from spanwright.project.file import load_project
 from spanwright.project.settings import Project
 from spanwright.text.document import Document
 from spanwright.training.active_learning import worth
-from spanwright.training.corpus import Corpus, load_corpus, only_labels, read
+from spanwright.training.corpus import Corpus, load_corpus, read
 from spanwright.training.strategies import fit
 from spanwright.training.weak_labels.annotation import annotated_document
 

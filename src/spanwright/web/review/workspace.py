@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from spanwright.errors import InputError, SpanwrightWarning, UsageError
+from spanwright.evaluation.labelled_sets import renamed
 from spanwright.formats import read_documents
 from spanwright.formats.offsets import checked_spans
 from spanwright.knowledge.collection import Knowledge
@@ -24,7 +25,6 @@ from spanwright.text.document import Document, Span, keep_longest
 from spanwright.text.normalization import plain_text
 from spanwright.text.tokens import tokenize
 from spanwright.training.active_learning import Queue
-from spanwright.training.corpus import renamed
 
 MAX_POOL = 100_000
 _WEIGHING_CHARACTERS = 5_000_000
