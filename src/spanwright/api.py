@@ -9,7 +9,7 @@ from spanwright.errors import UsageError
 from spanwright.evaluation import scoring
 from spanwright.evaluation.labelled_sets import labelled
 from spanwright.formats import ReadOptions
-from spanwright.io.files import refuse_overwrite
+from spanwright.io.paths import refuse_overwrite
 from spanwright.io.progress import Listener, Progress
 from spanwright.knowledge.source import Source
 from spanwright.model.folder import check_destination, load, locate

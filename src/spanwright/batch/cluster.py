@@ -32,7 +32,9 @@ from spanwright.formats.catalog import BY_SUFFIX, FORMATS
 from spanwright.formats.options import ReadOptions, Tally
 from spanwright.formats.reader import find_files
 from spanwright.formats.writer import Target
-from spanwright.io.files import STDIN, InputFile, Inputs, as_paths, hidden_beside, not_writable
+from spanwright.io.atomic import hidden_beside, not_writable
+from spanwright.io.files import InputFile
+from spanwright.io.paths import STDIN, Inputs, as_paths
 
 LOCAL = "local"
 _OBJECT_STORE_BYTES = 100_000_000  # No document passes through it.
@@ -166,7 +168,7 @@ def _finish(folder: ShardFolder, count: int, total: BatchResult, target: Target)
         (folder.receipts / "finished").touch()
     elif total.documents or not total.errors:
         files = filter(Path.exists, map(folder.file_of, range(count)))
-        deliver(chain.from_iterable(map(_whole_lines, files)), target._replace(alone=True), tally)
+        deliver(chain.from_iterable(map(_whole_lines, files)), target, tally)
     if not folder.format:
         shutil.rmtree(folder.path, ignore_errors=True)
     tally.warn()

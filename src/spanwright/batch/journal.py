@@ -21,7 +21,8 @@ from spanwright.batch.pool import Work, in_order
 from spanwright.batch.results import BatchResult, Observer, ProgressEvent
 from spanwright.batch.work import WorkBatch
 from spanwright.errors import InputError, SpanwrightWarning, UsageError
-from spanwright.io.files import digest_of, not_writable
+from spanwright.io.atomic import not_writable
+from spanwright.io.paths import digest_of
 
 _LOCK_SECONDS = 2  # The workers of a killed run hold it a moment longer.
 

@@ -11,7 +11,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from spanwright.errors import UsageError
-from spanwright.io.files import digest_of, walk
+from spanwright.io.paths import digest_of, walk
 from spanwright.model.folder import CARD, locate
 
 

@@ -26,7 +26,8 @@ from spanwright.errors import InputError
 from spanwright.formats.chunks import FileChunk, blocks_of, cut_lines, cut_rows, has_lines, row_layout, whole
 from spanwright.formats.options import ReadOptions
 from spanwright.formats.reader import format_of
-from spanwright.io.files import InputFile, Inputs, digest_of, is_read_fault
+from spanwright.io.files import InputFile, is_read_fault
+from spanwright.io.paths import Inputs, digest_of
 from spanwright.model.folder import load
 from spanwright.text.document import Document
 

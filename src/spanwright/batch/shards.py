@@ -20,7 +20,9 @@ from spanwright.formats.chunks import FileChunk, blocks_of, count_lines, has_lin
 from spanwright.formats.options import ReadOptions, Tally
 from spanwright.formats.reader import format_of
 from spanwright.formats.writer import Target
-from spanwright.io.files import InputFile, digest_of, is_read_fault, not_writable
+from spanwright.io.atomic import not_writable
+from spanwright.io.files import InputFile, is_read_fault
+from spanwright.io.paths import digest_of
 
 RECEIPTS = ".spanwright"
 # Enough shards to keep a cluster's workers level, each short enough to be redone without regret.

@@ -22,7 +22,8 @@ from spanwright.formats.options import ReadOptions, Tally
 from spanwright.formats.tables.json_records import to_line
 from spanwright.formats.tables.records import to_json
 from spanwright.formats.writer import Target
-from spanwright.io.files import Inputs, hidden_beside
+from spanwright.io.atomic import hidden_beside
+from spanwright.io.paths import Inputs
 from spanwright.text.document import Document, Span
 
 if TYPE_CHECKING:
@@ -155,7 +156,7 @@ def _run(
                 deque(chunks(done), maxlen=0)
                 journal.move_data(path)
             else:
-                deliver(chunks(done), target._replace(alone=True), tally)
+                deliver(chunks(done), target, tally)
     tally.warn()
     return counts
 

@@ -12,7 +12,8 @@ from spanwright.formats.catalog import BY_SUFFIX
 from spanwright.formats.chunks import FileChunk, chunk_size, cut_lines, has_lines, is_short, whole
 from spanwright.formats.options import ReadOptions, Tally
 from spanwright.formats.reader import find_files, format_of, results, unpack
-from spanwright.io.files import STDIN, InputFile, Inputs, as_paths, digest_of, walk
+from spanwright.io.files import InputFile
+from spanwright.io.paths import STDIN, Inputs, as_paths, digest_of, walk
 from spanwright.text.document import Document
 
 _ONE_DOCUMENT = ("docx", "doc", "pdf", "html")

@@ -63,7 +63,7 @@ def compare(
 ) -> None:
     """Draw learning curves: learners and strategies against the amount of raw or gold data."""
     from spanwright.api import assemble_project
-    from spanwright.io.files import refuse_overwrite
+    from spanwright.io.paths import refuse_overwrite
     from spanwright.io.progress import Progress
     from spanwright.project.file import parse_override
     from spanwright.project.settings import DataFile

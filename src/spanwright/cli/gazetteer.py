@@ -34,7 +34,7 @@ def gazetteer(
 ) -> None:
     """Build a list of names from Wikidata, by class and language."""
     from spanwright.errors import UsageError
-    from spanwright.io.files import refuse_overwrite
+    from spanwright.io.paths import refuse_overwrite
     from spanwright.knowledge.wikidata.dump import Wanted, read_dump, write_list
     from spanwright.knowledge.wikidata.sparql import ENDPOINT, Service
 

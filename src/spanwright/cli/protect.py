@@ -37,7 +37,7 @@ def protect(
 ) -> None:
     """Mark titles as not to be translated in XLIFF or HTML, or list them in a glossary to edit."""
     from spanwright.apps.protection.job import Protector, first_texts, is_glossary
-    from spanwright.io.files import refuse_overwrite
+    from spanwright.io.paths import refuse_overwrite
 
     options = read_options(from_, encoding, text_field, None)
     if str(output) == "-":

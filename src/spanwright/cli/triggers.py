@@ -39,7 +39,7 @@ def triggers(
 ) -> None:
     """Mine the phrases that announce an entity, as a ranked list to edit and train with."""
     from spanwright.api import assemble_project
-    from spanwright.io.files import refuse_overwrite
+    from spanwright.io.paths import refuse_overwrite
     from spanwright.io.progress import Progress
     from spanwright.knowledge.triggers.files import write_triggers
     from spanwright.project.file import parse_override

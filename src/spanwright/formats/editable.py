@@ -58,7 +58,8 @@ from spanwright.formats.encoded import MAIL, encoded_body, encoded_data, is_mail
 from spanwright.formats.options import ReadOptions
 from spanwright.formats.passages import Output, Passage, Record, Records, apply_edits
 from spanwright.formats.reader import DEFAULTS, OnError, check_length, find_sources, format_of, report
-from spanwright.io.files import InputFile, compressed
+from spanwright.io.atomic import compressed
+from spanwright.io.files import InputFile
 
 __all__ = ["Editable", "Outcome", "Passage", "Record", "Source", "find_sources", "open_editable"]
 

@@ -8,8 +8,9 @@ from spanwright.formats.catalog import FORMATS, READABLE, known_format, load
 from spanwright.formats.detection import ZIP, is_companion, recognise, zip_kind
 from spanwright.formats.options import ReadOptions, Results, Tally
 from spanwright.io.archives import members
-from spanwright.io.files import STDIN, InputFile, Inputs, as_paths, walk
+from spanwright.io.files import InputFile
 from spanwright.io.limits import MAX_ARCHIVE_DEPTH, MAX_DOCUMENT_CHARACTERS, too_large
+from spanwright.io.paths import STDIN, Inputs, as_paths, walk
 from spanwright.text.document import Document
 
 OnError = Callable[[InputError], None] | None

@@ -9,14 +9,8 @@ from typing import IO, NamedTuple
 from spanwright.errors import UsageError
 from spanwright.formats.catalog import BY_SUFFIX, FORMATS, WRITABLE, known_format, load
 from spanwright.formats.options import Tally
-from spanwright.io.files import (
-    Inputs,
-    atomic_folder,
-    atomic_write,
-    compressed,
-    refuse_overwrite,
-    refuse_reading_stdout,
-)
+from spanwright.io.atomic import atomic_folder, atomic_write, compressed
+from spanwright.io.paths import Inputs, refuse_overwrite, refuse_reading_stdout
 from spanwright.text.document import Document
 
 # JSON Lines under such a name would be a file that its program cannot open.
@@ -26,7 +20,6 @@ _OFFICE_SUFFIXES = (".xls", ".ods", ".odt", ".rtf")
 class Target(NamedTuple):
     path: Path | None  # None is standard output.
     format: str
-    alone: bool = False  # As for ``atomic_write``.
 
     def write(self, documents: Iterable[Document], tally: Tally) -> None:
         write = load(FORMATS[self.format].write)
@@ -36,13 +29,13 @@ class Target(NamedTuple):
         elif self.path is None or self.path.suffix == ".ann":
             raise UsageError("brat is two files a document. Name a folder for them: --to brat -o FOLDER.")
         else:
-            with atomic_folder(self.path, alone=self.alone) as folder:
+            with atomic_folder(self.path) as folder:
                 write(documents, folder, tally)
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
         if self.path is not None:
-            with atomic_write(self.path, alone=self.alone) as file:
+            with atomic_write(self.path) as file:
                 yield file
         elif FORMATS[self.format].binary and sys.stdout.isatty():
             raise UsageError(f"The {self.format} format is not text. Name a file for it with -o.")

@@ -8,8 +8,9 @@ from typing import IO
 
 from spanwright.errors import InputError
 from spanwright.io.encodings import detect_encoding
-from spanwright.io.files import InputFile, is_clutter
+from spanwright.io.files import InputFile
 from spanwright.io.limits import MAX_ARCHIVE_BYTES, too_large
+from spanwright.io.paths import is_clutter
 
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
 

@@ -1,8 +1,9 @@
-"""Which encoding some bytes are in. chardet decides; this module only chooses what it is shown."""
+"""Bytes to text. chardet decides the encoding; this module only chooses what it is shown."""
 
 import re
 from collections.abc import Iterable
 
+from spanwright.errors import InputError
 from spanwright.languages.encodings import encodings_of
 
 _LEAST_CONFIDENCE = 0.01
@@ -53,3 +54,28 @@ def _sample(blocks: Iterable[bytes]) -> bytes:
         if len(sample) >= _SAMPLE_BYTES:
             break
     return first if sample.isascii() else bytes(sample)
+
+
+def decode(data: bytes, name: str, encoding: str | None = None, language: str | None = None) -> str:
+    """Turn bytes into text without a byte order mark. ``name`` is the file's, for messages."""
+    encoding = encoding or detect_encoding(data, language)
+    if encoding is None:
+        raise not_text(name)
+    try:
+        return data.decode(encoding).removeprefix("\ufeff")
+    except UnicodeError:
+        raise not_decodable(name, encoding) from None
+
+
+def not_text(name: str) -> InputError:
+    return InputError(
+        f"{name}: a binary file of an unknown kind, or text whose encoding cannot be told. "
+        "Save it as UTF-8 text, .docx or PDF, or name its encoding with --encoding."
+    )
+
+
+def not_decodable(name: str, encoding: str) -> InputError:
+    return InputError(
+        f"{name}: not valid {encoding} throughout. It is damaged or in another encoding; "
+        "name the right one with --encoding."
+    )

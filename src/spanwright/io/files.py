@@ -1,32 +1,30 @@
-"""Files as bytes: finding them, opening them, decoding them, and writing them safely."""
+"""One input, opened as bytes or as text, wherever it comes from."""
 
 import codecs
-import errno
 import gzip
-import hashlib
 import io
 import os
-import secrets
-import shutil
 import sys
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import IO, Any, TextIO
 
-from spanwright.errors import InputError, UsageError
-from spanwright.io.encodings import detect_encoding
+from spanwright.errors import InputError
+from spanwright.io.atomic import NO_ROOM
+from spanwright.io.encodings import decode, detect_encoding, not_decodable, not_text
 from spanwright.io.limits import MAX_FILE_BYTES, too_large
+from spanwright.io.paths import STDIN
 
-STDIN = "-"
 HEAD_BYTES = 200_000  # What the format is recognised from.
 _NOT_FOUND, _NOT_READ = ": no such file or folder. Check the path.", ": cannot be read: "
-_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
-Inputs = str | Path | Iterable[str | Path]
+
+class StorageError(InputError):
+    """A file is missing or cannot be read. The fault lies with the storage, so it may pass."""
 
 
 class InputFile:
@@ -95,15 +93,15 @@ class InputFile:
                 is_gzip = stream.peek(3).startswith(b"\x1f\x8b\x08")  # type: ignore[attr-defined]
                 yield gzip.GzipFile(fileobj=stream) if is_gzip else stream  # type: ignore[misc]
         except FileNotFoundError:
-            raise InputError(f"{self.name}{_NOT_FOUND}") from None
+            raise StorageError(f"{self.name}{_NOT_FOUND}") from None
         except (gzip.BadGzipFile, zipfile.BadZipFile, EOFError, zlib.error, NotImplementedError) as error:
             raise self.damaged("compressed file", error) from None
         except BrokenPipeError:
             raise
         except OSError as error:
-            if error.errno in _NO_ROOM:  # It comes from what is written meanwhile, and the input is sound.
+            if error.errno in NO_ROOM:  # It comes from what is written meanwhile, and the input is sound.
                 raise
-            raise InputError(f"{self.name}{_NOT_READ}{error.strerror or error}.") from None
+            raise StorageError(f"{self.name}{_NOT_READ}{error.strerror or error}.") from None
 
     @contextmanager
     def open_seekable(self) -> Iterator[IO[bytes]]:
@@ -165,7 +163,7 @@ class InputFile:
 
     def _text_encoding(self) -> str:
         if self.encoding is None:
-            raise _not_text(self.name)
+            raise not_text(self.name)
         return self.encoding
 
     def _read_all(self, stream: IO[bytes]) -> bytes:
@@ -219,191 +217,6 @@ def _replayable(opener: Callable[[], IO[bytes]]) -> Callable[[], IO[bytes]]:
     return reopen
 
 
-def decode(data: bytes, name: str, encoding: str | None = None, language: str | None = None) -> str:
-    encoding = encoding or detect_encoding(data, language)
-    if encoding is None:
-        raise _not_text(name)
-    try:
-        return data.decode(encoding).removeprefix("\ufeff")
-    except UnicodeError:
-        raise not_decodable(name, encoding) from None
-
-
-def _not_text(name: str) -> InputError:
-    return InputError(
-        f"{name}: a binary file of an unknown kind, or text whose encoding cannot be told. "
-        "Save it as UTF-8 text, .docx or PDF, or name its encoding with --encoding."
-    )
-
-
-def not_decodable(name: str, encoding: str) -> InputError:
-    return InputError(
-        f"{name}: not valid {encoding} throughout. It is damaged or in another encoding; "
-        "name the right one with --encoding."
-    )
-
-
 def read_text(path: str | Path, encoding: str | None = None, language: str | None = None) -> str:
+    """Read a whole text file, detecting its encoding unless one is given."""
     return InputFile.of_file(path, encoding, language=language).read_text()
-
-
-def as_paths(inputs: Inputs) -> list[Path]:
-    return [Path(inputs)] if isinstance(inputs, str | Path) else [Path(each) for each in inputs]
-
-
-def digest_of(path: Path) -> str:
-    with path.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
-
-
-def is_clutter(name: str) -> bool:
-    """Hidden files, Office's lock files and what file managers leave behind."""
-    return name.startswith((".", "~$")) or name.lower() in ("thumbs.db", "desktop.ini", "__macosx")
-
-
-def walk(folder: Path, _above: tuple[Path, ...] = ()) -> Iterator[Path]:
-    """Every file below a folder, sorted, following links. A folder that cannot be listed is given itself."""
-    real = folder.resolve()
-    if real in _above:
-        return
-    try:
-        with os.scandir(folder) as entries:
-            children = sorted((entry.name, entry.is_dir()) for entry in entries)
-    except OSError:
-        yield folder  # Opening it fails with the cause, so it is reported like any other input.
-        return
-    for name, is_folder in children:
-        if is_clutter(name):
-            continue
-        if is_folder:
-            yield from walk(folder / name, (*_above, real))
-        else:
-            yield folder / name
-
-
-def refuse_overwrite(output: Path, inputs: Inputs) -> None:
-    """Raise UsageError if writing this file or folder could change an input."""
-    target = Path(os.path.realpath(output))
-    for path in as_paths(inputs):
-        if str(path) == STDIN:
-            clash = _is_file_of(sys.stdin, target)
-        elif path.is_dir():
-            if target.is_relative_to(path.resolve()):
-                raise UsageError(
-                    f"{output} is inside the input folder {path}, where it would replace an input or be "
-                    "read as one. Choose an output outside that folder."
-                )
-            clash = target.exists() and any(_holds(target, file) for file in walk(path))
-        else:
-            # brat keeps one document in two files, and either may be the one that was named.
-            pair = [path.with_suffix(".txt"), path.with_suffix(".ann")]
-            is_brat = path in pair and all(file.exists() for file in pair)
-            clash = any(_holds(target, file) for file in (pair if is_brat else [path]))
-        if clash:
-            raise UsageError(f"Writing {output} would overwrite the input {path}. Choose another output.")
-
-
-def _holds(target: Path, file: Path) -> bool:
-    if not (target.exists() and file.exists()):
-        return False
-    return file.resolve().is_relative_to(target) if target.is_dir() else target.samefile(file)
-
-
-def refuse_reading_stdout(inputs: Inputs) -> None:
-    """After ``> folder/out.jsonl`` a command would read its own output, until the disk is full."""
-    if sys.stdout is None:
-        raise UsageError("Standard output is closed. Name a file to write with -o.")
-    for path in as_paths(inputs) if sys.stdout.seekable() else ():
-        for file in walk(path) if os.path.isdir(path) else [path]:  # noqa: PTH112
-            if _is_file_of(sys.stdout, file):
-                raise UsageError(f"Standard output goes to the input {file}. Send it somewhere else.")
-
-
-def _is_file_of(stream: IO[str] | None, file: Path) -> bool:
-    try:
-        return (
-            stream is not None and file.is_file() and os.path.samestat(os.fstat(stream.fileno()), file.stat())
-        )
-    except (OSError, ValueError):
-        return False
-
-
-@contextmanager
-def atomic_write(path: Path, mode: int = 0o666, *, alone: bool = False) -> Iterator[IO[bytes]]:
-    """Write aside and rename, so that the file is whole or as it was. Mode 0o600 keeps it private.
-
-    A caller that knows it is ``alone`` in writing this file also clears what a killed run left aside.
-    """
-    try:
-        if path.is_dir():
-            raise UsageError(f"{path} is a folder. Give the name of a file to write.")
-        if path.exists() and not path.is_file():  # A device or a pipe is written to, never replaced.
-            with path.open("wb") as stream:
-                yield stream
-            return
-        target = path.resolve()
-        target.parent.mkdir(parents=True, exist_ok=True)
-        aside = _aside(target, alone)
-        aside.unlink(missing_ok=True)
-        if target.exists():
-            mode &= target.stat().st_mode
-        try:
-            with open(aside, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as stream:
-                yield stream
-            aside.replace(target)
-        finally:
-            aside.unlink(missing_ok=True)
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise not_writable(path, error) from None
-
-
-@contextmanager
-def atomic_folder(path: Path, *, alone: bool = False) -> Iterator[Path]:
-    """Fill a folder aside and rename it. It must be new or empty, so that nobody's files are lost."""
-    try:
-        if path.exists() and (not path.is_dir() or any(path.iterdir())):
-            raise UsageError(f"{path} exists and is not an empty folder. Choose a new folder.")
-        target = path.resolve()
-        aside = _aside(target, alone)
-        shutil.rmtree(aside, ignore_errors=True)
-        aside.mkdir(parents=True)
-        try:
-            yield aside
-            if target.exists():
-                target.rmdir()
-            aside.rename(target)
-        finally:
-            shutil.rmtree(aside, ignore_errors=True)
-    except OSError as error:
-        raise not_writable(path, error) from None
-
-
-@contextmanager
-def compressed(stream: IO[bytes], name: str) -> Iterator[IO[bytes]]:
-    """The stream itself, or gzip over it if the file's name ends in .gz."""
-    if not name.lower().endswith(".gz"):
-        yield stream
-        return
-    # The fastest level keeps up with tagging; with no name or time in it, equal runs give equal bytes.
-    with gzip.GzipFile("", "wb", compresslevel=1, fileobj=stream, mtime=0) as packed:
-        yield packed  # type: ignore[misc]
-
-
-def hidden_beside(target: Path, suffix: str) -> Path:
-    """The same place in every run, which is never taken for an input."""
-    return target.with_name(
-        f".spanwright-{hashlib.sha256(os.fsencode(target.name)).hexdigest()[:12]}{suffix}"
-    )
-
-
-def _aside(target: Path, alone: bool) -> Path:
-    if alone:
-        return hidden_beside(target, ".part")
-    return target.with_name(f".spanwright-{secrets.token_hex(6)}.part")
-
-
-def not_writable(path: Path, error: OSError) -> UsageError:
-    fix = "Make room, and run the command again" if error.errno in _NO_ROOM else "Choose another output"
-    return UsageError(f"{path} cannot be written: {error.strerror or error}. {fix}.")

@@ -13,7 +13,7 @@ import numpy as np
 import safetensors.numpy
 
 from spanwright.errors import UsageError
-from spanwright.io.files import is_clutter
+from spanwright.io.paths import is_clutter
 from spanwright.kernels import Tensors
 from spanwright.knowledge.collection import LOADERS, Knowledge
 from spanwright.knowledge.linguistic.name_model import NameModel

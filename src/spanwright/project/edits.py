@@ -7,7 +7,8 @@ from typing import Any
 
 import tomlkit
 
-from spanwright.io.files import atomic_write, read_text
+from spanwright.io.atomic import atomic_write
+from spanwright.io.files import read_text
 from spanwright.project.file import load_project
 
 

@@ -13,7 +13,7 @@ import safetensors
 import safetensors.numpy
 
 from spanwright.errors import UsageError
-from spanwright.io.files import atomic_write
+from spanwright.io.atomic import atomic_write
 from spanwright.kernels import Tensors
 from spanwright.training.corpus import Corpus
 

@@ -12,7 +12,9 @@ from spanwright.errors import InputError, UsageError
 from spanwright.formats import ReadOptions, read_documents
 from spanwright.formats.documents.xliff import is_xliff
 from spanwright.formats.tables import spreadsheets
-from spanwright.io.files import STDIN, InputFile, atomic_write, walk
+from spanwright.io.atomic import atomic_write
+from spanwright.io.files import InputFile
+from spanwright.io.paths import STDIN, walk
 from spanwright.knowledge.linguistic.analyser import Analyser
 from spanwright.languages.identify import language_of
 from spanwright.model.folder import load

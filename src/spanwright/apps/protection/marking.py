@@ -12,7 +12,8 @@ from spanwright.formats import ReadOptions
 from spanwright.formats.documents.xliff import SourceText, Xliff, is_xliff
 from spanwright.formats.editable import Record, open_editable
 from spanwright.formats.reader import format_of
-from spanwright.io.files import InputFile, compressed
+from spanwright.io.atomic import compressed
+from spanwright.io.files import InputFile
 from spanwright.text.document import Document
 
 Finder = Callable[[str], Document]

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from spanwright.errors import InputError
 from spanwright.formats.offsets import DISCONTINUOUS, ToCodePoints, checked_spans, countings, same_words
 from spanwright.formats.options import ReadOptions, Results, Tally, excerpt
-from spanwright.io.files import InputFile, decode
+from spanwright.io.encodings import decode
+from spanwright.io.files import InputFile
 from spanwright.text.document import Document, Span
 
 # A label may hold spaces and end in a digit, so the offsets are found from the right.

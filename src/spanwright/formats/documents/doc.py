@@ -10,7 +10,8 @@ from spanwright.formats.documents.html import Page
 from spanwright.formats.documents.text import edit_as_text
 from spanwright.formats.options import ReadOptions, Results, Tally
 from spanwright.formats.passages import Output, Passage, Record, Records
-from spanwright.io.files import InputFile, decode
+from spanwright.io.encodings import decode
+from spanwright.io.files import InputFile
 from spanwright.text.document import Document
 
 

@@ -13,7 +13,8 @@ from spanwright.formats.options import ReadOptions, Results, Tally, numbered_lin
 from spanwright.formats.passages import Output, Records
 from spanwright.formats.tables.records import Row, span_record, to_json, with_fields, write_json_array
 from spanwright.formats.tables.row_edit import RowEdit
-from spanwright.io.files import InputFile, not_decodable
+from spanwright.io.encodings import not_decodable
+from spanwright.io.files import InputFile
 from spanwright.io.limits import MAX_NESTING, too_large
 from spanwright.text.document import Document
 

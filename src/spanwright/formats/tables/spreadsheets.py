@@ -12,7 +12,8 @@ from spanwright.formats.detection import zip_kind
 from spanwright.formats.tables import headers
 from spanwright.formats.tables.csv import cell_rows, find_layout, guarded
 from spanwright.formats.tables.records import find_field
-from spanwright.io.files import InputFile, atomic_write
+from spanwright.io.atomic import atomic_write
+from spanwright.io.files import InputFile
 
 SUFFIXES = (".csv", ".tsv")
 

@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from spanwright.errors import InputError, SpanwrightWarning, UsageError
-from spanwright.io.files import InputFile, atomic_write, compressed
+from spanwright.io.atomic import atomic_write, compressed
+from spanwright.io.files import InputFile
 from spanwright.settings import suggest
 
 INSTANCE_OF, SUBCLASS_OF, TITLE = "P31", "P279", "P1476"

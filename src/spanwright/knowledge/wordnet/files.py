@@ -13,7 +13,8 @@ from xml.parsers.expat import ExpatError
 
 from spanwright.errors import InputError, UsageError, missing_extra
 from spanwright.formats.options import excerpt, numbered_lines
-from spanwright.io.files import InputFile, walk
+from spanwright.io.files import InputFile
+from spanwright.io.paths import walk
 from spanwright.text.normalization import plain_text
 
 _HYPERNYMS = ("hypernym", "instance_hypernym")

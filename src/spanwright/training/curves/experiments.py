@@ -12,7 +12,7 @@ import numpy as np
 
 from spanwright.errors import UsageError
 from spanwright.evaluation.scoring import evaluate
-from spanwright.io.files import atomic_write
+from spanwright.io.atomic import atomic_write
 from spanwright.io.progress import Progress
 from spanwright.learners.tags import OUTSIDE, read_spans
 from spanwright.project.settings import DataFile, Project

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from spanwright.errors import SpanwrightWarning, missing_extra
-from spanwright.io.files import atomic_write
+from spanwright.io.atomic import atomic_write
 from spanwright.training.curves.experiments import Comparison, Point
 
 MARKDOWN, JSON, PLOT = "comparison.md", "comparison.json", "comparison.png"

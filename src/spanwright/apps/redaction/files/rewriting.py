@@ -32,7 +32,7 @@ from spanwright.errors import InputError
 from spanwright.formats import ReadOptions
 from spanwright.formats.editable import Editable, Passage, Record, Source, open_editable
 from spanwright.formats.passages import EscapedPassage, apply_edits
-from spanwright.io.files import atomic_write
+from spanwright.io.atomic import atomic_write
 
 # Passages that are mostly styles and settings, which the model would misread in an alphabet.
 _MACHINERY = regex.compile(

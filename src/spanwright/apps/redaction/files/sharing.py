@@ -33,7 +33,8 @@ from spanwright.apps.redaction.redactor import edits_for, refuse_leaks
 from spanwright.errors import InputError, UsageError
 from spanwright.formats.editable import Record
 from spanwright.formats.passages import apply_edits
-from spanwright.io.files import HEAD_BYTES, atomic_write, compressed
+from spanwright.io.atomic import atomic_write, compressed
+from spanwright.io.files import HEAD_BYTES
 
 _PREFIX = 20  # A key is looked up by this many characters.
 _FILTER_BITS = 26  # 8 MB, which turn away most places of a text also with millions of names.
@@ -157,7 +158,7 @@ class _Sharing:
                 columns.update(dict.fromkeys(map(str, record.document.fields)) if result.has_header else {})
                 changed.append(self._edit(record, self._next(notes), next(reviews, None)))
 
-        with atomic_write(second, 0o600, alone=True) as stream:
+        with atomic_write(second, 0o600) as stream:
             self._layout.open(first).rewrite(edit, stream)
         if any(changed):
             self._search_again(second, changed)
@@ -186,7 +187,7 @@ class _Sharing:
         source = self._layout.open(staged).source
         with (
             source.open_text() as lines,
-            atomic_write(target, 0o600, alone=True) as file,
+            atomic_write(target, 0o600) as file,
             compressed(file, source.id) as stream,
         ):
             head, done = lines.read(HEAD_BYTES), 0

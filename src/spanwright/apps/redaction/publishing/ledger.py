@@ -15,7 +15,8 @@ from spanwright.apps.redaction.files.rewriting import sketch_of_record
 from spanwright.errors import InputError, SpanwrightWarning, UsageError
 from spanwright.formats import ReadOptions
 from spanwright.formats.editable import open_editable
-from spanwright.io.files import atomic_write, digest_of, hidden_beside
+from spanwright.io.atomic import atomic_write, clear_leftovers
+from spanwright.io.paths import digest_of
 
 _LIGHT_EDIT = 0.7  # The share of a text's shingles that an edit leaves.
 _SAME_OUTPUT = 0.9
@@ -105,8 +106,7 @@ class Ledger:
     def withdraw(self, names: Iterable[str]) -> None:
         for name in names:
             path = self._folder / name
-            if (half_written := hidden_beside(path, ".part")).is_file():  # By a run that was killed.
-                half_written.unlink()
+            clear_leftovers(path)
             if self.is_untouched(name):
                 path.unlink()
             del self.entries[name]

@@ -20,7 +20,9 @@ from spanwright.apps.redaction.planning.views import normalize_spacing
 from spanwright.apps.redaction.publishing.ledger import Ledger, hashed
 from spanwright.errors import SpanwrightWarning
 from spanwright.formats.passages import apply_edits
-from spanwright.io.files import InputFile, atomic_write, compressed, digest_of, not_writable, walk
+from spanwright.io.atomic import atomic_write, compressed, not_writable
+from spanwright.io.files import InputFile
+from spanwright.io.paths import digest_of, walk
 
 _NOT_IN_NAMES = regex.compile(r'[\\/:*?"<>|\x00-\x1f\ud800-\udfff]')
 _ZIP = regex.compile(r"(?i)\.zip$")
@@ -198,7 +200,7 @@ def _replace(ledger: Ledger, folder: Path, notes: Sequence[_Note], earlier: Mapp
         ledger.note(*note)
     is_saved = ledger.save()
     for result, name, *_ in notes:
-        with atomic_write(folder / name, alone=True) as target:
+        with atomic_write(folder / name) as target:
             _write_staged(result, target)
         del ledger.entries[name].digests[1:]
     ledger.withdraw(sorted(replaced - new))

@@ -15,7 +15,7 @@ from spanwright.apps.redaction.planning.finder import key_of
 from spanwright.apps.redaction.planning.plan import GUESS, KEPT, UNLIKELY
 from spanwright.apps.redaction.planning.search import Mask
 from spanwright.formats.tables.csv import write_rows
-from spanwright.io.files import atomic_write
+from spanwright.io.atomic import atomic_write
 
 _PRIVATE = 0o600
 _SURE = 0.9
@@ -30,7 +30,7 @@ def write_table(path: Path, portions: Iterable[FileResult], published: Mapping[s
         for review, output in _reviews(portions, published)
         for mask, times in _grouped(mask for shown in review.passages for mask in shown.masks)
     )
-    with atomic_write(path, _PRIVATE, alone=True) as stream:
+    with atomic_write(path, _PRIVATE) as stream:
         write_rows(chain([header], rows), stream)
 
 
@@ -46,7 +46,7 @@ def write_report(
     before, after = Path(__file__).with_name("report.html").read_text("utf-8").split("$documents")
     # The documents wait to be sorted in a file that has no name.
     with (
-        atomic_write(path, _PRIVATE, alone=True) as stream,
+        atomic_write(path, _PRIVATE) as stream,
         tempfile.TemporaryFile() as waiting,
     ):
         places = []

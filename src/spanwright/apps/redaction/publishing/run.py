@@ -19,7 +19,8 @@ from spanwright.formats import ReadOptions
 from spanwright.formats.catalog import BY_SUFFIX
 from spanwright.formats.editable import find_sources
 from spanwright.formats.reader import DEFAULTS
-from spanwright.io.files import InputFile, Inputs, as_paths, refuse_overwrite
+from spanwright.io.files import InputFile
+from spanwright.io.paths import Inputs, as_paths, refuse_overwrite
 
 
 @dataclass
