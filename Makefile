@@ -27,7 +27,7 @@ shipped-model: .venv/base
 # Pins what is installed in .venv, after a dependency was added or upgraded there.
 constraints:
 	$(BIN)/python -m pip list --format freeze --exclude-editable --exclude pip --exclude py-spy \
-		--exclude pl_core_news_md --exclude spacy_pkuseg --exclude jieba --exclude ahocorasick_rs | sed 's/+.*//' > constraints.txt
+		--exclude pl_core_news_md --exclude spacy_pkuseg --exclude jieba | sed 's/+.*//' > constraints.txt
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
