@@ -1,39 +1,17 @@
 """All of a project's sources, read together."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from spanwright.kernels import BoolArray, Int32Array, kernel, mix
-from spanwright.knowledge.gazetteers.exact import Gazetteer
-from spanwright.knowledge.gazetteers.weighted import WeightedGazetteer
-from spanwright.knowledge.linguistic.clusters import WordClusters
-from spanwright.knowledge.linguistic.morphology import Morphology
-from spanwright.knowledge.linguistic.name_model import NameModel
-from spanwright.knowledge.linguistic.noun_groups import NounGroups
-from spanwright.knowledge.linguistic.orthography import Orthography
-from spanwright.knowledge.linguistic.quotes import Quotes
-from spanwright.knowledge.rules import Rule
-from spanwright.knowledge.source import Attribute, SavedSource, Source
-from spanwright.knowledge.triggers.source import Triggers
-from spanwright.knowledge.wordnet.source import WordNet
+from spanwright.knowledge.catalog import SOURCES
+from spanwright.knowledge.source import Attribute, Source
 from spanwright.text.tokens import Tokens
 
-LOADERS: dict[str, Callable[[SavedSource], Source]] = {
-    "rule": Rule.load,
-    "gazetteer": Gazetteer.load,
-    "weighed gazetteer": WeightedGazetteer.load,
-    "orthography": Orthography.load,
-    "morphology": Morphology.load,
-    "noun groups": NounGroups.load,
-    "quotes": Quotes.load,
-    "clusters": WordClusters.load,
-    "wordnet": WordNet.load,
-    "spacy names": NameModel.load,
-    "triggers": Triggers.load,
-}
+LOADERS = {kind: load for each in SOURCES for kind, load in each.load.items()}
 
 
 class Findings(NamedTuple):

@@ -7,8 +7,8 @@ from typing import Literal, Self
 import regex
 from pydantic import Field, PositiveInt, model_validator
 
-from spanwright.errors import InputError
-from spanwright.knowledge.source import Declaration, Evidence, SavedSource, Use
+from spanwright.errors import InputError, UsageError
+from spanwright.knowledge.source import BuildContext, Declaration, Evidence, SavedSource, SourceType, Use
 from spanwright.settings import Label, Settings, suggest
 from spanwright.text.normalization import plain_text
 from spanwright.text.patterns import TimedPattern
@@ -42,6 +42,11 @@ class RuleSettings(Settings):
         if self.scope == "document" and "within" in self.model_fields_set:
             raise ValueError('within needs scope = "head" or scope = "tail"')
         return self
+
+
+class RuleKeys(Settings):
+    fragments: dict[str, str] = Field(default_factory=dict)
+    rules: tuple[RuleSettings, ...] = ()
 
 
 def expand(pattern: str, fragments: Mapping[str, str], inside: tuple[str, ...] = ()) -> str:
@@ -105,10 +110,6 @@ class Rule:
     def save(self) -> SavedSource:
         return SavedSource("rule", self.settings.model_dump(exclude_unset=True))
 
-    @classmethod
-    def load(cls, saved: SavedSource) -> Self:
-        return cls(RuleSettings(**saved.state))
-
 
 @lru_cache(maxsize=4)  # the rules of a recipe mostly share a scope, and read one text in turn
 def _scope(
@@ -134,3 +135,24 @@ def _compile(pattern: str) -> regex.Pattern[str]:
             f"bad regular expression: {cause} near {near!r}; "
             "close each bracket, and put a backslash before one that is meant literally"
         ) from None
+
+
+def build_rule(settings: RuleSettings, fragments: Mapping[str, str]) -> Rule:
+    patterns = {
+        key: expand(text, fragments) for key in ("pattern", "until") if (text := getattr(settings, key))
+    }
+    return Rule(settings.model_copy(update=patterns))
+
+
+def _build(keys: RuleKeys, _: BuildContext) -> list[Rule]:
+    rules = []
+    for number, rule in enumerate(keys.rules, 1):
+        named = rule.model_copy(update={"name": rule.name or f"rule {number}"})
+        try:
+            rules.append(build_rule(named, keys.fragments))
+        except ValueError as error:
+            raise UsageError(f"{named.name}: {error}") from None
+    return rules
+
+
+SOURCE = SourceType(RuleKeys, _build, {"rule": lambda saved: Rule(RuleSettings(**saved.state))})

@@ -1,15 +1,21 @@
-"""The protocol behind which rules, lists and functions all look alike."""
+"""The interface of a knowledge source, such as a rule, a gazetteer or a linguistic feature."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple, Protocol
+from enum import IntEnum
+from typing import Any, Generic, Literal, NamedTuple, Protocol, TypeVar
+
+from pydantic import create_model
 
 from spanwright.kernels import Int32Array, Tensors
+from spanwright.knowledge.linguistic.analyser import Analyser
+from spanwright.settings import Settings
 from spanwright.text.tokens import Tokens
 
 # "all": labels raw text, is a feature, and proposes spans when tagging.
 # "training": only labels raw text, and is left out of the model. "feature": is only a feature.
 Use = Literal["all", "training", "feature"]
+Keys = TypeVar("Keys", bound=Settings)
 
 
 class Attribute(NamedTuple):
@@ -34,7 +40,7 @@ class Evidence(NamedTuple):
 
 @dataclass(frozen=True)
 class Declaration:
-    """What a source is, as opposed to what it finds."""
+    """A source's name, labels and features, which are the same for every text."""
 
     name: str
     labels: tuple[str, ...] = ()
@@ -52,7 +58,7 @@ class Declaration:
 
 @dataclass(frozen=True)
 class SavedSource:
-    """A source as it lies in a model folder."""
+    """A source as a model stores it: JSON and arrays, under a kind that names its loader."""
 
     kind: str
     state: Mapping[str, Any]
@@ -66,3 +72,43 @@ class Source(Protocol):
     def read(self, tokens: Tokens) -> Evidence: ...
 
     def save(self) -> SavedSource: ...
+
+
+class BuildContext(NamedTuple):
+    analyser: Analyser
+    raw: Sequence[Tokens]  # the project's unlabelled text, if a source asks for it
+    language: str | None
+
+
+class RawText(IntEnum):
+    """How much of the unlabelled text a source is built from."""
+
+    NONE, SAMPLE, ALL = range(3)
+
+
+Loaders = Mapping[str, Callable[[SavedSource], Source]]
+
+
+@dataclass(frozen=True)
+class SourceType(Generic[Keys]):
+    """What a module exports as ``SOURCE``, for ``catalog.SOURCES``."""
+
+    settings: type[Keys]  # its fields become keys of the project file
+    build: Callable[[Keys, BuildContext], Sequence[Source]]
+    load: Loaders  # by ``SavedSource.kind``
+    table: Literal["features"] | None = None  # where the keys stand, if not at the top level
+    raw_text: Callable[[Keys], RawText] = lambda _: RawText.NONE
+
+
+def feature_switch(
+    key: str, build: Callable[[BuildContext], Source | None], load: Loaders, raw_text: RawText = RawText.NONE
+) -> SourceType[Any]:
+    """Declare a source whose only setting is ``key = true`` under ``[features]``."""
+    fields: dict[str, Any] = {key: (bool, False)}
+    return SourceType(
+        create_model(key, __base__=Settings, **fields),
+        lambda keys, context: [source] if getattr(keys, key) and (source := build(context)) else [],
+        load,
+        "features",
+        lambda keys: raw_text if getattr(keys, key) else RawText.NONE,
+    )

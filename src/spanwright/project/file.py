@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 
 from spanwright.errors import InputError, UsageError
 from spanwright.io.files import read_text
-from spanwright.knowledge.declared import build_rule
+from spanwright.knowledge.rules import build_rule
 from spanwright.project import review_database
 from spanwright.project.settings import Project
 from spanwright.settings import describe_faults, suggest

@@ -15,7 +15,7 @@ from spanwright.io.progress import Progress
 from spanwright.kernels import BoolArray, Int32Array
 from spanwright.knowledge.collection import Knowledge
 from spanwright.knowledge.declared import FeatureSettings, build_sources
-from spanwright.knowledge.source import Source
+from spanwright.knowledge.source import RawText, Source
 from spanwright.project.review_database import LABELS_FIELD, document_key
 from spanwright.project.settings import DataFile, Project
 from spanwright.settings import suggest
@@ -165,9 +165,9 @@ def _text_to_study(
     project: Project, unlabelled: list[Document], background: Sequence[DataFile], progress: Progress
 ) -> list[Tokens]:
     """Gold is left out, or its entries would look better than those of new text."""
-    weighs = any(each.weigh or mines_triggers(project) for each in project.settled_gazetteers())
-    needs_all = weighs or project.features.quoted_phrases or project.features.word_clusters
-    if not (needs_all or any(each.path and each.case == "smart" for each in project.settled_gazetteers())):
+    needed = RawText.ALL if project.gazetteers and mines_triggers(project) else project.raw_text_needed()
+    needs_all = needed == RawText.ALL
+    if not needed:
         return []
     # The caller reads these files itself, so it reports bad records, and a pipe is left to it.
     files = [file for file in background if file.path.is_file() or file.path.is_dir()]

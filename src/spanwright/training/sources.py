@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from spanwright.knowledge.collection import Knowledge
-from spanwright.knowledge.declared import build_gazetteer
+from spanwright.knowledge.gazetteers.source import build_gazetteer
 from spanwright.knowledge.source import Source
 from spanwright.knowledge.triggers.files import read_triggers
 from spanwright.knowledge.triggers.source import Trigger, Triggers

@@ -6,7 +6,6 @@ for the list's long entries, and otherwise by a capital letter in mid-sentence. 
 stands out itself or its entry is heavy. Any other match is only a feature.
 """
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
@@ -27,7 +26,6 @@ UNSEEN, LIGHT, DOUBTFUL, HEAVY = range(4)
 _STEPS_BY_QUOTES, _STEPS_BY_CAPITALS = (0.08, 0.3), (0.2, 0.6)
 _LONG = 3  # So many words seldom come together by chance.
 _CUSTOMARY = 0.15
-_LONGEST_QUOTED, _FEWEST_QUOTATIONS = 8, 2
 
 
 class Occurrences(NamedTuple):
@@ -60,21 +58,6 @@ class WeightedGazetteer:
         gazetteer = cls(declaration, InflectedList.build(entries, analyser), analyser)
         by_quotes = None if settings.weigh is True else settings.weigh == "quotes"
         return gazetteer.weighed(raw, by_quotes) if settings.weigh else gazetteer
-
-    @classmethod
-    def of_quoted_phrases(cls, analyser: Analyser, raw: Sequence[Tokens]) -> Self:
-        """A list that needs no list: what the raw text puts in quotation marks more than once."""
-        counts = Counter(
-            " ".join(tokens.text[tokens.starts[first] : tokens.ends[end - 1]].split())
-            for tokens in raw
-            for first, end in quotations(tokens)
-            if tokens.kinds[first] in (UPPER, UNSPACED) and end - first <= _LONGEST_QUOTED
-        )
-        entries = [(text, 0, False) for text, count in counts.items() if count >= _FEWEST_QUOTATIONS]
-        analyser = analyser.without_context()
-        carries = f"{len(entries):,} phrases that the raw text quotes, stored as hashes{analyser.describe()}"
-        declaration = Declaration("quoted phrases", ("quoted",), "feature", carries=carries)
-        return cls(declaration, InflectedList.build(entries, analyser), analyser).weighed(raw, by_quotes=True)
 
     def weighed(self, raw: Sequence[Tokens], by_quotes: bool | None = None) -> Self:
         found = [self._occurrences(tokens) for tokens in raw]

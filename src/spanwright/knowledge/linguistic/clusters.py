@@ -4,16 +4,25 @@ Lemmas are described by their neighbours (positive pointwise mutual information,
 by k-means at three grains.
 """
 
+import warnings
 from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
 
-from spanwright.errors import UsageError, missing_extra
+from spanwright.errors import SpanwrightWarning, UsageError, missing_extra
 from spanwright.kernels import BoolArray, Int32Array, Int64Array, UInt8Array, kernel
 from spanwright.knowledge.linguistic.analyser import Analyser
 from spanwright.knowledge.linguistic.punctuation import quotations, sentence_openers
-from spanwright.knowledge.source import Attribute, Declaration, Evidence, SavedSource
+from spanwright.knowledge.source import (
+    Attribute,
+    BuildContext,
+    Declaration,
+    Evidence,
+    RawText,
+    SavedSource,
+    feature_switch,
+)
 from spanwright.text.tokens import LOWER, SPACED, UPPER, Tokens
 
 _GRAINS = (60, 250, 800)
@@ -134,3 +143,14 @@ def _introducing_nouns(
         if nouns[token] and (kinds[token] == LOWER or openers[token]):
             last = token
     return introducers
+
+
+def _build(context: BuildContext) -> WordClusters | None:
+    clusters = WordClusters.build(context.analyser, context.raw) if context.raw else None
+    if context.raw and not clusters:
+        message = "The raw text is too little for word clusters, so the model goes without them."
+        warnings.warn(message, SpanwrightWarning, stacklevel=2)
+    return clusters
+
+
+SOURCE = feature_switch("word_clusters", _build, {"clusters": WordClusters.load}, RawText.ALL)

@@ -1,7 +1,7 @@
 """Lemmas, tags and agreement as features."""
 
 from collections.abc import Sequence
-from typing import Literal, Self
+from typing import Literal, Self, get_args
 
 import numpy as np
 
@@ -9,8 +9,16 @@ from spanwright.kernels import Int32Array, Int64Array
 from spanwright.knowledge.linguistic import grammar
 from spanwright.knowledge.linguistic.analyser import Analyser
 from spanwright.knowledge.linguistic.punctuation import sentence_openers
-from spanwright.knowledge.source import Attribute, Declaration, Evidence, SavedSource
+from spanwright.knowledge.source import (
+    Attribute,
+    BuildContext,
+    Declaration,
+    Evidence,
+    SavedSource,
+    SourceType,
+)
 from spanwright.knowledge.values import combined
+from spanwright.settings import Settings
 from spanwright.text.tokens import UPPER, Tokens
 
 Category = Literal["lemma", "tag", "class", "case", "number", "gender", "agreement", "capital"]
@@ -57,3 +65,15 @@ def _values(category: Category, analysis: Int64Array, tokens: Tokens) -> Int32Ar
         # What explains a capital letter: a first name, a place, a foreign word, the start of a sentence.
         return combined(tokens.kinds == UPPER, analysis[:, grammar.NAME_CLASS], sentence_openers(tokens))
     return analysis[:, _COLUMNS[category]].astype(np.int32)
+
+
+class MorphologyKeys(Settings):
+    morphology: tuple[Category, ...] | bool = False
+
+
+def _build(keys: MorphologyKeys, context: BuildContext) -> list[Morphology]:
+    categories = get_args(Category) if keys.morphology is True else dict.fromkeys(keys.morphology or ())
+    return [Morphology(context.analyser, list(categories))] if categories else []
+
+
+SOURCE = SourceType(MorphologyKeys, _build, {"morphology": Morphology.load}, "features")

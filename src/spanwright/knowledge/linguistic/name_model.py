@@ -10,7 +10,7 @@ from spanwright.errors import UsageError
 from spanwright.kernels import Int64Array, text_key
 from spanwright.knowledge.caches import TextTable
 from spanwright.knowledge.linguistic.spacy_pipelines import Pipeline, check_version
-from spanwright.knowledge.source import Attribute, Declaration, Evidence, SavedSource
+from spanwright.knowledge.source import Attribute, Declaration, Evidence, SavedSource, SourceType
 from spanwright.knowledge.values import combined, places
 from spanwright.settings import Settings
 from spanwright.text.document import Document
@@ -77,3 +77,15 @@ class NameModel:
         for first, end, label in self._find(tokens):
             rows[first:end, 0], rows[first:end, 1] = places(end - first), text_key(label)
         return rows
+
+
+class NameKeys(Settings):
+    names: NameSettings = NameSettings()
+
+
+# Training adds ``names.model``, since a Spanwright model cannot be loaded from this package.
+SOURCE = SourceType(
+    NameKeys,
+    lambda keys, _: [NameModel.of_pipeline(keys.names.spacy)] if keys.names.spacy else [],
+    {"spacy names": NameModel.load},
+)

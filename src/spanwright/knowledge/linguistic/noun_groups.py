@@ -12,7 +12,7 @@ from spanwright.kernels import BoolArray, Int32Array, Int64Array, UInt8Array, ke
 from spanwright.knowledge.linguistic.analyser import Analyser
 from spanwright.knowledge.linguistic.grammar import AGREEMENT, CONJUNCTION, GENITIVE, NOUN, PREPOSITION, ROLE
 from spanwright.knowledge.linguistic.punctuation import sentence_openers
-from spanwright.knowledge.source import Attribute, Declaration, Evidence, SavedSource
+from spanwright.knowledge.source import Attribute, Declaration, Evidence, SavedSource, feature_switch
 from spanwright.text.tokens import NEW_LINE, UPPER, Tokens
 
 # How a token is tied to the one before it.
@@ -85,3 +85,8 @@ def _describe(ties: Int32Array, kinds: UInt8Array, openers: BoolArray) -> Int32A
         if capital:
             loosest = 0
     return values
+
+
+SOURCE = feature_switch(
+    "noun_groups", lambda given: NounGroups(given.analyser), {"noun groups": NounGroups.load}
+)

@@ -1,13 +1,12 @@
 """The written form, its prefixes and suffixes, and the kinds of character in it, each as a feature."""
 
 from collections.abc import Callable
-from typing import Self
 
 import numpy as np
 
 from spanwright.kernels import text_key
 from spanwright.knowledge.caches import FormTable
-from spanwright.knowledge.source import Attribute, Declaration, Evidence, SavedSource
+from spanwright.knowledge.source import Attribute, Declaration, Evidence, SavedSource, feature_switch
 from spanwright.knowledge.values import combined
 from spanwright.text.tokens import Tokens
 
@@ -49,10 +48,6 @@ class Orthography:
     def save(self) -> SavedSource:
         return SavedSource("orthography", {})
 
-    @classmethod
-    def load(cls, saved: SavedSource) -> Self:
-        return cls()
-
 
 def _describe(form: str) -> list[int]:
     word = form.lower() if form.isalnum() else ""
@@ -62,3 +57,6 @@ def _describe(form: str) -> list[int]:
         *(is_kind(form[0]) for is_kind in _KINDS.values()),
         *(any(map(is_kind, form)) for is_kind in _KINDS.values()),
     ]
+
+
+SOURCE = feature_switch("orthography", lambda _: Orthography(), {"orthography": lambda _: Orthography()})

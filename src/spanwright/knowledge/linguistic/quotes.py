@@ -1,13 +1,12 @@
 """Quotation structure as features: each token of a quotation sees the whole of it, and what leads to it."""
 
 from bisect import bisect_left
-from typing import Self
 
 import numpy as np
 
 from spanwright.kernels import text_key
 from spanwright.knowledge.linguistic.punctuation import quotations, sentence_openers
-from spanwright.knowledge.source import Attribute, Declaration, Evidence, SavedSource
+from spanwright.knowledge.source import Attribute, Declaration, Evidence, SavedSource, feature_switch
 from spanwright.knowledge.values import combined, places
 from spanwright.text.tokens import SYMBOL, UNSPACED, UPPER, Tokens
 
@@ -66,10 +65,6 @@ class Quotes:
     def save(self) -> SavedSource:
         return SavedSource("quotes", {})
 
-    @classmethod
-    def load(cls, saved: SavedSource) -> Self:
-        return cls()
-
 
 def _leading_word(tokens: Tokens, token: int) -> int:
     """The first five letters of the word before, which stand in for its stem."""
@@ -77,3 +72,6 @@ def _leading_word(tokens: Tokens, token: int) -> int:
         if tokens.kinds[earlier] != SYMBOL:
             return text_key(tokens.text[tokens.starts[earlier] : tokens.ends[earlier]][:5].lower())
     return 0
+
+
+SOURCE = feature_switch("quotes", lambda _: Quotes(), {"quotes": lambda _: Quotes()})

@@ -10,7 +10,7 @@ from pydantic import Field, PositiveInt
 from spanwright.kernels import BoolArray, Int32Array, Int64Array, UInt8Array, kernel, mix, text_key
 from spanwright.knowledge.linguistic.analyser import Analyser
 from spanwright.knowledge.linguistic.punctuation import quotation_marks, quotations, sentence_openers
-from spanwright.knowledge.source import Attribute, Declaration, Evidence, SavedSource
+from spanwright.knowledge.source import Attribute, Declaration, Evidence, SavedSource, SourceType
 from spanwright.knowledge.values import combined
 from spanwright.settings import Settings
 from spanwright.text.normalization import plain_text
@@ -205,3 +205,11 @@ def _fire(
             if word >= 0:
                 word_verdict, distance = words[1, word], 0
     return fired
+
+
+class TriggerKeys(Settings):
+    triggers: TriggerSettings = TriggerSettings()
+
+
+# Training builds the triggers, since they need the labels and the other sources' matches.
+SOURCE = SourceType(TriggerKeys, lambda *_: [], {"triggers": Triggers.load})

@@ -10,7 +10,14 @@ from pydantic import BeforeValidator, Field, model_validator
 from spanwright.errors import SpanwrightWarning
 from spanwright.kernels import Int32Array, text_key
 from spanwright.knowledge.linguistic.analyser import Analyser
-from spanwright.knowledge.source import Attribute, Declaration, Evidence, SavedSource
+from spanwright.knowledge.source import (
+    Attribute,
+    BuildContext,
+    Declaration,
+    Evidence,
+    SavedSource,
+    SourceType,
+)
 from spanwright.knowledge.wordnet.files import read_installed, read_wordnet
 from spanwright.settings import Settings
 from spanwright.text.tokens import Tokens
@@ -76,3 +83,15 @@ class WordNet:
     @classmethod
     def load(cls, saved: SavedSource) -> Self:
         return cls(Analyser.load(saved.state), **saved.tensors)
+
+
+class WordNetKeys(Settings):
+    wordnet: WordNetSettings = WordNetSettings()
+
+
+def _build(keys: WordNetKeys, context: BuildContext) -> list[WordNet]:
+    settings = keys.wordnet
+    return [WordNet.build(settings, context.analyser)] if settings.path or settings.lexicon else []
+
+
+SOURCE = SourceType(WordNetKeys, _build, {"wordnet": WordNet.load})

@@ -15,8 +15,7 @@ from spanwright.errors import InputError
 from spanwright.evaluation.labelled_sets import only_labels
 from spanwright.kernels import Int32Array
 from spanwright.knowledge.collection import Knowledge
-from spanwright.knowledge.declared import build_rule
-from spanwright.knowledge.rules import RuleSettings
+from spanwright.knowledge.rules import RuleSettings, build_rule
 from spanwright.project import edits
 from spanwright.settings import describe_faults
 from spanwright.text.document import Document, keep_longest

@@ -13,8 +13,9 @@ from spanwright.evaluation.labelled_sets import renamed
 from spanwright.formats import read_documents
 from spanwright.formats.offsets import checked_spans
 from spanwright.knowledge.collection import Knowledge
-from spanwright.knowledge.declared import KnowledgeSettings, build_gazetteer, build_sources
+from spanwright.knowledge.declared import KnowledgeSettings, build_sources
 from spanwright.knowledge.gazetteers.exact import GazetteerSettings
+from spanwright.knowledge.gazetteers.source import build_gazetteer
 from spanwright.knowledge.source import Source
 from spanwright.project import edits, review_database
 from spanwright.project.file import FILE_NAME, load_project

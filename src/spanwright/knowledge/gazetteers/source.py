@@ -1,0 +1,45 @@
+"""The gazetteers of a project file."""
+
+from collections.abc import Sequence
+
+from spanwright.knowledge.gazetteers.exact import Gazetteer, GazetteerSettings, MatchSettings
+from spanwright.knowledge.gazetteers.weighted import WeightedGazetteer
+from spanwright.knowledge.linguistic.analyser import Analyser
+from spanwright.knowledge.source import RawText, Source, SourceType
+from spanwright.settings import Settings
+from spanwright.text.tokens import Tokens
+
+
+class GazetteerKeys(Settings):
+    gazetteers: tuple[GazetteerSettings, ...] = ()
+    gazetteer_defaults: MatchSettings = MatchSettings()
+
+    def settled_gazetteers(self) -> list[GazetteerSettings]:
+        """Each list's settings, with the defaults for the keys that it leaves out."""
+        defaults = self.gazetteer_defaults.model_dump()
+        return [
+            GazetteerSettings(**defaults | each.model_dump(exclude_unset=True)) for each in self.gazetteers
+        ]
+
+
+def build_gazetteer(
+    settings: GazetteerSettings, analyser: Analyser, raw: Sequence[Tokens], language: str | None
+) -> Source:
+    if settings.inflect or settings.weigh:
+        return WeightedGazetteer.build(settings, analyser, raw, language)
+    return Gazetteer.build(settings, raw, language)
+
+
+def _raw_text(keys: GazetteerKeys) -> RawText:
+    lists = keys.settled_gazetteers()
+    if any(each.weigh for each in lists):
+        return RawText.ALL
+    return RawText.SAMPLE if any(each.path and each.case == "smart" for each in lists) else RawText.NONE
+
+
+SOURCE = SourceType(
+    GazetteerKeys,
+    lambda keys, context: [build_gazetteer(each, *context) for each in keys.settled_gazetteers()],
+    {"gazetteer": Gazetteer.load, "weighed gazetteer": WeightedGazetteer.load},
+    raw_text=_raw_text,
+)
