@@ -93,11 +93,11 @@ def distill(
         )
     data = {"gold": _listed(gold), "dev": _listed(dev), "raw": _listed(raw)}
     overrides = _overrides(learner, seed, set)
-    if (own := load_project(project, recipe).learner).name == "transformer":
+    if (own := load_project(project, recipe).learner).type.slow:
         # The project is the teacher's, so the keys directly under [learner] are not for a student.
-        overrides = {"learner": own.model_dump(include={"crf", "lstm"}, exclude_unset=True)} | overrides
+        overrides = {"learner": own.tables} | overrides
     settings = assemble_project(project, recipe, data, _listed(gazetteer), (), overrides, read_options)
-    if settings.learner.name == "transformer":
+    if settings.learner.type.slow:
         raise UsageError("A student is a fast model. Choose --learner crf, lstm or aux-lstm.")
     check_learner(settings)
     settings = _writing_to(output, settings, _folders(teacher))

@@ -1,5 +1,7 @@
 """Errors that a user can act on. The command line prints them without a traceback."""
 
+from importlib.util import find_spec
+
 
 class SpanwrightError(Exception):
     """Something the user can put right. The message gives the place, the cause and the fix."""
@@ -15,6 +17,12 @@ class InputError(SpanwrightError):
 
 class SpanwrightWarning(UserWarning):
     """Something was adjusted so that work could go on. Given once, with a count."""
+
+
+def require_extra(extra: str, needed_by: str, *modules: str, error: type[Exception] = UsageError) -> None:
+    """Raise ``error``, with the command that installs the extra, unless all of ``modules`` are installed."""
+    if missing := [module for module in modules if not find_spec(module)]:
+        raise error(missing_extra(f"{needed_by}, which uses {', '.join(missing)},", extra))
 
 
 def missing_extra(what: str, extra: str) -> str:

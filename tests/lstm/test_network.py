@@ -12,7 +12,7 @@ from spanwright import Document
 from spanwright.api import assemble_project
 from spanwright.io.progress import Progress
 from spanwright.knowledge.source import Attribute
-from spanwright.learners.lstm import vectors
+from spanwright.learners.lstm import LEARNER, vectors
 from spanwright.learners.lstm.batches import Sentence, endless_batches, pad, sentences_of
 from spanwright.learners.lstm.inputs import ABSENT, FIRST_KNOWN, UNSEEN, fit_encoder
 from spanwright.learners.lstm.learner import LstmLearner, TaskBatches, seeded
@@ -28,7 +28,7 @@ from spanwright.training.corpus import load_corpus
 from spanwright.training.examples import gold_example, weak_example
 
 PAPER = assemble_project(None, "zh-judgments-paper", {})
-SETTINGS = {"paper": PAPER.learner.for_lstm(), "default": LstmSettings()}
+SETTINGS = {"paper": PAPER.learner.of(LEARNER), "default": LstmSettings()}
 INFINITE = np.array([np.inf], np.float32)
 
 

@@ -211,7 +211,8 @@ def test_one_project_holds_keys_for_each_learner(tmp_path):
         'recipe = "zh-judgments-paper"\n[learner]\ndropout = 0.2\n[learner.lstm]\nhidden_size = 7\n'
     )
     lstm = assemble_project(tmp_path, None, {}).learner
-    assert (lstm.for_lstm().dropout, lstm.for_lstm().hidden_size, lstm.for_lstm().window) == (0.2, 7, 2)
+    own = lstm.of(lstm.type)
+    assert (own.dropout, own.hidden_size, own.window) == (0.2, 7, 2)
     assert lstm.for_crf().dropout != 0.2
     assert (
         assemble_project(tmp_path, None, {}, overrides={"learner.name": "crf"}).learner.for_crf().dropout

@@ -11,7 +11,7 @@ import pytest
 
 import spanwright
 from spanwright import Document, UsageError
-from spanwright.learners import onnx
+from spanwright.learners.transformer import LEARNER
 from spanwright.learners.transformer.learner import TransformerLearner
 from spanwright.training.corpus import read
 from spanwright.training.transformer import run
@@ -244,11 +244,11 @@ def test_a_project_file_names_an_encoder_beside_it(encoder, tmp_path):
     shutil.copytree(encoder, tmp_path / "mine")
     for name, meant in (("mine", str(tmp_path / "mine")), ("makers/bert", "makers/bert")):
         (tmp_path / "spanwright.toml").write_text(f'[learner]\nname = "transformer"\nencoder = "{name}"')
-        assert load_project(tmp_path).learner.for_transformer().encoder == meant
+        assert load_project(tmp_path).learner.of(LEARNER).encoder == meant
 
 
 def test_a_missing_extra_is_named(teacher, reports, monkeypatch):
-    monkeypatch.setattr(onnx, "find_spec", lambda name: name != "tokenizers")
+    monkeypatch.setitem(sys.modules, "tokenizers", None)
     with pytest.raises(UsageError, match=r"uses tokenizers.*\[neural\]"):
         spanwright.train(gold=reports(4, 0), learner="transformer")
     with pytest.raises(UsageError, match=r"uses tokenizers.*\[onnx\]"):

@@ -1,19 +1,12 @@
 """ONNX Runtime, with which every neural model tags."""
 
 import os
-from importlib.util import find_spec
 from typing import Any
 
-from spanwright.errors import UsageError, missing_extra
 from spanwright.kernels import UInt8Array
 
 # The name by which a graph refers to weights that are kept beside it.
 WEIGHTS_FILE = "weights"
-
-
-def require_extra(extra: str, needed_by: str, *modules: str) -> None:
-    if missing := [module for module in modules if not find_spec(module)]:
-        raise UsageError(missing_extra(f"{needed_by}, which uses {', '.join(missing)},", extra))
 
 
 def import_runtime() -> Any:

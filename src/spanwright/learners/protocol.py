@@ -1,14 +1,17 @@
 """What a learner is given, and what it gives back."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
 from functools import cached_property
-from typing import Any, Protocol, Self
+from typing import Any, Generic, Protocol, Self, TypeVar
 
 import numpy as np
 
 from spanwright.kernels import Float32Array, Int32Array, Tensors, UInt8Array
+from spanwright.knowledge.source import Attribute
 from spanwright.learners.tags import OUTSIDE, opens
+from spanwright.settings import Settings
 from spanwright.text.tokens import Tokens
 
 # Beside the real tags, a token can be one of these.
@@ -64,6 +67,8 @@ class Tagger(Protocol):
 
 
 class Learner(Protocol):
+    """A model in training, which a strategy feeds with examples."""
+
     def learn(self, examples: Sequence[Example], random: np.random.Generator) -> None:
         """One pass over the examples, in an order of the learner's choosing."""
 
@@ -71,3 +76,33 @@ class Learner(Protocol):
         """A copy that is ready to adapt to other data."""
 
     def tagger(self) -> Tagger: ...
+
+
+class Schedule(Enum):
+    """A training loop in ``training/`` for a network, which learns from text that the CRF labelled first."""
+
+    EPOCHS = auto()  # from random weights, with early stopping
+    FINE_TUNING = auto()  # from a pretrained encoder, in stages
+
+
+S = TypeVar("S", bound=Settings)
+
+
+@dataclass(frozen=True, kw_only=True)
+class LearnerType(Generic[S]):
+    """All that the rest of Spanwright knows of a learner. Its package exports one, as ``LEARNER``."""
+
+    kind: str  # names its table in a project file, [learner.KIND], and its tagger in a saved model
+    settings: type[S]
+    # Makes an untrained learner from (settings, number of labels, the knowledge's attributes, all training
+    # texts), for the project's strategy to train. A network names its schedule instead.
+    train: Callable[[S, int, Sequence[Attribute], Sequence[Tokens]], Learner] | Schedule
+    load: Callable[[Mapping[str, Any], Tensors], Tagger]  # the reverse of ``Tagger.save``
+    extra: tuple[str, ...] = ()  # the extra that training needs, and then its modules
+
+    cross_validates: bool = True  # whether it trains fast enough to be scored so when there is no dev
+    slow: bool = False  # too slow to be a student, to retrain in a review, or to train twice for a report
+    learns_all_raw: bool = False  # whether it reads every raw sentence, even under the strategy bootstrap
+    auxiliary_head: bool = False  # whether it has a second output for weak labels, and so needs some
+    refused_strategies: tuple[str, ...] = ()
+    student_defaults: Mapping[str, Any] = field(default_factory=dict)  # settings that suit distillation

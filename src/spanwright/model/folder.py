@@ -18,7 +18,7 @@ from spanwright.kernels import Tensors
 from spanwright.knowledge.collection import LOADERS, Knowledge
 from spanwright.knowledge.linguistic.name_model import NameModel
 from spanwright.knowledge.source import SavedSource
-from spanwright.learners.catalog import TAGGERS
+from spanwright.learners.catalog import by_kind
 from spanwright.learners.tensors import with_prefix, without_prefix
 from spanwright.model.candidates import SIGNALS
 from spanwright.model.card import Card, render_card
@@ -181,7 +181,7 @@ def _take_apart(model: Model) -> tuple[dict[str, Any], Tensors]:
 def _assemble(description: Mapping[str, Any], tensors: Tensors) -> Model:
     loaders = LOADERS | {"model": lambda saved: as_source(_assemble(saved.state, saved.tensors))}
     kinds = {source["kind"] for source in description["sources"]} | {description["tagger"]["kind"]}
-    if unknown := kinds - loaders.keys() - TAGGERS.keys():
+    if unknown := kinds - loaders.keys() - by_kind().keys():
         raise UsageError(
             f"The model uses {', '.join(sorted(unknown))}, which this Spanwright lacks. Upgrade it."
         )
@@ -196,7 +196,9 @@ def _assemble(description: Mapping[str, Any], tensors: Tensors) -> Model:
     ]
     model = Model(
         Knowledge(sources, description["labels"], description["renames"]),
-        TAGGERS[description["tagger"]["kind"]](description["tagger"], without_prefix("tagger", tensors)),
+        by_kind()[description["tagger"]["kind"]].load(
+            description["tagger"], without_prefix("tagger", tensors)
+        ),
         description["document_pass"] and assemble_pass(description["document_pass"]),
         Card(**description["card"]),
         tensors["gold_mentions"],

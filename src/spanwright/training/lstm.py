@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 
+from spanwright.learners import lstm
 from spanwright.learners.catalog import LearnerSettings
 from spanwright.learners.lattice import viterbi
 from spanwright.learners.lstm.batches import Sentence, sentences_of
@@ -40,13 +41,18 @@ def train_lstm(chosen: LearnerSettings, trainer: Trainer, weak_examples: Sequenc
     from spanwright.learners.lstm.learner import LstmLearner, seeded
 
     settings, training, corpus, knowledge = (
-        chosen.for_lstm(),
+        chosen.of(lstm.LEARNER),
         trainer.settings,
         trainer.corpus,
         trainer.knowledge,
     )
     labels = [zlib.crc32(each.tags.tobytes()) for each in weak_examples]
-    decisive = [chosen.model_dump(), training.model_dump(exclude={"checkpoint", "report"}), labels]
+    decisive = [
+        chosen.name,
+        settings.model_dump(),
+        training.model_dump(exclude={"checkpoint", "report"}),
+        labels,
+    ]
     checkpoint = Checkpoint(training.checkpoint, fingerprint(decisive, [corpus]))
     resumed = checkpoint.load()
 
@@ -60,7 +66,7 @@ def train_lstm(chosen: LearnerSettings, trainer: Trainer, weak_examples: Sequenc
         trusted = sentences_of(_gold_examples(gold, trainer), encoder)
         if weak and not (trusted and settings.main_weight):
             return weak, []
-        if chosen.name == "lstm" and training.strategy == "merge":
+        if not chosen.type.auxiliary_head and training.strategy == "merge":
             return trusted + weak, []
         return trusted, weak
 
@@ -73,7 +79,7 @@ def train_lstm(chosen: LearnerSettings, trainer: Trainer, weak_examples: Sequenc
 
     main, auxiliary = tasks(gold)
     with seeded(np.random.default_rng(training.seed)):
-        two_heads = chosen.name == "aux-lstm" and bool(auxiliary)
+        two_heads = chosen.type.auxiliary_head and bool(auxiliary)
         learner = LstmLearner(settings, encoder, len(knowledge.labels), knowledge.attributes, two_heads)
     course = _Course(**resumed[0]) if resumed else _Course()
     if resumed:

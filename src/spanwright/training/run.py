@@ -5,12 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from spanwright.errors import UsageError
+from spanwright.errors import UsageError, require_extra
 from spanwright.evaluation.labelled_sets import only_labels
 from spanwright.evaluation.scoring import compare
 from spanwright.io.progress import Progress
 from spanwright.knowledge.collection import Knowledge
-from spanwright.learners.onnx import require_extra
 from spanwright.model.recogniser import Model
 from spanwright.project.settings import Project
 from spanwright.text.document import Document
@@ -41,18 +40,13 @@ def cross_validate(
 
 
 def check_learner(project: Project) -> None:
-    """What can be told without reading any data."""
-    name = project.learner.name
-    if name == "crf":
-        return
-    own = ("transformers", "tokenizers", "onnxscript", "psutil") if name == "transformer" else ("gensim",)
-    require_extra("neural", f"The learner {name}", "torch", *own, "onnx", "onnxruntime")
-    if name == "transformer":
-        project.learner.for_transformer()
-    elif project.training.strategy == "staged":
-        raise UsageError(f"The strategy staged is for the CRF. With {name}, choose merge or the default.")
-    else:
-        project.learner.for_lstm()
+    """Refuse a learner that cannot be trained, as far as that can be told without reading any data."""
+    name, learner, strategy = project.learner.name, project.learner.type, project.training.strategy
+    if learner.extra:
+        require_extra(learner.extra[0], f"The learner {name}", *learner.extra[1:])
+    if strategy in learner.refused_strategies:
+        raise UsageError(f"The strategy {strategy} is for the CRF. With {name}, choose merge or the default.")
+    project.learner.of(learner)
 
 
 def check_training(project: Project, corpus: Corpus) -> None:
@@ -70,7 +64,7 @@ def check_training(project: Project, corpus: Corpus) -> None:
             "Check the file, or rename its labels with --label OLD=NEW."
         )
     check_learner(project)
-    if project.learner.name == "aux-lstm" and not any(
+    if project.learner.type.auxiliary_head and not any(
         len(each.spans) or len(each.matches) for each in corpus.weak + corpus.raw
     ):
         cause = (
@@ -79,7 +73,8 @@ def check_training(project: Project, corpus: Corpus) -> None:
             else "there is none; give --weak, or --raw together with a recipe, a rule or a gazetteer"
         )
         raise UsageError(
-            f"aux-lstm learns from auto-annotated text, and {cause}. For gold alone, use --learner lstm."
+            f"{project.learner.name} learns from auto-annotated text, and {cause}. "
+            "For gold alone, use --learner lstm."
         )
 
 
@@ -87,8 +82,7 @@ def _report(
     project: Project, corpus: Corpus, model: Model, progress: Progress
 ) -> tuple[str, dict[str, dict[str, float]]]:
     folds = len(corpus.gold_folds(project.training.report_folds))
-    # Cross-validation would train a neural learner four times over.
-    if not corpus.dev and (folds < 2 or project.learner.name != "crf"):
+    if not corpus.dev and (folds < 2 or not project.learner.type.cross_validates):
         return "", {}
     judges = corpus.dev or corpus.gold
     labels = corpus.knowledge.labels
@@ -109,9 +103,8 @@ def _report(
             annotated_document(read(replace(each.document, spans=()), corpus.knowledge), corpus.knowledge)
             for each in judges
         ]
-    # A second transformer would double the time.
     if (
-        project.learner.name != "transformer"
+        not project.learner.type.slow
         and corpus.gold
         and (corpus.knowledge.sources or corpus.raw or corpus.weak)
     ):

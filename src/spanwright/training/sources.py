@@ -19,7 +19,7 @@ def mines_triggers(project: Project) -> bool:
 
 def reads_raw_in_part(project: Project) -> bool:
     """Bootstrapping works out the attributes of only those raw sentences that it may learn from."""
-    return project.training.strategy == "bootstrap" and project.learner.name in ("crf", "transformer")
+    return project.training.strategy == "bootstrap" and not project.learner.type.learns_all_raw
 
 
 def listed_triggers(project: Project, labels: Sequence[str]) -> list[Trigger]:

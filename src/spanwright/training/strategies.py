@@ -7,7 +7,7 @@ from spanwright.io.progress import Progress
 from spanwright.languages.identify import language_of
 from spanwright.languages.scripts import scripts_of
 from spanwright.learners.crf.learner import CrfLearner
-from spanwright.learners.protocol import Example, Tagger
+from spanwright.learners.protocol import Example, Schedule, Tagger
 from spanwright.model.card import Card
 from spanwright.model.document_pass import DocumentPass
 from spanwright.model.recogniser import Model, mention_key
@@ -76,14 +76,14 @@ def fit(project: Project, corpus: Corpus, progress: Progress) -> Model:
     """Train a model by the project's strategy, with no report."""
     trainer = Trainer(project, fit_knowledge(project, corpus, progress), progress)
     strategy = STRATEGIES[project.training.strategy]
-    if project.learner.name == "crf":
-        return finished(project, trainer, strategy(trainer))
-    if project.learner.name == "transformer":
+    if project.learner.type.train is Schedule.FINE_TUNING:
         from spanwright.training.transformer.run import train_transformer  # which imports PyTorch
 
         return _model(project, trainer, *train_transformer(project.learner, trainer, strategy))
-    weak = weak_examples_for_lstm(trainer, strategy)
-    return finished(project, trainer, train_lstm(project.learner, trainer, weak))
+    if project.learner.type.train is Schedule.EPOCHS:
+        weak = weak_examples_for_lstm(trainer, strategy)
+        return finished(project, trainer, train_lstm(project.learner, trainer, weak))
+    return finished(project, trainer, strategy(trainer))
 
 
 def finished(project: Project, trainer: Trainer, trained: Trained) -> Model:

@@ -5,11 +5,12 @@ from typing import Any, Self
 
 import numpy as np
 
+from spanwright.errors import require_extra
 from spanwright.kernels import Float32Array, Int32Array, Tensors
 from spanwright.kernels.simd import padded
 from spanwright.learners.lstm.batches import pad
 from spanwright.learners.lstm.inputs import Encoder, InputColumns
-from spanwright.learners.onnx import open_session, require_extra
+from spanwright.learners.onnx import open_session
 from spanwright.text.tokens import Tokens
 
 _BATCH = 8

@@ -7,10 +7,11 @@ from typing import Any, Protocol, Self
 
 import numpy as np
 
+from spanwright.errors import require_extra
 from spanwright.kernels import Float32Array, Int32Array, Tensors, UInt8Array
 from spanwright.kernels.simd import padded
 from spanwright.learners.crf.tagger import CrfTagger
-from spanwright.learners.onnx import open_session, require_extra
+from spanwright.learners.onnx import open_session
 from spanwright.learners.protocol import Tagger
 from spanwright.learners.tags import OUTSIDE
 from spanwright.learners.tensors import with_prefix, without_prefix

@@ -14,6 +14,7 @@ from spanwright.errors import UsageError
 from spanwright.evaluation.scoring import evaluate
 from spanwright.io.atomic import atomic_write
 from spanwright.io.progress import Progress
+from spanwright.learners.protocol import Schedule
 from spanwright.learners.tags import OUTSIDE, read_spans
 from spanwright.project.settings import DataFile, Project
 from spanwright.training.checkpoint import discard_checkpoint, fingerprint
@@ -79,7 +80,6 @@ class Comparison:
 def run_comparison(plan: Plan, folder: Path, progress: Progress) -> Comparison:
     """Train and score every cell that ``folder`` does not hold yet."""
     for system in plan.systems.values():
-        system.learner.for_crf()
         check_learner(system)
     project = next(iter(plan.systems.values()))
     corpus, judges = _load(project, plan.test, progress)
@@ -155,13 +155,14 @@ def _cell(
     progress: Progress,
 ) -> Scores:
     learner, training = project.learner, project.training
-    uses_crf = learner.name in ("crf", "transformer") or training.strategy != "merge"
-    neural = learner.for_transformer if learner.name == "transformer" else learner.for_lstm
-    idle = {"checkpoint", "report"} | (set() if uses_crf else {"gold_epochs"})
+    first = learner.for_strategies()
+    # Under merge, no CRF labels the raw text for a network that is trained in epochs.
+    uses_first = learner.type.train is not Schedule.EPOCHS or training.strategy != "merge"
+    idle = {"checkpoint", "report"} | (set() if uses_first else {"gold_epochs"})
     decisive = [
         learner.name,
-        uses_crf and learner.for_crf().model_dump(exclude_unset=True),
-        learner.name != "crf" and neural().model_dump(exclude_unset=True),
+        uses_first and first.of(first.type).model_dump(exclude_unset=True),
+        first is not learner and learner.of(learner.type).model_dump(exclude_unset=True),
         training.model_dump(exclude_unset=True, exclude=idle) | {"seed": seed},
     ]
     key = fingerprint(decisive, [corpus, Corpus(corpus.knowledge, [], [], [], judges)])

@@ -3,11 +3,10 @@
 import json
 import warnings
 from collections.abc import Iterable, Sequence
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from spanwright.errors import SpanwrightWarning, missing_extra
+from spanwright.errors import SpanwrightWarning, UsageError, require_extra
 from spanwright.io.atomic import atomic_write
 from spanwright.training.curves.experiments import Comparison, Point
 
@@ -19,11 +18,12 @@ def write_report(comparison: Comparison, folder: Path) -> None:
     for name, text in texts.items():
         with atomic_write(folder / name) as file:
             file.write(text.encode())
-    if find_spec("matplotlib"):
-        draw(comparison, folder / PLOT)
+    try:
+        require_extra("plot", "The plot", "matplotlib")
+    except UsageError as error:
+        warnings.warn(f"{error}, then this command again.", SpanwrightWarning, stacklevel=2)
     else:
-        message = missing_extra("The plot", "plot") + ", then this command again."
-        warnings.warn(message, SpanwrightWarning, stacklevel=2)
+        draw(comparison, folder / PLOT)
 
 
 def as_markdown(comparison: Comparison) -> str:

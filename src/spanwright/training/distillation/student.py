@@ -4,16 +4,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from spanwright.errors import UsageError
 from spanwright.io.progress import Progress
 from spanwright.kernels import Int32Array
-from spanwright.learners.catalog import LearnerSettings
-from spanwright.learners.crf.learner import CrfSettings
-from spanwright.learners.protocol import UNKNOWN, UNMARKED, Example
+from spanwright.learners.protocol import UNKNOWN, UNMARKED, Example, Schedule
 from spanwright.learners.tags import read_spans, write_tags
 from spanwright.model.cascade import Cascade, FirstLook, first_look
 from spanwright.model.recogniser import Model
@@ -31,8 +28,6 @@ from spanwright.training.trainer import Trainer, completed_costs
 TEACHER, UNTAUGHT, STUDENT = "teacher", "CRF without it", "student"
 # Each labelling of the teacher's sentences is drawn by its probabilities, so doubt is learnt as doubt.
 _DRAWS = 3
-# With so many more labels, a CRF needs less dropout and has more worth keeping.
-_STUDENT_CRF: dict[str, Any] = {"dropout": 0.2, "max_features": 200_000}
 # So much of the raw text is set aside to stand in for dev or for gold, where those are lacking.
 _ASIDE_TOKENS, _ASIDE_SHARE = 15_000, 0.1
 # In tokens. The teacher's rules go over a whole document for each visit, so a book is cut up.
@@ -62,7 +57,7 @@ def distil(
     trainer = Trainer(project, corpus, progress.within("CRF"))
     untaught = None
     if any(len(each.spans) or len(each.matches) for each in corpus.gold + trainer.unlabelled):
-        as_crf = project.model_copy(update={"learner": LearnerSettings(crf=project.learner.for_crf())})
+        as_crf = project.model_copy(update={"learner": project.learner.for_strategies()})
         untaught = finished(as_crf, trainer, STRATEGIES[project.training.strategy](trainer))
 
     raw = _distinct(in_parts(corpus.raw, _LONGEST_PART, corpus.knowledge))
@@ -78,9 +73,8 @@ def distil(
         read(teacher(each.tokens.text), corpus.knowledge, teacher.labels)
         for each in progress.track(for_gold, "The teacher labels some whole documents in place of gold")
     ]
-    if project.learner.name == "crf":
-        keys = _STUDENT_CRF | project.learner.for_crf().model_dump(exclude_unset=True)
-        project = project.model_copy(update={"learner": LearnerSettings(crf=CrfSettings(**keys))})
+    learner = project.learner.with_defaults(project.learner.type.student_defaults)
+    project = project.model_copy(update={"learner": learner})
     trainer = Trainer(project, replace(corpus, gold=corpus.gold + as_gold), progress.within("Student"))
     examples = []
     for reading, look, own in trainer.progress.track(list(zip(raw, looks, taught, strict=True)), "reading"):
@@ -88,12 +82,12 @@ def distil(
             examples += _examples(
                 read_in_full(reading, trainer.knowledge), look, own, trainer, knows_all_labels
             )
-    if project.learner.name == "crf":
+    if learner.type.train is Schedule.EPOCHS:
+        trained = train_lstm(learner, trainer, examples)
+    else:
         swap = project.training.swap_mentions
         base = trainer.pretrain(examples, "learning from the teacher", swap=swap)
         trained = trainer.finish(base, examples, "learning from gold", swap=swap)
-    else:
-        trained = train_lstm(project.learner, trainer, examples)
     student = finished(project, trainer, trained)
 
     labelled = sum(int(own.read.sum()) for own in taught)

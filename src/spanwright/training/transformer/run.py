@@ -12,6 +12,7 @@ from dataclasses import replace
 import numpy as np
 
 from spanwright.kernels import Int32Array
+from spanwright.learners import transformer
 from spanwright.learners.catalog import LearnerSettings
 from spanwright.learners.tags import OUTSIDE
 from spanwright.learners.transformer.encoders import default_encoder, load_encoder
@@ -52,7 +53,7 @@ def train_transformer(
 
 class _Run:
     def __init__(self, chosen: LearnerSettings, trainer: Trainer, strategy: Strategy) -> None:
-        self.settings = settings = chosen.for_transformer()
+        self.settings = settings = chosen.of(transformer.LEARNER)
         self.trainer, self.progress, self.corpus = trainer, trainer.progress, trainer.corpus
         self.knowledge = trainer.knowledge.for_tagging()
         texts = (each.tokens.text for each in self.corpus.gold + trainer.unlabelled)

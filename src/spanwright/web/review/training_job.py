@@ -16,7 +16,6 @@ from spanwright.errors import InputError, SpanwrightError
 from spanwright.evaluation.labelled_sets import only_labels
 from spanwright.evaluation.scoring import Evaluation, Score, compare
 from spanwright.io.progress import Progress
-from spanwright.learners.catalog import LearnerSettings
 from spanwright.project.file import load_project
 from spanwright.project.settings import Project
 from spanwright.text.document import Document
@@ -40,8 +39,8 @@ class Job(NamedTuple):
 def run(job: Job) -> None:
     own = {"labels": job.labels, "data.raw": [], "training.checkpoint": None}
     project = load_project(job.project, overrides=job.overrides | own)
-    if project.learner.name == "transformer":  # too slow to wait for after every few documents
-        project = project.model_copy(update={"learner": LearnerSettings(crf=project.learner.crf)})
+    if project.learner.type.slow:  # too slow to wait for after every few documents
+        project = project.model_copy(update={"learner": project.learner.for_strategies()})
     training = _stage("training")
     corpus = load_corpus(project, training, documents={"raw": [Document(text) for text in job.raw]})
     if not any(len(each.spans) or len(each.matches) for each in corpus.gold + corpus.weak + corpus.raw):
