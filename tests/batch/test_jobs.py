@@ -25,10 +25,11 @@ from hypothesis import strategies as st
 import spanwright
 from spanwright import Document, Span
 from spanwright.apps.redaction import Redactor, redact_files
-from spanwright.batch import pool, redaction, tagging
+from spanwright.batch import redaction, tagging
 from spanwright.batch.journal import Journal
 from spanwright.formats.tables.json_records import parse, to_line, to_record
 from spanwright.formats.tables.records import to_json
+from spanwright.io import pool
 
 pytestmark = pytest.mark.usefixtures("small_pieces")
 HARBOUR = Path(__file__).parents[2] / "examples" / "harbour"
@@ -242,7 +243,7 @@ def test_progress_tells_the_rate_and_how_much_is_left(cli, cases, monkeypatch):
 
 
 def test_no_library_starts_threads_before_they_are_limited():
-    code = "import sys, spanwright.cli.app, spanwright.batch.pool; sys.exit('numpy' in sys.modules)"
+    code = "import sys, spanwright.cli.app, spanwright.io.pool; sys.exit('numpy' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
 
 

@@ -21,7 +21,6 @@ import msgspec
 from spanwright.batch.changes import InputChangedError, Stamp, has_changed, stamp_of
 from spanwright.batch.journal import guard_work, locked, warn
 from spanwright.batch.keys import key_of
-from spanwright.batch.pool import cores
 from spanwright.batch.results import BatchResult, NothingDone, Observer, ProgressEvent
 from spanwright.batch.shards import RECEIPTS, Shard, ShardFolder, plan, settle, survey, unreadable
 from spanwright.batch.tagger import BatchTagger
@@ -35,6 +34,7 @@ from spanwright.formats.writer import Target
 from spanwright.io.atomic import hidden_beside, not_writable
 from spanwright.io.files import InputFile
 from spanwright.io.paths import STDIN, Inputs, as_paths
+from spanwright.io.pool import cores
 
 LOCAL = "local"
 _OBJECT_STORE_BYTES = 100_000_000  # No document passes through it.

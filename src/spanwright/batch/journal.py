@@ -17,12 +17,12 @@ from typing import IO
 
 from filelock import FileLock, Timeout
 
-from spanwright.batch.pool import Work, in_order
 from spanwright.batch.results import BatchResult, Observer, ProgressEvent
 from spanwright.batch.work import WorkBatch
 from spanwright.errors import InputError, SpanwrightWarning, UsageError
 from spanwright.io.atomic import not_writable
 from spanwright.io.paths import digest_of
+from spanwright.io.pool import Work, in_order
 
 _LOCK_SECONDS = 2  # The workers of a killed run hold it a moment longer.
 
@@ -151,7 +151,11 @@ def warn(message: str) -> None:
 
 
 def outcomes(
-    work: Work, pieces: Iterable[WorkBatch], jobs: int, journal: Journal | None, observe: Observer
+    work: Work[BatchResult],
+    pieces: Iterable[WorkBatch],
+    jobs: int,
+    journal: Journal | None,
+    observe: Observer,
 ) -> Generator[BatchResult, None, None]:
     """The outcome of every piece: from the journal as far as it fits the pieces, and then from the work."""
     pieces = iter(pieces)

@@ -18,7 +18,6 @@ from spanwright.apps.redaction.publishing.ledger import state_path
 from spanwright.apps.redaction.publishing.run import Publication, WrongOutput
 from spanwright.batch.journal import Journal, open_journal, outcomes, warn
 from spanwright.batch.keys import key_of, model_key
-from spanwright.batch.pool import PerProcess, in_order
 from spanwright.batch.results import BatchResult, Observer, ProgressEvent
 from spanwright.batch.tagger import warm_up
 from spanwright.batch.work import Failure, WorkBatch, WorkItem, absent, goes_whole, opened, pack
@@ -28,6 +27,7 @@ from spanwright.formats.options import ReadOptions
 from spanwright.formats.reader import format_of
 from spanwright.io.files import InputFile, is_read_fault
 from spanwright.io.paths import Inputs, digest_of
+from spanwright.io.pool import PerProcess, in_order
 from spanwright.model.folder import load
 from spanwright.text.document import Document
 

@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from spanwright.batch.journal import open_journal, outcomes
 from spanwright.batch.keys import key_of
-from spanwright.batch.pool import PerProcess, Work
 from spanwright.batch.results import BatchResult, NothingDone, Observer
 from spanwright.batch.tagger import BatchTagger, warm_up
 from spanwright.batch.work import Failure, WorkItem, absent, documents_of, opened, pack, parts_to_read
@@ -24,6 +23,7 @@ from spanwright.formats.tables.records import to_json
 from spanwright.formats.writer import Target
 from spanwright.io.atomic import hidden_beside
 from spanwright.io.paths import Inputs
+from spanwright.io.pool import PerProcess, Work
 from spanwright.text.document import Document, Span
 
 if TYPE_CHECKING:
@@ -120,7 +120,7 @@ def annotate_files(annotator: "PerProcess[Annotator]", target: Target, jobs: int
 
 
 def _run(
-    work: Work,
+    work: Work[BatchResult],
     settings: str,
     inputs: Sequence[tuple[Inputs, ReadOptions]],
     target: Target,

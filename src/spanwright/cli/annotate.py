@@ -45,8 +45,8 @@ def annotate(
     """Label raw text with the project's knowledge alone, and show what each source is worth."""
     processes = start_jobs(jobs)
     from spanwright.api import assemble_project
-    from spanwright.batch.pool import PerProcess
     from spanwright.batch.tagging import annotate_files
+    from spanwright.io.pool import PerProcess
     from spanwright.io.progress import Progress
     from spanwright.project.file import parse_override
     from spanwright.training.weak_labels.annotator import Annotator

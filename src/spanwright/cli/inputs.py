@@ -72,7 +72,7 @@ JobsOption = Annotated[
 
 def start_jobs(jobs: int | None) -> int:
     """How many to run. Call it before a model loads."""
-    from spanwright.batch.pool import cores, use_one_thread
+    from spanwright.io.pool import cores, use_one_thread
 
     use_one_thread()
     return 1 if jobs is None else jobs or cores()

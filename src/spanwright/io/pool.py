@@ -1,4 +1,4 @@
-"""Pieces go through a pool of processes, and their outcomes come back in order."""
+"""A pool of processes that does batches of work and returns their results in order."""
 
 import gc
 import multiprocessing
@@ -10,14 +10,23 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
-from spanwright.batch.results import BatchResult
-from spanwright.batch.work import WorkBatch, WorkItem
 from spanwright.errors import SpanwrightError
 
-Work = Callable[[list[WorkItem]], BatchResult]
+
+class Batch(Protocol):
+    @property
+    def parts(self) -> list[Any]:
+        """What a worker is sent."""
+
+    def describe(self) -> str:
+        """Say where in the input it is, for a message."""
+
+
+AnyBatch = TypeVar("AnyBatch", bound=Batch)
 Value = TypeVar("Value")
+Work = Callable[[list[Any]], Value]
 
 # Enough that no worker waits while the oldest piece is awaited, and few enough to bound the memory.
 _PIECES_A_JOB = 4
@@ -30,7 +39,7 @@ _ONE_THREAD = {
     "TOKENIZERS_PARALLELISM": "false",
 }
 
-_work: Work  # In a worker.
+_work: Work[Any]  # In a worker.
 
 
 class PerProcess(Generic[Value]):
@@ -55,16 +64,16 @@ def cores() -> int:
 
 
 def in_order(
-    work: Work, pieces: Iterable[WorkBatch], jobs: int
-) -> Generator[tuple[WorkBatch, BatchResult], None, None]:
+    work: Work[Value], pieces: Iterable[AnyBatch], jobs: int
+) -> Generator[tuple[AnyBatch, Value], None, None]:
     """One job is this process itself. Closing the iterator ends the workers."""
     if jobs == 1:
         yield from ((piece, work(piece.parts)) for piece in pieces)
         return
     pool = ProcessPoolExecutor(jobs, multiprocessing.get_context(_START), _start_worker, (work,))
-    pending: deque[tuple[WorkBatch, Future[BatchResult]]] = deque()
+    pending: deque[tuple[AnyBatch, Future[Value]]] = deque()
 
-    def oldest() -> tuple[WorkBatch, BatchResult]:
+    def oldest() -> tuple[AnyBatch, Value]:
         piece, future = pending[0]
         # The pool never notices a worker that dies halfway through sending its outcome.
         while not wait([future], timeout=1).done:
@@ -99,7 +108,7 @@ def _stop(pool: ProcessPoolExecutor) -> None:
     pool.shutdown()
 
 
-def _start_worker(work: Work) -> None:
+def _start_worker(work: Work[Any]) -> None:
     global _work
     _work = work
     gc.freeze()  # A collection would walk, and so copy, all that is shared with the parent.
@@ -113,5 +122,5 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
-def _do(parts: list[WorkItem]) -> BatchResult:
+def _do(parts: list[Any]) -> Any:
     return _work(parts)
