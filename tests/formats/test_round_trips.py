@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 
 from spanwright.errors import SpanwrightWarning
 from spanwright.formats import read_documents, write_documents
-from spanwright.formats.documents.html_page import fragment
 from spanwright.text.document import Document, Span
 
 WORDS = [
@@ -120,7 +119,7 @@ def test_text_is_never_markup(tmp_path, read):
     text = "<script>x</script> & more"
     document = Document(text, (Span(0, 8, '"><b>', "<script>", 0.5, "<i>"),), "<u>")
     write_documents([document], tmp_path / "a.html")
-    for page in ((tmp_path / "a.html").read_text(), fragment(document)):
+    for page in ((tmp_path / "a.html").read_text(), document._repr_html_()):
         assert not any(tag in page for tag in ("<script", "<b>", "<i>", "<u>"))
         assert page.count("<mark") >= 1
     assert text in read(tmp_path / "a.html").texts[0]

@@ -6,8 +6,8 @@ from typing import IO, Any
 
 from spanwright.formats.offsets import ASTRAL, checked_spans, from_utf16, to_utf16
 from spanwright.formats.options import ReadOptions, Tally
-from spanwright.formats.tables.records import Row, claimed_spans, plain_document, to_json, with_fields
-from spanwright.text.document import Document, Span
+from spanwright.formats.tables.records import Row, claimed_spans, plain_document, to_json
+from spanwright.text.document import Document, Span, with_fields
 from spanwright.text.spacing import is_wide
 
 UTF16, CODE_POINTS = "utf-16", "code-points"  # What a record's "offsets" field can say.

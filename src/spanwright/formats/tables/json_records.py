@@ -11,12 +11,12 @@ from spanwright.errors import InputError
 from spanwright.formats.annotations import json_shapes
 from spanwright.formats.options import ReadOptions, Results, Tally, numbered_lines
 from spanwright.formats.passages import Output, Records
-from spanwright.formats.tables.records import Row, span_record, to_json, with_fields, write_json_array
+from spanwright.formats.tables.records import Row, span_record, to_json, write_json_array
 from spanwright.formats.tables.row_edit import RowEdit
 from spanwright.io.encodings import not_decodable
 from spanwright.io.files import InputFile
 from spanwright.io.limits import MAX_NESTING, too_large
-from spanwright.text.document import Document
+from spanwright.text.document import Document, with_fields
 
 _SCALARS = (str, int, float, bool, type(None))
 _decode, _encode = msgspec.json.Decoder().decode, msgspec.json.Encoder().encode

@@ -127,15 +127,6 @@ def _claimed(entry: Any) -> Span:
     )
 
 
-def with_fields(own: dict[str, Any], fields: Mapping[str, Any]) -> dict[str, Any]:
-    """A record to write. A field that has the name of one of ours is kept as ``original_<name>``."""
-    for name, value in fields.items():
-        while name in own:
-            name = f"original_{name}"
-        own[name] = value
-    return own
-
-
 def span_record(span: Span) -> dict[str, Any]:
     start, end, label, text, score, source, role = span
     record = {"start": start, "end": end, "label": label, "text": text, "score": score, "source": source}

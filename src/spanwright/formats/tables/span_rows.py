@@ -11,8 +11,8 @@ from spanwright.formats.annotations import json_shapes
 from spanwright.formats.offsets import checked_spans
 from spanwright.formats.options import ReadOptions, Results, Tally
 from spanwright.formats.tables.headers import to_cell
-from spanwright.formats.tables.records import Row, claimed_spans, find_field, with_fields
-from spanwright.text.document import Document
+from spanwright.formats.tables.records import Row, claimed_spans, find_field
+from spanwright.text.document import Document, with_fields
 
 SPAN_COLUMNS = ("start", "end", "label", "text", "score", "source", "role")
 NUMBER, TEXT = "document", "document_text"
