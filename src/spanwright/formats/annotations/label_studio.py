@@ -13,10 +13,9 @@ from spanwright.formats.tables.records import (
     find_field,
     plain_document,
     text_fields,
-    with_fields,
     write_json_array,
 )
-from spanwright.text.document import Document, Span
+from spanwright.text.document import Document, Span, with_fields
 
 _RESULT_KEYS = ("annotations", "completions", "predictions", "drafts")
 EVERY_TASK = "label-studio-tasks"  # The format that keeps the tasks which nobody has annotated.
