@@ -1,10 +1,12 @@
-"""The base of every table in a project file."""
+"""The base of every table in a project or policy file, and how one file is laid over another."""
 
 import unicodedata
 from difflib import get_close_matches
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+Table = dict[str, Any]
 
 
 class Settings(BaseModel):
@@ -17,6 +19,25 @@ class Settings(BaseModel):
             if key not in cls.model_fields:
                 raise ValueError(f"unknown key {key!r}; {suggest(key, list(cls.model_fields))}")
         return table
+
+
+def deep_merge(below: Table, above: Table, *, extend_lists: bool = True) -> Table:
+    """Lay one table over another. Tables merge and lists grow, but ``labels`` are replaced as a whole.
+
+    So is a list's item of the same name, and any list without ``extend_lists``.
+    """
+    merged = below | above
+    for key, new in above.items():
+        old = None if key == "labels" else below.get(key)
+        if isinstance(new, dict):
+            merged[key] = deep_merge(old if isinstance(old, dict) else {}, new, extend_lists=extend_lists)
+        elif isinstance(old, list) and isinstance(new, list) and extend_lists:
+            names = {item.get("name") for item in new if isinstance(item, dict)} - {None}
+            merged[key] = [
+                each for each in old if not isinstance(each, dict) or each.get("name") not in names
+            ]
+            merged[key] += new
+    return merged
 
 
 def clean_label(label: str) -> str:

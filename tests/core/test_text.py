@@ -6,8 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spanwright.learners.tags import read_spans, write_tags
-from spanwright.text.document import Span, keep_longest
+from spanwright.text.document import Span
 from spanwright.text.normalization import plain_text
+from spanwright.text.overlaps import keep_longest
 from spanwright.text.phrases import build_table, find_phrases
 from spanwright.text.tokens import LONGEST_SENTENCE, tokenize
 

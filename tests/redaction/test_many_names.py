@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spanwright.apps.redaction.planning.finder import count_each
-from spanwright.apps.redaction.planning.search import Ranges
+from spanwright.text.overlaps import Ranges
 
 RANGES = st.tuples(st.integers(0, 12), st.integers(1, 6)).map(lambda pair: (pair[0], sum(pair)))
 

@@ -19,7 +19,8 @@ from spanwright.cli.inputs import (
 from spanwright.formats import read_documents, write_documents
 from spanwright.formats.offsets import LEFT_OUT_OVERLAPS
 from spanwright.formats.options import Tally
-from spanwright.text.document import Document, keep_longest
+from spanwright.text.document import Document
+from spanwright.text.overlaps import keep_longest
 
 _KEPT_OVERLAPS = "Nested or overlapping spans kept, of which training uses the longest"
 

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from spanwright.errors import InputError, SpanwrightWarning
 from spanwright.project.review_database import LABELS_FIELD
 from spanwright.settings import clean_label
-from spanwright.text.document import Document, Span, keep_longest
+from spanwright.text.document import Document, Span
+from spanwright.text.overlaps import keep_longest
 
 
 class LabelledSet(NamedTuple):

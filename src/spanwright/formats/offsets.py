@@ -7,7 +7,8 @@ from typing import Any
 
 from spanwright.errors import InputError
 from spanwright.formats.options import Tally, excerpt
-from spanwright.text.document import Document, Span, keep_longest
+from spanwright.text.document import Document, Span
+from spanwright.text.overlaps import keep_longest
 
 ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 _BREAK = re.compile(r"(?:\\n|\s)+")  # Label Studio folds spaces in a span's text, and escapes line breaks.

@@ -12,8 +12,9 @@ from spanwright.learners.protocol import joined_sentences
 from spanwright.learners.tags import OUTSIDE, write_tags
 from spanwright.learners.transformer.tagger import Focused, TransformerTagger
 from spanwright.model.recogniser import Model
-from spanwright.text.document import Document, Span, keep_longest
+from spanwright.text.document import Document, Span
 from spanwright.text.normalization import plain_document
+from spanwright.text.overlaps import keep_longest
 from spanwright.text.tokens import Tokens, tokenize
 
 _SLIGHTEST_DOUBT = 0.002

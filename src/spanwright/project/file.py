@@ -14,14 +14,13 @@ from spanwright.io.files import read_text
 from spanwright.knowledge.rules import build_rule
 from spanwright.project import review_database
 from spanwright.project.settings import Project
-from spanwright.settings import describe_faults, suggest
+from spanwright.settings import Table, deep_merge, describe_faults, suggest
 
 FILE_NAME = "spanwright.toml"
 RECIPES = Path(__file__).with_name("recipes")
 _TEMPLATE = Path(__file__).with_name("template.toml")
 _DATA_SECTION = re.compile(r"^\[data\]\n.*?\n\n", re.MULTILINE | re.DOTALL)
 
-Table = dict[str, Any]
 Place = Sequence[str | int]
 
 
@@ -161,25 +160,6 @@ def _plain(value: Any, folder: Path) -> Any:
     if isinstance(value, tuple):
         return [_plain(each, folder) for each in value]
     return folder / expand_home(value) if isinstance(value, Path) else value
-
-
-def deep_merge(below: Table, above: Table) -> Table:
-    """Tables merge and lists grow, except that labels are replaced, as is a list item of the same name."""
-    merged = dict(below)
-    for key, value in above.items():
-        if isinstance(value, dict):
-            merged[key] = deep_merge(below.get(key, {}), value)
-        elif isinstance(value, list) and key != "labels":
-            names = {item.get("name") for item in value if isinstance(item, dict)} - {None}
-            kept = [
-                item
-                for item in below.get(key, [])
-                if not isinstance(item, dict) or item.get("name") not in names
-            ]
-            merged[key] = kept + value
-        else:
-            merged[key] = value
-    return merged
 
 
 def _override(table: Table, key: str, value: Any) -> None:

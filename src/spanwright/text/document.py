@@ -1,12 +1,13 @@
 """The two types that every other part passes around."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from operator import index
 from typing import Any, NamedTuple
 
 from spanwright.errors import InputError
 from spanwright.text.highlight import STYLE, Palette, highlighted
+from spanwright.text.overlaps import keep_longest
 
 
 class Span(NamedTuple):
@@ -95,15 +96,3 @@ def with_fields(own: dict[str, Any], fields: Mapping[str, Any]) -> dict[str, Any
             name = f"original_{name}"
         own[name] = value
     return own
-
-
-def keep_longest(spans: Iterable[Span]) -> tuple[Span, ...]:
-    """Resolve overlaps in favour of the longest span, then the earliest; the result is in text order."""
-    by_length = sorted(spans, key=lambda span: (span.start - span.end, span.start))
-    taken = bytearray(max((span.end for span in by_length), default=0))
-    kept = []
-    for span in by_length:
-        if taken.find(1, span.start, span.end) < 0:
-            taken[span.start : span.end] = b"\1" * (span.end - span.start)
-            kept.append(span)
-    return tuple(sorted(kept, key=lambda span: span.start))

@@ -6,6 +6,7 @@ invisible characters change no result. Spans are mapped back; the user's text is
 
 import unicodedata
 from bisect import bisect_left, bisect_right
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import regex
@@ -39,25 +40,34 @@ class TextView:
         return _carry(start, end, self.original_pieces, self.pieces)
 
 
-def plain_text(text: str) -> TextView:
-    is_composed = unicodedata.is_normalized("NFC", text)
-    if is_composed and not any(map(text.__contains__, _ODD)):
-        return TextView(text, [], [])
+def rewrite(text: str, pattern: regex.Pattern[str], new_for: Callable[[regex.Match[str]], str]) -> TextView:
+    """Replace each match with ``new_for(match)``, and keep the map between old and new offsets."""
     pieces, original_pieces = [], []
     shift = 0
 
-    def rewrite(match: regex.Match[str]) -> str:
+    def replace(match: regex.Match[str]) -> str:
         nonlocal shift
-        old = match.group()
-        new = "\n" if old == "\r\n" else unicodedata.normalize("NFC", old.translate(_PLAIN_FORMS))
-        if len(new) != len(old):
-            original_pieces.append(match.span())
-            pieces.append((match.start() + shift, match.start() + shift + len(new)))
-            shift += len(new) - len(old)
+        new, (start, end) = new_for(match), match.span()
+        if len(new) != end - start:
+            original_pieces.append((start, end))
+            pieces.append((start + shift, start + shift + len(new)))
+            shift += len(new) - (end - start)
         return new
 
+    return TextView(pattern.sub(replace, text), pieces, original_pieces)
+
+
+def plain_text(text: str) -> TextView:
+    """Normalise line ends, accents, spaces and invisible characters."""
+    is_composed = unicodedata.is_normalized("NFC", text)
+    if is_composed and not any(map(text.__contains__, _ODD)):
+        return TextView(text, [], [])
     pattern = _ODD_PIECE if is_composed else _TO_REWRITE  # looking for accents is many times slower
-    return TextView(pattern.sub(rewrite, text), pieces, original_pieces)
+    return rewrite(text, pattern, _plain_form)
+
+
+def _plain_form(match: regex.Match[str]) -> str:
+    return "\n" if match[0] == "\r\n" else unicodedata.normalize("NFC", match[0].translate(_PLAIN_FORMS))
 
 
 def plain_document(document: Document) -> Document:

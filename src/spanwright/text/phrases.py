@@ -1,18 +1,48 @@
-"""Find any number of token sequences in a text, in time linear in the text.
+"""Find any number of phrases in a text, in time linear in the text: as strings, or as token sequences.
 
-The table is a trie flattened into a hash table: it holds the hash of every prefix of every phrase.
+Models know their phrases only by the hashes of tokens, which a search for strings cannot take.
+Their table is a trie flattened into a hash table: it holds the hash of every prefix of every phrase.
 That is enough to spell the phrases out, so it is never saved as it is; see ``knowledge.sealed``.
 """
 
-from typing import NamedTuple
+import re
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
+from ahocorasick_rs import AhoCorasick, Implementation
 
 from spanwright.kernels import Int32Array, Int64Array, UInt8Array, indexes_of, inner_kernel, kernel, mix
 from spanwright.text.tokens import PARAGRAPH
 
 LONGEST_PHRASE = 100
 EMPTY, PREFIX = -2, -1
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+class StringSearch:
+    """Finds many strings at once, exactly as they are written."""
+
+    def __init__(self, strings: Iterable[str]) -> None:
+        self._strings = list(dict.fromkeys(filter(None, strings)))
+        # Most are built for one document, and this kind is the quickest to build.
+        kind = Implementation.NoncontiguousNFA
+        self._automaton = AhoCorasick(
+            map(_encodable, self._strings), store_patterns=False, implementation=kind
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return StringSearch, (self._strings,)
+
+    def find(self, text: str) -> list[tuple[int, str]]:
+        """List each occurrence as its start and string, overlapping ones too: by start, the longest first."""
+        hits = self._automaton.find_matches_as_indexes(_encodable(text), True) if self._strings else []
+        hits.sort(key=lambda hit: (hit[1], -hit[2]))
+        return [(start, self._strings[number]) for number, start, _ in hits]
+
+
+def _encodable(text: str) -> str:
+    return _SURROGATE.sub("\ufffd", text)
 
 
 class PhraseTable(NamedTuple):
@@ -92,7 +122,7 @@ def _follow(
 
 @kernel
 def longest_rows(rows: Int32Array, size: int) -> Int32Array:
-    """Drop rows (first, end, ...) that overlap a longer one. Rows with the same range all stay."""
+    """Do ``keep_longest`` for rows (first, end, ...), in a kernel. Rows with the same range all stay."""
     owner = np.full(size, -1, np.int32)
     kept = np.zeros(len(rows), np.bool_)
     for row in _longest_first(rows):

@@ -13,7 +13,7 @@ from spanwright.apps.redaction.traditional import simplified
 from spanwright.errors import InputError, UsageError
 from spanwright.io.files import read_text
 from spanwright.knowledge.rules import expand
-from spanwright.settings import Settings, describe_faults, suggest
+from spanwright.settings import Settings, Table, deep_merge, describe_faults, suggest
 from spanwright.text.patterns import TimedPattern
 
 SHIPPED = Path(__file__).with_name("policies")
@@ -22,7 +22,6 @@ _FOLDED_LITERALS = {code: regex.escape(chr(narrow)) for code, narrow in FULL_WID
 _SECONDS = 5
 
 Style = Literal["auto", "surname", "placeholder"]
-Table = dict[str, Any]
 
 
 class Pattern:
@@ -201,14 +200,4 @@ def _read(path: Path, extended_by: tuple[Path, ...]) -> Table:
     if "extends" not in table:
         return table
     base = _read(policy_path(str(table.pop("extends")), path.parent), (*extended_by, path.resolve()))
-    if "labels" in table:  # Another model's labels stand in for the old ones, and do not join them.
-        base.pop("labels", None)
-    return _laid_over(base, table)
-
-
-def _laid_over(below: Table, above: Table) -> Table:
-    merged = dict(below)
-    for key, value in above.items():
-        both_tables = isinstance(value, dict) and isinstance(below.get(key), dict)
-        merged[key] = _laid_over(below[key], value) if both_tables else value
-    return merged
+    return deep_merge(base, table, extend_lists=False)

@@ -18,7 +18,8 @@ from spanwright.knowledge.collection import Knowledge
 from spanwright.knowledge.rules import RuleSettings, build_rule
 from spanwright.project import edits
 from spanwright.settings import describe_faults
-from spanwright.text.document import Document, keep_longest
+from spanwright.text.document import Document
+from spanwright.text.overlaps import keep_longest
 from spanwright.training.corpus import FeaturizedDocument, read
 from spanwright.training.weak_labels.annotation import as_set
 from spanwright.web.review.workspace import Workspace

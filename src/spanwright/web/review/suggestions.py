@@ -1,10 +1,12 @@
 """The spans that a document arrives with."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from spanwright.knowledge.collection import Knowledge
 from spanwright.model.recogniser import Model
 from spanwright.text.document import Document, Span
+from spanwright.text.overlaps import keep_first
 from spanwright.training.corpus import read
 from spanwright.training.weak_labels.annotation import annotated_document
 
@@ -27,16 +29,11 @@ def suggest_spans(document: Document, knowledge: Knowledge, model: Model | None)
     weighed = model(document, threshold=0).spans
     scores = {span[:3]: span.score for span in weighed}
     matched = tuple(span._replace(score=scores.get(span[:3])) for span in matched)
-    taken = bytearray(len(document.text))
 
-    def free(*candidates: Span) -> list[Span]:
-        kept = []
-        for span in candidates:
-            if span.label in knowledge.labels and taken.find(1, span.start, span.end) < 0:
-                taken[span.start : span.end] = b"\1" * (span.end - span.start)
-                kept.append(span)
-        return sorted(kept, key=lambda span: span.start)
+    def free(*candidates: Span, beside: Sequence[Span] = ()) -> list[Span]:
+        wanted = (span for span in candidates if span.label in knowledge.labels)
+        return sorted(keep_first(wanted, (span[:2] for span in beside)), key=lambda span: span.start)
 
     spans = free(*model(document).spans, *(span for span in matched if span.source not in learnt))
     hints = (span for span in (*matched, *weighed) if span.score is None or span.score > _WORTH_A_LOOK)
-    return Suggestions(spans, free(*hints))
+    return Suggestions(spans, free(*hints, beside=spans))

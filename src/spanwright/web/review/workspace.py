@@ -22,8 +22,9 @@ from spanwright.project.file import FILE_NAME, load_project
 from spanwright.project.review_database import ReviewDatabase, Reviewed, Split, document_key
 from spanwright.project.settings import Project
 from spanwright.settings import clean_label
-from spanwright.text.document import Document, Span, keep_longest
+from spanwright.text.document import Document, Span
 from spanwright.text.normalization import plain_text
+from spanwright.text.overlaps import keep_longest
 from spanwright.text.tokens import tokenize
 from spanwright.training.active_learning import Queue
 

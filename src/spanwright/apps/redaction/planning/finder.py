@@ -3,7 +3,7 @@
 import unicodedata
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import lru_cache
 
 import regex
@@ -11,6 +11,7 @@ import regex
 from spanwright.apps.redaction.planning.views import normalize_spacing
 from spanwright.apps.redaction.policy import Pattern
 from spanwright.apps.redaction.traditional import SIMPLIFIED
+from spanwright.text.phrases import StringSearch
 
 # One character each. The stars are Markdown's, as in 陈**望舒**.
 _SEPARATOR = regex.compile(r"[ \n_.·+*-](?<!\*(?<!\p{Han}\*(?=\*\p{Han})|\p{Han}\*\*(?=\p{Han})))")
@@ -53,12 +54,12 @@ class Finder:
             if len(key := key_of(value)) > 1:
                 capitalised = value.isalpha() and value[0].isupper()
                 self._is_capitalised_word[key] = capitalised and self._is_capitalised_word.get(key, True)
-        self._keys = _Strings(self._is_capitalised_word)
+        self._keys = StringSearch(self._is_capitalised_word)
 
     def find(self, text: str, *, any_case: bool = False) -> list[tuple[int, int, str]]:
         """Every occurrence as start, end and key, overlapping ones too: by start, and the longest first."""
         squeezed = _searched(text) if self._is_capitalised_word else ""
-        hits = sorted(self._keys.find(squeezed), key=lambda hit: (hit[0], -len(hit[1])))
+        hits = self._keys.find(squeezed)
         # For each separator, how many other characters come before it.
         gaps = [gap.start() - number for number, gap in enumerate(_SEPARATOR.finditer(text))] if hits else []
         found = []
@@ -72,32 +73,9 @@ class Finder:
         return found
 
 
-class _Strings:
-    """Searches for many strings exactly as they are, in a time that hardly depends on how many."""
-
-    def __init__(self, strings: Iterable[str]) -> None:
-        self._strings = set(strings) - {""}
-        self._initials = {string[0] for string in self._strings}
-        self._lengths: dict[str, set[int]] = {}  # By the first two characters.
-        for string in self._strings:
-            if len(string) > 1:
-                self._lengths.setdefault(string[:2], set()).add(len(string))
-
-    def find(self, text: str) -> Iterator[tuple[int, str]]:
-        for initial in self._initials.intersection(text):
-            first, is_whole = -1, initial in self._strings
-            while (first := text.find(initial, first + 1)) >= 0:
-                if is_whole:
-                    yield first, initial
-                for length in self._lengths.get(text[first : first + 2], ()):
-                    string = text[first : first + length]
-                    if len(string) == length and string in self._strings:
-                        yield first, string
-
-
 def count_each(strings: Iterable[str], texts: Iterable[str]) -> Counter[str]:
     """How often each string occurs, exactly as it is written."""
-    search = _Strings(strings)
+    search = StringSearch(strings)
     return Counter(string for text in texts for _, string in search.find(text))
 
 

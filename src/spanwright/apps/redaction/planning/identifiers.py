@@ -7,11 +7,12 @@ import regex
 from spanwright.apps.redaction.planning.dates import other_spellings
 from spanwright.apps.redaction.planning.finder import key_of
 from spanwright.apps.redaction.planning.people import Text, matches
-from spanwright.apps.redaction.planning.search import Mask, Ranges, Search, Secret
+from spanwright.apps.redaction.planning.search import Mask, Search, Secret
 from spanwright.apps.redaction.planning.styles import Styler
 from spanwright.apps.redaction.planning.views import unwrapped
 from spanwright.apps.redaction.policy import Identifier, Policy
 from spanwright.text.normalization import TextView
+from spanwright.text.overlaps import Ranges
 
 # A shorter identifier, such as a year of birth or a village, recurs in other meanings.
 _DISTINCTIVE_LENGTH = 6

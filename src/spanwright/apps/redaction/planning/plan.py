@@ -7,12 +7,13 @@ from spanwright.apps.redaction.corrections import Correction
 from spanwright.apps.redaction.planning.finder import Finder, key_of
 from spanwright.apps.redaction.planning.identifiers import mask_identifiers
 from spanwright.apps.redaction.planning.people import PATTERN_SCORE, Entity, EntityIndex, Text, matches
-from spanwright.apps.redaction.planning.search import CORRECTION, Mask, Ranges, Search, Secret
+from spanwright.apps.redaction.planning.search import CORRECTION, Mask, Search, Secret
 from spanwright.apps.redaction.planning.styles import Styler
 from spanwright.apps.redaction.planning.tables import cells_under
 from spanwright.apps.redaction.planning.views import normalize_spacing
 from spanwright.apps.redaction.policy import Pattern, Policy
 from spanwright.model.recogniser import Model
+from spanwright.text.overlaps import Ranges
 
 KEPT, UNLIKELY, GUESS = "kept", "unlikely", "guess"
 _SURE_GUESS = 0.9

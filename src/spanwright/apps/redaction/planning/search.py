@@ -1,16 +1,14 @@
 """A document's secrets, and the search for them."""
 
-from bisect import bisect_right
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
 from typing import NamedTuple
 
 from spanwright.apps.redaction.planning.finder import Finder
 from spanwright.apps.redaction.planning.people import PATTERN_SCORE, roles_at
 from spanwright.apps.redaction.planning.views import normalize_spacing
 from spanwright.apps.redaction.policy import Policy
+from spanwright.text.overlaps import Ranges
 
 CORRECTION = "correction"
 
@@ -100,16 +98,3 @@ class Search:
         replacements = {secret.replacement for secret in self.secrets.values()} if found else set()
         masks = Ranges((start, end) for start, end, _ in Finder(replacements).find(text))
         return [secret.value for start, end, secret in found if not masks.hold(start, end)]
-
-
-class Ranges:
-    """Tells quickly whether one of many ranges holds another."""
-
-    def __init__(self, ranges: Iterable[tuple[int, int]]) -> None:
-        in_order = sorted(ranges)
-        self._starts = [start for start, _ in in_order]
-        self._furthest = list(accumulate((end for _, end in in_order), max))
-
-    def hold(self, start: int, end: int) -> bool:
-        begun = bisect_right(self._starts, start)
-        return begun > 0 and end <= self._furthest[begun - 1]

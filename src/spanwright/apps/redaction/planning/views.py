@@ -1,12 +1,12 @@
 """Views of a text in which its layout no longer hides anything, each with a map back to the original."""
 
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import regex
 
 from spanwright.formats.passages import EscapedPassage
-from spanwright.text.normalization import TextView
+from spanwright.text.normalization import TextView, rewrite
 
 FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 # PDF files often give a radical for the character that looks the same. Unicode decomposes only the Kangxi
@@ -55,12 +55,12 @@ _LINE_BREAK = regex.compile(r"\n")
 def without_layout(text: str) -> TextView:
     """What the model reads first: ordinary letters, wrapped lines joined, a line break for each tag."""
 
-    def rewrite(match: regex.Match[str]) -> str:
+    def new_for(match: regex.Match[str]) -> str:
         if match["wrap"] or match["ignorable"]:
             return ""
         return "\n" if match["markup"] else _ordinary(match[0])
 
-    return _rewritten(text, _LAYOUT, rewrite)
+    return rewrite(text, _LAYOUT, new_for)
 
 
 def _ordinary(variant: str) -> str:
@@ -74,7 +74,7 @@ def unwrapped(text: str, closed: TextView) -> TextView:
     def join(match: regex.Match[str]) -> str:
         return "" if closed.to_original(*match.span())[1] in wraps else "\n"
 
-    return _rewritten(closed.text, _LINE_BREAK, join)
+    return rewrite(closed.text, _LINE_BREAK, join)
 
 
 def normalize_spacing(text: str) -> TextView:
@@ -97,7 +97,7 @@ def normalize_spacing(text: str) -> TextView:
             return "\n"
         return " " if "&" in gap or "\\" in gap or any(map(str.isspace, gap)) else ""
 
-    return _rewritten(text.translate(_FOLDED), _TO_CLOSE, close)
+    return rewrite(text.translate(_FOLDED), _TO_CLOSE, close)
 
 
 def between_breaks(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
@@ -108,21 +108,3 @@ def between_breaks(text: str, start: int, end: int) -> Iterator[tuple[int, int]]
         start = structure.end()
     if start < end:
         yield start, end
-
-
-def _rewritten(
-    text: str, pattern: regex.Pattern[str], new_for: Callable[[regex.Match[str]], str]
-) -> TextView:
-    pieces, original_pieces = [], []
-    shift = 0
-
-    def rewrite(match: regex.Match[str]) -> str:
-        nonlocal shift
-        new, (start, end) = new_for(match), match.span()
-        if len(new) != end - start:
-            original_pieces.append((start, end))
-            pieces.append((start + shift, start + shift + len(new)))
-            shift += len(new) - (end - start)
-        return new
-
-    return TextView(pattern.sub(rewrite, text), pieces, original_pieces)
