@@ -2,6 +2,7 @@ import json
 import multiprocessing
 import os
 import random
+import signal
 import sys
 from pathlib import Path
 
@@ -36,8 +37,8 @@ def in_a_fresh_folder(tmp_path, monkeypatch):
 def small_pieces(monkeypatch):
     """So that a few kilobytes are a long file."""
     monkeypatch.setattr("spanwright.formats.chunks._LEAST_BYTES", 1500)
-    for module in ("files", "portions"):
-        monkeypatch.setattr(f"spanwright.formats.{module}.HEAD_BYTES", 3000)
+    for module in ("io.files", "formats.chunks"):
+        monkeypatch.setattr(f"spanwright.{module}.HEAD_BYTES", 3000)
 
 
 @pytest.fixture
@@ -68,6 +69,8 @@ def forked(capfd):
     def run(*arguments, before=lambda: None):
         def child():
             os.setsid()
+            # A shell starts a background job, such as `make test &`, with Ctrl-C ignored.
+            signal.signal(signal.SIGINT, signal.default_int_handler)
             sys.stdout, sys.stderr = (os.fdopen(os.dup(number), "w") for number in (1, 2))
             before()
             main([str(argument) for argument in arguments])
