@@ -150,6 +150,18 @@ def as_floats(_: Any, values: Any) -> Any:
 
 
 @intrinsic
+def inverse_root(_: Any, values: Any) -> Any:
+    """1 / sqrt(values), by the processor's quick estimate where it has one."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        root = _call(builder, f"llvm.sqrt.v{LANES}f32", _FLOATS.vector, arguments[0])
+        root.fastmath.add("fast")
+        return builder.fdiv(_FLOATS.vector([1.0] * LANES), root, flags=("fast",))
+
+    return _FLOATS(_FLOATS), emit
+
+
+@intrinsic
 def add_shorts(_: Any, left: Any, right: Any) -> Any:
     """The sum of two lanes of int16, which stops at the ends of their range and does not wrap around."""
 

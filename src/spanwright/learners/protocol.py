@@ -8,7 +8,7 @@ from typing import Any, Generic, Protocol, Self, TypeVar
 
 import numpy as np
 
-from spanwright.kernels import Float32Array, Int32Array, Tensors, UInt8Array
+from spanwright.kernels import Float32Array, Int32Array, Tensors, UInt8Array, kernel
 from spanwright.knowledge.source import Attribute
 from spanwright.learners.tags import OUTSIDE, opens
 from spanwright.settings import Settings
@@ -44,9 +44,18 @@ class Example:
 
 def joined_sentences(tokens: Tokens, tags: Int32Array) -> Int32Array:
     """Rows of (first, end). Sentences are joined where a known entity runs from one into the next."""
-    firsts = [first for first, _ in tokens.sentences() if opens(max(tags[first], OUTSIDE))]
-    edges = np.array([*firsts, len(tokens)], np.int32)
-    return np.column_stack([edges[:-1], edges[1:]])
+    return _joined(tokens.sentence_edges(), tags)
+
+
+@kernel
+def _joined(edges: Int32Array, tags: Int32Array) -> Int32Array:
+    rows, count = np.empty((len(edges), 2), np.int32), 0
+    for sentence in range(len(edges) - 1):
+        if not count or opens(max(tags[edges[sentence]], OUTSIDE)):
+            rows[count, 0] = edges[sentence]
+            count += 1
+        rows[count - 1, 1] = edges[sentence + 1]
+    return rows[:count]
 
 
 class Tagger(Protocol):

@@ -53,9 +53,14 @@ def write_tags(spans: Int32Array, tags: Int32Array) -> None:
             tags[token] = tag_at(token, first, end, label)
 
 
+@kernel
 def read_spans(tags: Int32Array) -> Int32Array:
     """The rows (first, end, label) of a legal sequence of tags."""
-    places = np.where(tags > OUTSIDE, (tags - 1) % 4, -1)
-    firsts = np.flatnonzero((places == BEGIN) | (places == SINGLE))
-    ends = np.flatnonzero(places >= END) + 1
-    return np.column_stack([firsts, ends, (tags[firsts] - 1) // 4]).astype(np.int32)
+    spans, count, first = np.empty((len(tags), 3), np.int32), 0, 0
+    for token in range(len(tags)):
+        if opens(tags[token]):
+            first = token
+        if tags[token] > OUTSIDE and closes(tags[token]):
+            spans[count, 0], spans[count, 1], spans[count, 2] = first, token + 1, (tags[token] - 1) // 4
+            count += 1
+    return spans[:count].copy()

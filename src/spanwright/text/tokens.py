@@ -33,7 +33,7 @@ _KIND_PATTERNS = {
 _KIND_OF = regex.compile("|".join(f"({pattern})" for pattern in _KIND_PATTERNS.values()))
 _KINDS = list(_KIND_PATTERNS)
 _LOOKALIKES = {"’": "'", "ʼ": "'", "‐": "-", "‑": "-"}
-_SENTENCE_ENDS = np.array([ord(character) for character in "。!?;.।؟"], np.int32)
+_SENTENCE_ENDS, _FULL_STOP = tuple(map(ord, "。!?;.।؟")), ord(".")
 LONGEST_SENTENCE = 400
 
 # Per code point: its kind, its narrow form, and that in lower case. Filled in as characters appear.
@@ -68,20 +68,11 @@ class Tokens:
 
     def sentences(self) -> list[tuple[int, int]]:
         """Token ranges that cover the text, none longer than ``LONGEST_SENTENCE``."""
-        stops = np.isin(self.letters[self.starts], _SENTENCE_ENDS)
-        full_stops = self.letters[self.starts] == ord(".")
-        # A full stop ends no sentence in "3.5", "approx. ten" or "J. Smith".
-        full_stops[:-1] &= (self.gaps[1:] == JOINED) | (self.kinds[1:] == LOWER)
-        initials = (self.kinds == UPPER) & (self.ends - self.starts == 1)
-        full_stops[1:] |= initials[:-1] & (self.letters[self.starts[1:]] == ord("."))
-        opens = self.gaps == PARAGRAPH
-        opens[1:] |= (stops & ~full_stops)[:-1]
-        edges = sorted({0, *np.flatnonzero(opens).tolist(), len(self)})
-        return [
-            (first, min(first + LONGEST_SENTENCE, end))
-            for start, end in pairwise(edges)
-            for first in range(start, end, LONGEST_SENTENCE)
-        ]
+        return list(pairwise(self.sentence_edges().tolist()))
+
+    def sentence_edges(self) -> Int32Array:
+        """The first token of each sentence, and then the number of tokens."""
+        return _sentence_edges(self.letters, self.starts, self.ends, self.kinds, self.gaps)
 
 
 def tokenize(text: str, cuts: Iterable[int] = ()) -> Tokens:
@@ -103,6 +94,26 @@ def _look_up(code: int) -> None:
         kind = SYMBOL  # the mark of a footnote is no part of the name before it
     _CHARACTERS[code, 1:] = ord(narrow), ord(narrow.casefold()[0])
     _CHARACTERS[code, 0] = kind  # last, because other threads take it to mean that the row is ready
+
+
+@kernel
+def _sentence_edges(
+    letters: Int32Array, starts: Int32Array, ends: Int32Array, kinds: UInt8Array, gaps: UInt8Array
+) -> Int32Array:
+    edges, count = np.zeros(len(starts) + 1, np.int32), 1
+    for token in range(1, len(starts)):
+        before = letters[starts[token - 1]]
+        stops = before in _SENTENCE_ENDS
+        if before == _FULL_STOP:  # which ends no sentence in "3.5", "approx. ten" or "J. Smith"
+            initial = token > 1 and kinds[token - 2] == UPPER and ends[token - 2] - starts[token - 2] == 1
+            stops = not (gaps[token] == JOINED or kinds[token] == LOWER or initial)
+        if stops or gaps[token] == PARAGRAPH or token - edges[count - 1] == LONGEST_SENTENCE:
+            edges[count] = token
+            count += 1
+    if len(starts):
+        edges[count] = len(starts)
+        count += 1
+    return edges[:count].copy()
 
 
 @kernel

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
 
-from spanwright.kernels import Int32Array
+from spanwright.kernels import Int32Array, kernel
 from spanwright.knowledge.collection import Knowledge
 from spanwright.learners.protocol import UNMARKED, Example
 from spanwright.learners.tags import read_spans, write_tags
@@ -19,42 +20,55 @@ class MentionSwapper:
         self._knowledge = knowledge.for_tagging()
         self._share = share
         mentions: list[set[str]] = [set() for _ in knowledge.labels]
-        for example in examples:
-            for start, end, label in _character_spans(example):
+        self._spans = [_character_spans(example) if share else [] for example in examples]
+        for example, spans in zip(examples, self._spans, strict=True):
+            for start, end, label in spans:
                 mentions[label].add(example.tokens.text[start:end])
         self._mentions = [sorted(texts) for texts in mentions]
+        self._firsts = [0, *accumulate(map(len, self._spans))]  # each example's place among all the spans
 
     def varied(self, random: np.random.Generator) -> Sequence[Example]:
         """All the examples, a fresh share of them with other mentions. A copy is made when it is read."""
         chosen = random.random(len(self._examples)) < self._share
-        seed = int(random.integers(1 << 62))
+        draws = random.random(self._firsts[-1])
 
         def example(index: int) -> Example:
-            each = self._examples[index]
-            return self._swapped(each, np.random.default_rng([seed, index])) if chosen[index] else each
+            each, spans = self._examples[index], self._spans[index]
+            if not (chosen[index] and spans):
+                return each
+            return self._swapped(each, spans, draws[self._firsts[index] : self._firsts[index + 1]].tolist())
 
         return _MadeOnDemand(example, len(self._examples))
 
-    def _swapped(self, example: Example, random: np.random.Generator) -> Example:
-        text = example.tokens.text
-        pieces, old_edges, new_edges, labels = [], [0], [0], []
-        for start, end, label in _character_spans(example):
+    def _swapped(self, example: Example, spans: list[list[int]], draws: list[float]) -> Example:
+        """For each span, a draw between zero and one picks the mention that takes its place."""
+        text, pieces, edges, done = example.tokens.text, [], [0], 0
+        for (start, end, label), draw in zip(spans, draws, strict=True):
             pool = self._mentions[label]
-            mention = pool[random.integers(len(pool))]
-            pieces += [text[old_edges[-1] : start], mention]
-            new_start = new_edges[-1] + start - old_edges[-1]
-            old_edges += [start, end]
-            new_edges += [new_start, new_start + len(mention)]
-            labels.append(label)
-        tokens = tokenize("".join(pieces) + text[old_edges[-1] :], new_edges)
-        edges = np.array(new_edges[1:], np.int32)
-        spans = np.column_stack([*tokens.covering(edges[::2], edges[1::2]), np.array(labels, np.int32)])
-        tags = np.full(len(tokens), UNMARKED, np.int32)
-        write_tags(spans, tags)
-        between, old_between = tags == UNMARKED, example.tags[example.tags < 0]
-        tags[between] = old_between
+            pieces += [text[done:start], pool[int(draw * len(pool))]]
+            edges += [edges[-1] + start - done, edges[-1] + start - done + len(pieces[-1])]
+            done = end
+        tokens = tokenize("".join(pieces) + text[done:], edges)
+        tags = _moved_tags(example.tags, tokens.starts, np.array(edges[1:], np.int32))
         attributes = self._knowledge.read(tokens).attributes
         return replace(example, tokens=tokens, attributes=attributes, tags=tags)
+
+
+@kernel
+def _moved_tags(old_tags: Int32Array, starts: Int32Array, edges: Int32Array) -> Int32Array:
+    """The tags of a text whose mentions now lie between these pairs of offsets."""
+    spans = read_spans(old_tags)
+    for row in range(len(spans)):
+        spans[row, 0] = np.searchsorted(starts, edges[2 * row])
+        spans[row, 1] = np.searchsorted(starts, edges[2 * row + 1])
+    tags = np.full(len(starts), UNMARKED, np.int32)
+    write_tags(spans, tags)
+    between, count = old_tags[old_tags < 0], 0
+    for token in range(len(tags)):
+        if tags[token] == UNMARKED and count < len(between):
+            tags[token] = between[count]
+            count += 1
+    return tags
 
 
 class _MadeOnDemand(Sequence[Example]):

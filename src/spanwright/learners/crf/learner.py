@@ -7,8 +7,19 @@ from typing import Literal, NamedTuple, Self
 import numpy as np
 from pydantic import Field, PositiveInt, field_validator
 
-from spanwright.kernels import BoolArray, Float32Array, Int32Array, kernel, mix
-from spanwright.kernels.simd import LANES, aligned_zeros, load, padded, store, zeros
+from spanwright.kernels import BoolArray, Float32Array, Int32Array, inner_kernel, kernel, mix
+from spanwright.kernels.simd import (
+    LANES,
+    aligned,
+    aligned_zeros,
+    any_above,
+    inverse_root,
+    load,
+    maximum,
+    padded,
+    store,
+    zeros,
+)
 from spanwright.knowledge.source import Attribute
 from spanwright.learners.crf import features
 from spanwright.learners.crf.features import REACH
@@ -36,6 +47,8 @@ _SMALLEST_WEIGHT = 0.005
 _DAMPING = 0.1
 # The L2 penalty is paid in so many parts of a pass. Paid at once, it would leave the weights too small.
 _PENALTY_PARTS = 16
+# Transitions are updated after so many tokens. With many labels, doing so for each sentence is slow.
+_TRANSITION_BATCH = 100
 
 
 class CrfSettings(Settings):
@@ -93,7 +106,7 @@ class CrfLearner:
         self._templates_without_answers = compile_templates(self._template_names, len(knowledge), answers)
         tags = tag_count(label_count)
         empty = np.zeros((1, padded(tags + 4 + label_count)), np.float32)
-        square = np.zeros((tags, tags), np.float32)
+        square = np.zeros((tags, padded(tags)), np.float32)
         self._parameters = _Parameters(
             np.zeros(SLOTS, np.int32), np.ones(1, np.int32), empty, empty.copy(), square, square.copy()
         )
@@ -159,7 +172,7 @@ class CrfLearner:
             self._frequencies,
             slots,
             tag_weights[rows[slots]],
-            transitions.copy(),
+            transitions[:, : len(transitions)].copy(),
         )
 
     def _shrink(self, penalty: float) -> None:
@@ -190,20 +203,18 @@ class CrfLearner:
         descriptions = [
             features.describe(each.tokens, each.attributes, self._frequencies) for each in examples
         ]
-        size = sum(each.shape[1] for each in descriptions)
-        unspaced, tags = np.zeros(size, np.bool_), np.zeros(size, np.int32)
-        sentences, offset = [], 0
-        for index, example in enumerate(examples):
-            place = slice(offset, offset + len(example.tokens))
-            unspaced[place], tags[place] = example.tokens.kinds == UNSPACED, example.tags
-            bounds = example.sentences + offset
-            sentences.append(np.column_stack([bounds, np.full(len(bounds), index, np.int32)]))
-            offset += len(example.tokens) + 2 * REACH
+        # Tokens are numbered as in the descriptions, which have padding between one text and the next.
+        padding = np.zeros(2 * REACH, np.uint8)
+        kinds = np.concatenate([part for each in examples for part in (each.tokens.kinds, padding)])
+        tags = np.concatenate([part for each in examples for part in (each.tags, padding)])
+        offsets = np.cumsum([0, *(each.shape[1] for each in descriptions)], dtype=np.int32)
+        bounds = [each.sentences for each in examples]
+        owners = np.repeat(np.arange(len(examples), dtype=np.int32), [len(each) for each in bounds])
         return _Shard(
             np.concatenate(descriptions, axis=1),
-            unspaced,
+            kinds == UNSPACED,
             tags,
-            np.concatenate(sentences),
+            np.column_stack([np.concatenate(bounds) + offsets[owners, None], owners]),
             np.array([example.unmarked_costs for example in examples]),
             np.array([example.weak for example in examples]),
         )
@@ -212,11 +223,22 @@ class CrfLearner:
 @kernel
 def _add_shared(sums: Float32Array, tags: int, scores: Float32Array) -> None:
     for row in range(len(sums)):
-        scores[row, OUTSIDE] = sums[row, OUTSIDE]
-        for tag in range(1, tags):
-            scores[row, tag] = (
-                sums[row, tag] + sums[row, tags + (tag - 1) % 4] + sums[row, tags + 4 + (tag - 1) // 4]
-            )
+        own, places, labels, result = sums[row], sums[row, tags:], sums[row, tags + 4 :], scores[row]
+        result[OUTSIDE] = own[OUTSIDE]
+        for label in range(tags // 4):
+            for place in range(4):
+                tag = np.uint32(1 + 4 * label + place)
+                result[tag] = own[tag] + places[place] + labels[label]
+
+
+@inner_kernel
+def _share(gradient: Float32Array, token: int, tags: int) -> None:
+    """Add each tag's gradient to that of its place and its label."""
+    for label in range(tags // 4):
+        for place in range(4):
+            change = gradient[token, np.uint32(1 + 4 * label + place)]
+            gradient[token, np.uint32(tags + place)] += change
+            gradient[token, np.uint32(tags + 4 + label)] += change
 
 
 @kernel
@@ -242,10 +264,11 @@ def _learn(
     all_slots, slots = np.empty(longest * most, np.int32), np.empty(longest * most, np.int32)
     all_edges = np.empty(longest + 1, np.int32)
     sums, gradient = (
-        np.empty((longest, weights.shape[1]), np.float32),
-        np.empty((longest, weights.shape[1]), np.float32),
+        aligned(longest, weights.shape[1], np.float32),
+        aligned(longest, weights.shape[1], np.float32),
     )
     scores, transition_gradient = np.empty((longest, tags), np.float32), np.zeros_like(transitions)
+    waiting = 0
 
     for sentence in range(len(shard.sentences)):
         first, end, example = shard.sentences[sentence]
@@ -265,27 +288,21 @@ def _learn(
             lattice, scores, shard.tags[first:end], costs, miss_cost, gradient, transition_gradient
         )
 
-        changed = False
         for token in range(size):
-            largest = 0.0
-            for tag in range(tags):
-                largest = max(largest, abs(gradient[token, tag]))
-            if largest < _SMALLEST_GRADIENT:
+            if not _is_large(gradient, token):
                 continue
-            changed = True
-            for tag in range(1, tags):
-                gradient[token, tags + (tag - 1) % 4] += gradient[token, tag]
-                gradient[token, tags + 4 + (tag - 1) // 4] += gradient[token, tag]
-            for slot in slots[edges[token] : edges[token + 1]]:
-                if not rows[slot]:
-                    rows[slot] = used[0]
+            _share(gradient, token, tags)
+            for feature in range(edges[token], edges[token + 1]):
+                if not rows[slots[feature]]:
+                    rows[slots[feature]] = used[0]
                     used[0] += 1
-                _step(weights, squares, rows[slot], gradient, token, rate)
-        if changed:
+                _step(weights, squares, rows[slots[feature]], gradient, token, rate)
+        waiting += size
+        if waiting >= _TRANSITION_BATCH or sentence == len(shard.sentences) - 1:
             for tag in range(tags):
                 _step(transitions, transition_squares, tag, transition_gradient, tag, rate)
             set_transitions(lattice, transitions, legal)
-        transition_gradient[:] = 0
+            transition_gradient[:], waiting = 0, 0
     return len(shard.sentences)
 
 
@@ -315,13 +332,23 @@ def _sum_weights(
             store(result * factor, sums, token, column)
 
 
-@kernel
+@inner_kernel
+def _is_large(gradient: Float32Array, token: int) -> bool:
+    squared = zeros()
+    for column in range(0, gradient.shape[1], LANES):
+        change = load(gradient, token, column)
+        squared = maximum(change * change, squared)
+    return bool(any_above(squared, _SMALLEST_GRADIENT**2))
+
+
+@inner_kernel
 def _step(
     weights: Float32Array, squares: Float32Array, row: int, gradient: Float32Array, source: int, rate: float
 ) -> None:
-    for column in range(weights.shape[1]):
-        change = gradient[source, column]
-        squares[row, column] += change * change
-        weights[row, column] -= (
-            np.float32(rate) * change / np.sqrt(squares[row, column] + np.float32(_DAMPING))
-        )
+    """One step of AdaGrad on a row of weights."""
+    for column in range(0, weights.shape[1], LANES):
+        change = load(gradient, source, column)
+        squared = load(squares, row, column) + change * change
+        store(squared, squares, row, column)
+        change = change * inverse_root(squared + _DAMPING) * rate
+        store(load(weights, row, column) - change, weights, row, column)
