@@ -86,6 +86,7 @@ class _Shard(NamedTuple):
     sentences: Int32Array  # rows of (first, end, example)
     unmarked_costs: Float32Array  # per example
     weak: BoolArray  # per example
+    offsets: Int32Array  # the first token of each example, and then the end
 
 
 class CrfLearner:
@@ -116,26 +117,42 @@ class CrfLearner:
         # The penalty is on the whole corpus, so it is shared out over the sentences.
         total = sum(len(each.sentences) for each in examples) if settings.l2 else 0
         most = -(-total // _PENALTY_PARTS) or None
-        for shard in self._shards(examples[index] for index in random.permutation(len(examples))):
+        for group in _groups(examples[index] for index in random.permutation(len(examples))):
+            shard = self._shard(group)
             sentences = random.permutation(shard.sentences)
-            while len(part := sentences[:most]):
-                done = _learn(
-                    self._parameters,
-                    shard._replace(sentences=part),
-                    self._templates,
-                    self._templates_without_answers,
-                    settings.learning_rate,
-                    settings.dropout,
-                    settings.answer_dropout,
-                    settings.miss_cost,
-                    int(random.integers(1 << 62)),
-                    self._weak_copy,
-                )
-                sentences = sentences[done:]
-                if done < len(part):
-                    self._resize(max(2 * len(self._parameters.weights), 1 << 15))
-                if settings.l2:
-                    self._shrink(settings.l2 * done / total)
+            for batch, added in self._batches(group, shard.offsets, sentences, random):
+                while len(part := batch[:most]):
+                    done = _learn(
+                        self._parameters,
+                        shard._replace(sentences=part),
+                        added,
+                        self._templates,
+                        self._templates_without_answers,
+                        settings.learning_rate,
+                        settings.dropout,
+                        settings.answer_dropout,
+                        settings.miss_cost,
+                        int(random.integers(1 << 62)),
+                        self._weak_copy,
+                    )
+                    batch, added = batch[done:], added[(part[:done, 1] - part[:done, 0]).sum() :]
+                    if done < len(part):
+                        self._resize(max(2 * len(self._parameters.weights), 1 << 15))
+                    if settings.l2:
+                        self._shrink(settings.l2 * done / total)
+
+    def _batches(
+        self,
+        examples: Sequence[Example],
+        offsets: Int32Array,
+        sentences: Int32Array,
+        random: np.random.Generator,
+    ) -> Iterator[tuple[Int32Array, Float32Array]]:
+        """The sentences in batches, each with the scores that a subclass adds to those of its tokens.
+
+        When the next batch is asked for, those scores have been replaced by their gradient.
+        """
+        yield sentences, np.zeros((0, 0), np.float32)
 
     def with_weak_copy(self) -> Self:
         """A branch in which weak examples have a second set of weights, which tagging leaves out.
@@ -187,18 +204,6 @@ class CrfLearner:
         weights[:used], squares[:used] = old.weights[:used], old.squares[:used]
         self._parameters = old._replace(weights=weights, squares=squares)
 
-    def _shards(self, examples: Iterable[Example]) -> Iterator[_Shard]:
-        group: list[Example] = []
-        size = 0
-        for example in examples:
-            group.append(example)
-            size += len(example.tokens)
-            if size >= _SHARD:
-                yield self._shard(group)
-                group, size = [], 0
-        if size:
-            yield self._shard(group)
-
     def _shard(self, examples: list[Example]) -> _Shard:
         descriptions = [
             features.describe(each.tokens, each.attributes, self._frequencies) for each in examples
@@ -217,7 +222,22 @@ class CrfLearner:
             np.column_stack([np.concatenate(bounds) + offsets[owners, None], owners]),
             np.array([example.unmarked_costs for example in examples]),
             np.array([example.weak for example in examples]),
+            offsets,
         )
+
+
+def _groups(examples: Iterable[Example]) -> Iterator[list[Example]]:
+    """The examples of each shard."""
+    group: list[Example] = []
+    size = 0
+    for example in examples:
+        group.append(example)
+        size += len(example.tokens)
+        if size >= _SHARD:
+            yield group
+            group, size = [], 0
+    if size:
+        yield group
 
 
 @kernel
@@ -245,6 +265,7 @@ def _share(gradient: Float32Array, token: int, tags: int) -> None:
 def _learn(
     parameters: _Parameters,
     shard: _Shard,
+    added: Float32Array,
     templates: Templates,
     templates_without_answers: Templates,
     rate: float,
@@ -282,12 +303,19 @@ def _learn(
         _drop_features(all_slots, edges, dropout, noise, weak_copy and shard.weak[example], slots)
         _sum_weights(rows[slots[: edges[-1]]], edges, weights, 1 / (1 - dropout), sums)
         _add_shared(sums[:size], tags, scores)
+        own, added = added[:size], added[size:]
+        for token in range(len(own)):
+            for tag in range(tags):
+                scores[token, tag] += own[token, tag]
 
         costs = shard.unmarked_costs[example]
         sentence_gradient(
             lattice, scores, shard.tags[first:end], costs, miss_cost, gradient, transition_gradient
         )
 
+        for token in range(len(own)):
+            for tag in range(tags):
+                own[token, tag] = gradient[token, tag]
         for token in range(size):
             if not _is_large(gradient, token):
                 continue

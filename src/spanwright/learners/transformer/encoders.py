@@ -53,7 +53,7 @@ def load_encoder(name: str, settings: TransformerSettings) -> Pretrained:
 
     transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
     transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
-    source = _locate(name)
+    source = locate_encoder(name, "learner.encoder")
     # A configuration may name an attention kernel to download, so the plain one is asked for.
     safely: dict[str, Any] = {"trust_remote_code": False, "attn_implementation": "eager"}
     try:
@@ -93,15 +93,15 @@ def load_encoder(name: str, settings: TransformerSettings) -> Pretrained:
     )
 
 
-def _locate(name: str) -> str:
-    """A mistyped path must not turn into a download."""
+def locate_encoder(name: str, key: str) -> str:
+    """The folder or hub name that a project's ``key`` gives. A mistyped path must not become a download."""
     folder = Path(os.path.expanduser(name))  # noqa: PTH111 (Path.expanduser raises on an unknown user)
     if (folder / "config.json").is_file():
         return str(folder)
     if folder.exists():
         raise UsageError(f"{name} is not an encoder's folder: it has no config.json.")
     if not _HUB_NAME.fullmatch(name) or ("/" in name and folder.parent.is_dir()):
-        raise UsageError(f"The encoder's folder {name} does not exist. Check learner.encoder.")
+        raise UsageError(f"The encoder's folder {name} does not exist. Check {key}.")
     return name
 
 
