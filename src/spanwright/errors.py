@@ -22,7 +22,10 @@ class SpanwrightWarning(UserWarning):
 def require_extra(extra: str, needed_by: str, *modules: str, error: type[Exception] = UsageError) -> None:
     """Raise ``error``, with the command that installs the extra, unless all of ``modules`` are installed."""
     if missing := [module for module in modules if not find_spec(module)]:
-        raise error(missing_extra(f"{needed_by}, which uses {', '.join(missing)},", extra))
+        raise error(
+            f"{needed_by}, which uses {', '.join(missing)}, needs the extra [{extra}]. "
+            f'In a clone of Spanwright, run: pip install ".[{extra}]"'
+        )
 
 
 def missing_extra(what: str, extra: str) -> str:

@@ -1,5 +1,7 @@
 import json
 import shutil
+import subprocess
+import sys
 import unicodedata
 from pathlib import Path
 
@@ -145,18 +147,53 @@ def test_saving_replaces_only_a_model(model, tmp_path):
 
 def test_a_failed_save_leaves_the_old_model_whole(model, tmp_path, monkeypatch):
     model.save(tmp_path / "m")
-    rename = Path.rename
 
-    def fail_on_new(path, target):
-        if path.suffix == ".new":
-            raise OSError(28, "No space left on device")
-        return rename(path, target)
+    def fail(path, target):
+        raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(Path, "rename", fail_on_new)
+    monkeypatch.setattr(Path, "replace", fail)
     with pytest.raises(UsageError, match="No space"):
         model.save(tmp_path / "m")
     assert [path.name for path in tmp_path.iterdir()] == ["m"]
     assert spanwright.load(tmp_path / "m").labels == model.labels
+
+
+@pytest.mark.parametrize("name", ["m", "m.zip"])
+def test_the_next_save_clears_what_a_killed_one_left(model, tmp_path, name):
+    killed = (
+        "import os, sys, pathlib; from spanwright.model import storage;"
+        "os.fsync = lambda _: os._exit(9); storage.write({'model.json': b'{}'}, pathlib.Path(sys.argv[1]))"
+    )
+    assert subprocess.run([sys.executable, "-c", killed, tmp_path / name]).returncode == 9
+    assert any(tmp_path.iterdir())
+    model.save(tmp_path / name)
+    assert [path.name for path in tmp_path.iterdir()] == [name]
+
+
+def test_a_model_is_saved_and_loaded_as_one_file(cli, model, model_folder, tmp_path):
+    path, text = tmp_path / "new" / "m.zip", "Captain Zoë Brontë came. MV Tern Island sailed."
+    model.save(path)
+    model.save(path)
+    assert path.read_bytes() == model.to_bytes()
+    zipped_by_hand = shutil.make_archive(tmp_path / "own", "zip", model_folder.parent, model_folder.name)
+    for stored in (path, model.to_bytes(), zipped_by_hand):
+        loaded = spanwright.load(stored)
+        assert loaded(text) == model(text) and loaded.checksum == model.checksum
+    (tmp_path / "in.txt").write_text(text, "utf-8")
+    assert (
+        cli("tag", path, tmp_path / "in.txt").out == cli("tag", model_folder, tmp_path / "in.txt").out != ""
+    )
+
+
+def test_a_zip_that_is_no_model_is_neither_loaded_nor_replaced(model, harbour, tmp_path):
+    archive = Path(shutil.make_archive(tmp_path / "texts", "zip", harbour))
+    before = archive.read_bytes()
+    with pytest.raises(UsageError, match="not replaced"):
+        model.save(archive)
+    assert archive.read_bytes() == before
+    for stored in (archive, model.to_bytes()[:-99], b""):
+        with pytest.raises(UsageError, match="damaged"):
+            spanwright.load(stored)
 
 
 def test_one_bad_record_loses_no_other(cli, model_folder, tmp_path):

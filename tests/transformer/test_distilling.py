@@ -167,6 +167,14 @@ def test_a_cascade_goes_from_the_fast_model_to_the_transformer(teacher, poor, ra
     assert spanwright.evaluate(half, new).micro.f1 > spanwright.evaluate(poor, new).micro.f1 + 5
 
 
+def test_a_cascade_runs_its_fast_model_once(teacher, poor, raw, reports, monkeypatch):
+    both, calls = spanwright.cascade(poor, teacher, raw=raw, share=0), []
+    scores = type(poor.tagger).scores
+    monkeypatch.setattr(type(poor.tagger), "scores", lambda *given: calls.append(1) or scores(*given))
+    both(reports(1, 5)[0].text)
+    assert len(calls) == 1
+
+
 def test_a_saved_cascade_is_a_model_like_any_other(cli, teacher, poor, raw, reports, write, tmp_path):
     poor.save(tmp_path / "fast")
     folder, new = tmp_path / "cascade", reports(10, 5)

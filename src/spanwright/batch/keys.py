@@ -12,7 +12,8 @@ from pydantic import BaseModel
 
 from spanwright.errors import UsageError
 from spanwright.io.paths import digest_of, walk
-from spanwright.model.folder import CARD, locate
+from spanwright.model.folder import locate
+from spanwright.model.storage import CARD
 
 
 def key_of(*settings: Any) -> str:
@@ -32,8 +33,10 @@ def _plain(value: Any) -> Any:
 
 
 def model_key(model: str | Path) -> str:
-    folder = locate(model)
+    path = locate(model)
     try:
-        return key_of([digest_of(file) for file in walk(folder) if file.name != CARD])
+        return key_of(
+            [digest_of(file) for file in (walk(path) if path.is_dir() else [path]) if file.name != CARD]
+        )
     except OSError as error:
         raise UsageError(f"{error.filename} cannot be read: {error.strerror}.") from None

@@ -1,12 +1,11 @@
 """The ``serve`` command, and the options that it shares with ``review``."""
 
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
 
 from spanwright.cli.project_options import ModelArgument
-from spanwright.errors import UsageError, missing_extra
+from spanwright.errors import require_extra
 
 HostOption = Annotated[
     str, typer.Option(metavar="ADDRESS", help="Where to listen. Anything but loopback needs a token.")
@@ -26,8 +25,7 @@ AllowHostOption = Annotated[
 
 
 def require_web_extra() -> None:
-    if not all(map(find_spec, ("fastapi", "uvicorn", "tomlkit"))):
-        raise UsageError(missing_extra("This command", "web"))
+    require_extra("web", "This command", "fastapi", "uvicorn", "tomlkit")
 
 
 def serve(

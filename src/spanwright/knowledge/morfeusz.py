@@ -6,7 +6,7 @@ from functools import cache, cached_property, lru_cache
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from spanwright.errors import UsageError, missing_extra
+from spanwright.errors import require_extra
 from spanwright.kernels import Int64Array, text_key
 from spanwright.knowledge.caches import FormTable, once_per_text
 from spanwright.knowledge.linguistic import grammar
@@ -55,10 +55,9 @@ class Morfeusz:
     """Get it from ``morfeusz()``, so that all sources share what has been analysed."""
 
     def __init__(self) -> None:
-        try:
-            import morfeusz2
-        except ImportError:
-            raise UsageError(missing_extra("Polish morphology with Morfeusz", "polish")) from None
+        require_extra("polish", "Polish morphology", "morfeusz2")
+        import morfeusz2
+
         self._module = morfeusz2
         wrapper = morfeusz2.Morfeusz(generate=False)
         self._analyser = wrapper._morfeusz_obj  # the library's own object, which gives tags as numbers

@@ -63,6 +63,7 @@ class SavedSource:
     kind: str
     state: Mapping[str, Any]
     tensors: Tensors = field(default_factory=dict)
+    lists: Sequence[str] = ()  # the names of the lists that it holds, of which the model card warns
 
 
 class Source(Protocol):

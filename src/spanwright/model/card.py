@@ -35,7 +35,7 @@ class Card(BaseModel):
 def render_card(
     card: Card, labels: Sequence[str], sources: Sequence[Declaration], lists: Sequence[str]
 ) -> str:
-    """``lists`` names the gazetteers in the model and in any model inside it."""
+    """Write the card as Markdown. ``lists`` names the gazetteers in the model and in any model inside it."""
     counts = ", ".join(f"{count:,} {kind}" for kind, count in card.documents.items() if count)
     lines = ["# Spanwright model", ""]
     if card.about:
@@ -81,7 +81,11 @@ def render_card(
         "not encryption: someone who has the model can test whether it, or a gazetteer, knows a given name.",
     ]
     if lists:
-        lines += ["", f"**This model carries these lists: {', '.join(map(_escaped, lists))}.**", _ABOUT_LISTS]
+        lines += [
+            "",
+            f"**This model carries these lists: {', '.join(map(_escaped, dict.fromkeys(lists)))}.**",
+            _ABOUT_LISTS,
+        ]
     if "Encoder" in card.facts:
         lines += [
             "",

@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Protocol, Self, runtime_checkable
 
 import numpy as np
 
 from spanwright.kernels import BoolArray, Float64Array, Int32Array
-from spanwright.learners.protocol import joined_sentences
+from spanwright.knowledge.source import SavedSource
+from spanwright.learners.protocol import Tagger, joined_sentences
 from spanwright.learners.tags import OUTSIDE, write_tags
-from spanwright.learners.transformer.tagger import Focused, TransformerTagger
+from spanwright.learners.tensors import with_prefix
 from spanwright.model.recogniser import Model
 from spanwright.text.document import Document, Span
 from spanwright.text.normalization import plain_document
@@ -20,6 +21,14 @@ from spanwright.text.tokens import Tokens, tokenize
 _SLIGHTEST_DOUBT = 0.002
 # A sentence costs its own tokens, and the context that the encoder reads around it.
 _CONTEXT_COST = 16
+
+
+@runtime_checkable
+class Focusable(Protocol):
+    """A tagger that can save time by reading only some sentences, and so can come second in a cascade."""
+
+    def focused(self, sentences: Sequence[Sequence[int]], guess: Int32Array) -> Tagger:
+        """A tagger for one text that reads the rows (first, end), and takes the tags ``guess`` elsewhere."""
 
 
 class FirstLook(NamedTuple):
@@ -50,10 +59,14 @@ def token_rows(document: Document, tokens: Tokens) -> Int32Array:
 
 
 def first_look(fast: Model | None, text: str, labels: Sequence[str]) -> FirstLook:
-    """Tags are numbered by ``labels``. Without a model there are no entities, and no doubts."""
+    """Tag a text and find the doubt in each sentence. Without a model there is no entity or doubt."""
+    return _doubts_in(fast(text, threshold=_SLIGHTEST_DOUBT) if fast else Document(text), labels)
+
+
+def _doubts_in(tagged: Document, labels: Sequence[str]) -> FirstLook:
+    text, spans = tagged.text, tagged.spans
     tokens = tokenize(plain_document(Document(text)).text)
-    spans = fast(text, threshold=_SLIGHTEST_DOUBT).spans if fast else ()
-    rows = token_rows(Document(text, spans), tokens)
+    rows = token_rows(tagged, tokens)
     probabilities = np.array([span.score for span in spans], np.float64)
     labelled = np.column_stack([rows, np.array([labels.index(span.label) for span in spans], np.int32)])
     tags = np.full(len(tokens), OUTSIDE, np.int32)
@@ -67,15 +80,15 @@ def first_look(fast: Model | None, text: str, labels: Sequence[str]) -> FirstLoo
 
 def second_look(slow: Model, look: FirstLook, chosen: BoolArray, threshold: float | None) -> list[Span]:
     """The slow model's spans in the chosen sentences. Its rules and document pass see the whole text."""
-    if isinstance(slow.tagger, TransformerTagger):
-        slow = replace(slow, tagger=Focused(slow.tagger, look.sentences[chosen].tolist(), look.tags))
+    if isinstance(slow.tagger, Focusable):
+        slow = replace(slow, tagger=slow.tagger.focused(look.sentences[chosen].tolist(), look.tags))
     spans = slow(look.text, threshold=threshold).spans
     return [span for span, inside in zip(spans, look.within(chosen, spans), strict=True) if inside]
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Cascade(Model):
-    """The fields of ``Model`` are the transformer's. No document's result depends on another's."""
+    """A fast model with a transformer behind it. The fields of ``Model`` are the transformer's."""
 
     fast: Model
     least_doubt: float  # a sentence with more goes to the transformer
@@ -95,10 +108,19 @@ class Cascade(Model):
         return {each.name for each in self.fast.knowledge.declarations} - shared
 
     def _tag(self, texts: Sequence[str | Document], threshold: float | None) -> list[Document]:
-        return [self._revised(each, threshold) for each in self.fast._tag(texts, threshold)]
+        tagged, doubted = self.fast._tag_at(texts, [threshold, _SLIGHTEST_DOUBT])
+        return [
+            self._revised(document, _doubts_in(doubts, self.labels), threshold)
+            for document, doubts in zip(tagged, doubted, strict=True)
+        ]
 
-    def _revised(self, document: Document, threshold: float | None) -> Document:
-        look = first_look(self.fast, document.text, self.labels)
+    def _taken_apart(self) -> SavedSource:
+        slow, fast = self.slow._taken_apart(), self.fast._taken_apart()
+        state = {**slow.state, "cascade": {"fast": fast.state, "least_doubt": self.least_doubt}}
+        tensors = slow.tensors | with_prefix("fast", fast.tensors)
+        return SavedSource(slow.kind, state, tensors, [*fast.lists, *slow.lists])
+
+    def _revised(self, document: Document, look: FirstLook, threshold: float | None) -> Document:
         chosen = look.doubts > self.least_doubt
         if not chosen.any():
             return document

@@ -5,12 +5,14 @@ share among all sets of candidates that do not overlap. So a name inside a compa
 the company. The weights are fitted on gold that the learner did not see, which calibrates them.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 
 from spanwright.kernels import Float32Array, Float64Array, Int32Array, indexes_of, kernel
-from spanwright.model.candidates import Candidates
+from spanwright.model.candidates import SIGNALS, Candidates
 
 _CERTAINTY = 1e-6  # keeps log odds finite
 
@@ -31,6 +33,26 @@ class DocumentPass:
         )
         probabilities[candidates.excluded] = 0
         return probabilities
+
+    def save(self) -> dict[str, Any]:
+        """Describe the weights for JSON."""
+        return {
+            "signals": dict(zip(SIGNALS, self.signal_weights.tolist(), strict=True)),
+            "labels": self.label_weights.tolist(),
+            "sources": self.source_weights.tolist(),
+            "calibration": self.calibration,
+            "threshold": self.threshold,
+        }
+
+    @classmethod
+    def load(cls, saved: Mapping[str, Any]) -> Self:
+        return cls(
+            np.array([saved["signals"][name] for name in SIGNALS]),
+            np.array(saved["labels"]),
+            np.array(saved["sources"]),
+            tuple(saved["calibration"]),
+            saved["threshold"],
+        )
 
 
 @kernel

@@ -1,21 +1,25 @@
 """The trained model."""
 
+import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from spanwright.errors import InputError
 from spanwright.kernels import Float32Array, Int32Array, UInt8Array, kernel, text_key
 from spanwright.knowledge.collection import Findings, Knowledge
+from spanwright.knowledge.source import SavedSource
 from spanwright.learners.lattice import likely_spans, viterbi
 from spanwright.learners.protocol import Tagger
 from spanwright.learners.tags import opens, read_spans
+from spanwright.learners.tensors import with_prefix
+from spanwright.model import storage
 from spanwright.model.candidates import FROM_LEARNER, FROM_REPEAT, Candidates, find_candidates
-from spanwright.model.card import Card
+from spanwright.model.card import Card, render_card
 from spanwright.model.document_pass import DocumentPass, choose
 from spanwright.model.readability import Readability
 from spanwright.text.document import Document, Span
@@ -37,7 +41,7 @@ class _Decision(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
-    """Call it with a text to get a ``Document`` with spans. It is safe to share between threads."""
+    """A trained recogniser. Call it with a text to get a ``Document`` with spans. Threads may share it."""
 
     knowledge: Knowledge
     tagger: Tagger
@@ -53,6 +57,11 @@ class Model:
     def language(self) -> str | None:
         """The code of the language that it was trained on, such as "zh". None if that is mixed or unknown."""
         return self._readability.language
+
+    @cached_property
+    def checksum(self) -> str:
+        """A digest of all that the model stores, which stays the same when it is saved and loaded."""
+        return str(json.loads(self._files()[storage.DESCRIPTION])["checksum"])
 
     def check_readable(self, text: str) -> None:
         """Raise ``UnreadableError`` if the text, or a long stretch of it, is unlike the training text."""
@@ -97,9 +106,16 @@ class Model:
                     raise
 
     def save(self, folder: str | Path) -> None:
-        from spanwright.model.folder import save_model
+        """Save the model for ``spanwright.load``. An earlier model there stays whole if saving fails.
 
-        save_model(self, Path(folder))
+        Args:
+            folder: A folder to write, or a name that ends in ``.zip`` for a single file.
+        """
+        storage.write(self._files(), Path(folder))
+
+    def to_bytes(self) -> bytes:
+        """Give the content of the model's single file, which ``spanwright.load`` also takes."""
+        return storage.zipped(self._files())
 
     def saw_in_gold(self, mention: str) -> bool:
         """Whether the training gold had this mention, give or take a rare clash of hashes."""
@@ -107,8 +123,40 @@ class Model:
         place = self.gold_mentions.searchsorted(key)
         return bool(place < len(self.gold_mentions) and self.gold_mentions[place] == key)
 
+    def _files(self) -> dict[str, bytes]:
+        saved = self._taken_apart()
+        card = render_card(self.card, self.labels, self.knowledge.declarations, saved.lists)
+        return storage.serialise(saved.state, saved.tensors, card)
+
+    def _taken_apart(self) -> SavedSource:
+        """The model as JSON and arrays, in the form in which another model can also carry it."""
+        sources = [source.save() for source in self.knowledge.sources]
+        tagger_state, tagger_tensors = self.tagger.save()
+        description: dict[str, Any] = {
+            "format": storage.FORMAT,
+            "format_version": storage.FORMAT_VERSION,
+            "labels": self.labels,
+            "renames": self.knowledge.renames,
+            "card": self.card.model_dump(),
+            "sources": [{"kind": source.kind, "state": source.state} for source in sources],
+            "tagger": tagger_state,
+            "document_pass": self.document_pass and self.document_pass.save(),
+        }
+        tensors = with_prefix("tagger", tagger_tensors) | {"gold_mentions": self.gold_mentions}
+        for index, source in enumerate(sources):
+            tensors |= with_prefix(f"source{index}", source.tensors)
+        return SavedSource("model", description, tensors, [name for each in sources for name in each.lists])
+
     def _tag(self, texts: Sequence[str | Document], threshold: float | None) -> list[Document]:
-        """Each stage does all the texts before the next begins, so that its code and tables stay cached."""
+        return self._tag_at(texts, [threshold])[0]
+
+    def _tag_at(
+        self, texts: Sequence[str | Document], thresholds: Sequence[float | None]
+    ) -> list[list[Document]]:
+        """Read the texts once, and give them tagged at each threshold.
+
+        Each stage does all the texts before the next begins, so that its code and tables stay cached.
+        """
         documents = [text if isinstance(text, Document) else Document(text) for text in texts]
         for document in documents:
             if not isinstance(document.text, str):
@@ -121,15 +169,17 @@ class Model:
             tag_scores(self.tagger, tokens, found.attributes)
             for tokens, found in zip(filled, findings, strict=True)
         ]
-        decisions = iter(self._decide(filled, findings, scores, threshold))
         return [
-            Document(
-                each.text,
-                self._spans(each.text, view, tokens, next(decisions)) if len(tokens) else (),
-                each.id,
-                each.fields,
-            )
-            for each, view, tokens in zip(documents, views, all_tokens, strict=True)
+            [
+                Document(
+                    each.text,
+                    self._spans(each.text, view, tokens, next(decisions)) if len(tokens) else (),
+                    each.id,
+                    each.fields,
+                )
+                for each, view, tokens in zip(documents, views, all_tokens, strict=True)
+            ]
+            for decisions in map(iter, self._decide(filled, findings, scores, thresholds))
         ]
 
     def _decide(
@@ -137,28 +187,30 @@ class Model:
         texts: list[Tokens],
         findings: list[Findings],
         scores: list[Float32Array],
-        threshold: float | None,
-    ) -> list[_Decision]:
+        thresholds: Sequence[float | None],
+    ) -> Iterator[list[_Decision]]:
+        """For each threshold, the decision on each text."""
         if self.document_pass is None:
-            paths = (_best_path(each, self.tagger.transitions, threshold) for each in scores)
-            return [
-                _Decision(rows, sure, [self.card.learner] * len(rows), [None] * len(rows))
-                for rows, sure in paths
-            ]
-        threshold = self.document_pass.threshold if threshold is None else threshold
+            for threshold in thresholds:
+                paths = (_best_path(each, self.tagger.transitions, threshold) for each in scores)
+                yield [
+                    _Decision(rows, sure, [self.card.learner] * len(rows), [None] * len(rows))
+                    for rows, sure in paths
+                ]
+            return
         considered = [
             _candidates(self.tagger, self.knowledge, tokens, found.matches, each)
             for tokens, found, each in zip(texts, findings, scores, strict=True)
         ]
-        decisions = []
-        for tokens, candidates in zip(texts, considered, strict=True):
-            probabilities = self.document_pass.probabilities(candidates)
-            chosen = choose(candidates.spans, probabilities, threshold, len(tokens))
-            rounded = probabilities.take(chosen).round(4).tolist()
-            decisions.append(
-                _Decision(candidates.spans.take(chosen, axis=0), rounded, *self._origins(candidates, chosen))
-            )
-        return decisions
+        weighed = [self.document_pass.probabilities(candidates) for candidates in considered]
+        for threshold in thresholds:
+            least = self.document_pass.threshold if threshold is None else threshold
+            decisions = []
+            for tokens, candidates, probabilities in zip(texts, considered, weighed, strict=True):
+                chosen = choose(candidates.spans, probabilities, least, len(tokens))
+                rows, rounded = candidates.spans.take(chosen, axis=0), probabilities.take(chosen).round(4)
+                decisions.append(_Decision(rows, rounded.tolist(), *self._origins(candidates, chosen)))
+            yield decisions
 
     def _spans(self, text: str, view: TextView, tokens: Tokens, decision: _Decision) -> tuple[Span, ...]:
         rows, scores, sources, roles = decision
@@ -185,7 +237,7 @@ class Model:
 
 
 def mention_key(mention: str) -> int:
-    """Short on purpose: so many strings share each value that it names nobody."""
+    """Hash a mention to 22 bits. So many strings share each value that it names nobody."""
     return text_key("".join(mention.casefold().split())) & 0x3FFFFF
 
 
@@ -209,7 +261,7 @@ def _candidates(
 
 
 def _batches(texts: Iterable[str | Document]) -> Iterator[list[str | Document]]:
-    """A list is tagged several texts at a time. Reading ahead in a stream could block, so that is not."""
+    """Group a list's texts. A stream's come one by one, since reading ahead could block."""
     batch, size = [], 0
     for text in texts:
         batch.append(text)

@@ -87,7 +87,7 @@ class Gazetteer:
             for name, table in (("exact", self._exact), ("any_case", self._any_case))
             for part, array in table._asdict().items()
         }
-        return SavedSource("gazetteer", state, tensors)
+        return SavedSource("gazetteer", state, tensors, [self.declaration.name])
 
     @classmethod
     def load(cls, saved: SavedSource) -> Self:

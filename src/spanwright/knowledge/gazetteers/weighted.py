@@ -113,7 +113,9 @@ class WeightedGazetteer:
         state = {key: getattr(self.declaration, key) for key in ("name", "labels", "use", "carries")}
         state |= {"analyser": self.analyser.save(), "by_quotes": self.by_quotes}
         weights = {} if self.weights is None else {"weights": self.weights}
-        return SavedSource("weighed gazetteer", state, self.entries.tensors() | weights)
+        return SavedSource(
+            "weighed gazetteer", state, self.entries.tensors() | weights, [self.declaration.name]
+        )
 
     @classmethod
     def load(cls, saved: SavedSource) -> Self:

@@ -10,7 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from spanwright.errors import SpanwrightWarning, UsageError, missing_extra
+from spanwright.errors import SpanwrightWarning, require_extra
 from spanwright.kernels import BoolArray, Int32Array, Int64Array, UInt8Array, kernel
 from spanwright.knowledge.linguistic.analyser import Analyser
 from spanwright.knowledge.linguistic.punctuation import quotations, sentence_openers
@@ -88,14 +88,12 @@ class WordClusters:
 
 def _cluster(words: Int32Array, capitals: BoolArray, size: int) -> Int32Array:
     """``words`` is the text as numbers below ``size``, with -1 for a rare word."""
-    try:
-        from scipy import sparse
-        from sklearn.cluster import KMeans
-        from sklearn.preprocessing import normalize
-        from sklearn.utils.extmath import randomized_svd
-        from threadpoolctl import threadpool_limits
-    except ImportError:
-        raise UsageError(missing_extra("features.word_clusters", "polish")) from None
+    require_extra("polish", "features.word_clusters", "sklearn")
+    from scipy import sparse
+    from sklearn.cluster import KMeans
+    from sklearn.preprocessing import normalize
+    from sklearn.utils.extmath import randomized_svd
+    from threadpoolctl import threadpool_limits
 
     def associations(neighbours: Int32Array, offsets: Sequence[int]) -> Any:
         counts = sparse.csr_array((size, size + 1), dtype=np.float32)

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from spanwright.errors import SpanwrightWarning, UsageError, missing_extra
+from spanwright.errors import SpanwrightWarning, UsageError, require_extra
 from spanwright.text.tokens import JOINED, Tokens
 
 if TYPE_CHECKING:
@@ -45,10 +45,9 @@ class Pipeline:
 
 @cache
 def _load(name: str) -> "Language":
-    try:
-        import spacy
-    except ImportError:
-        raise UsageError(missing_extra(f"The pipeline {name}", "spacy")) from None
+    require_extra("spacy", f"The pipeline {name}", "spacy")
+    import spacy
+
     try:
         return spacy.load(name)
     except (OSError, ValueError, AttributeError) as error:

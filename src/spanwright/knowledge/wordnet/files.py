@@ -11,7 +11,7 @@ from types import ModuleType
 from typing import Any, NamedTuple
 from xml.parsers.expat import ExpatError
 
-from spanwright.errors import InputError, UsageError, missing_extra
+from spanwright.errors import InputError, UsageError, require_extra
 from spanwright.formats.options import excerpt, numbered_lines
 from spanwright.io.files import InputFile
 from spanwright.io.paths import walk
@@ -84,10 +84,9 @@ def _files(paths: Sequence[Path]) -> Iterator[Path]:
 
 
 def _library() -> ModuleType:
-    try:
-        import wn
-    except ImportError:
-        raise UsageError(missing_extra("This WordNet", "polish")) from None
+    require_extra("polish", "This WordNet", "wn")
+    import wn
+
     return wn
 
 

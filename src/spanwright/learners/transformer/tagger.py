@@ -61,6 +61,9 @@ class TransformerTagger:
     def scores(self, tokens: Tokens, attributes: Int32Array) -> Float32Array:
         return self.blended(tokens, attributes, self.own_scores(tokens, attributes, tokens.sentences()))
 
+    def focused(self, sentences: Sequence[Sequence[int]], guess: Int32Array) -> Tagger:
+        return Focused(self, sentences, guess)
+
     def own_scores(
         self,
         tokens: Tokens,

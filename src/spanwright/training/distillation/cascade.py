@@ -9,8 +9,7 @@ from spanwright.errors import UsageError
 from spanwright.evaluation.labelled_sets import LabelledSet, only_labels, without_overlaps
 from spanwright.io.progress import Progress
 from spanwright.knowledge.collection import Knowledge
-from spanwright.learners.transformer.tagger import TransformerTagger
-from spanwright.model.cascade import Cascade, first_look
+from spanwright.model.cascade import Cascade, Focusable, first_look
 from spanwright.model.recogniser import Model
 from spanwright.text.document import Document
 from spanwright.training.corpus import read
@@ -20,7 +19,7 @@ from spanwright.training.distillation.side_by_side import compared
 def check_cascade(fast: Model, slow: Model, share: float) -> None:
     if not 0 <= share <= 1:
         raise UsageError(f"--share is a number from 0 to 1, such as 0.15 for 15%, not {share:g}.")
-    if isinstance(fast.tagger, TransformerTagger) or not isinstance(slow.tagger, TransformerTagger):
+    if isinstance(fast.tagger, Focusable) or not isinstance(slow.tagger, Focusable):
         raise UsageError(
             "A cascade takes a CRF or LSTM model first and a transformer model second, and these are "
             f"{fast.card.learner} and {slow.card.learner}."

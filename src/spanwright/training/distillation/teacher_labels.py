@@ -16,7 +16,6 @@ from spanwright.errors import UsageError
 from spanwright.io.progress import Progress
 from spanwright.kernels import BoolArray
 from spanwright.model.cascade import FirstLook, second_look
-from spanwright.model.folder import checksum_of
 from spanwright.model.recogniser import Model
 from spanwright.text.phrases import phrase_keys
 
@@ -44,7 +43,7 @@ def label_raw(
 ) -> list[Taught]:
     """The time that the cached labels of these texts took counts towards ``seconds``."""
     taught = [Taught(np.zeros(len(look.tokens), np.bool_)) for look in looks]
-    teacher_key, spent = checksum_of(teacher), 0.0
+    teacher_key, spent = teacher.checksum, 0.0
     keys = [hashlib.sha256(look.tokens.text.encode("utf-8", "surrogatepass")).hexdigest() for look in looks]
     with _database(cache) as database:
         for key, own in zip(keys, taught, strict=True):

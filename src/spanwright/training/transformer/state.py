@@ -7,7 +7,6 @@ from spanwright.kernels import Int32Array, Tensors
 from spanwright.learners.tensors import with_prefix, without_prefix
 from spanwright.learners.transformer.learner import TransformerLearner
 from spanwright.model.document_pass import DocumentPass
-from spanwright.model.folder import assemble_pass, describe_pass
 
 _NUMBERS = ("crf_share", "stage", "step", "best_f1")
 
@@ -30,12 +29,12 @@ class TrainingState:
             | with_prefix("best", self.best_weights)
             | ({} if self.tags is None else {"tags": self.tags})
         )
-        return numbers | {"document_pass": describe_pass(self.document_pass)}, tensors
+        return numbers | {"document_pass": self.document_pass.save()}, tensors
 
     def restore(self, learner: TransformerLearner, state: dict[str, Any], tensors: Tensors) -> None:
         for name in _NUMBERS:
             setattr(self, name, state[name])
-        self.document_pass = assemble_pass(state["document_pass"])
+        self.document_pass = DocumentPass.load(state["document_pass"])
         self.tags, self.best_weights = tensors.get("tags"), without_prefix("best", tensors)
         learner.set_weights(without_prefix("weights", tensors))
         learner.set_moments(without_prefix("moments", tensors))

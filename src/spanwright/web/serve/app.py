@@ -1,6 +1,5 @@
 """The HTTP API: tag, redact, and health."""
 
-import hashlib
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from functools import cache
@@ -13,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from spanwright.apps.redaction import Redactor, shipped_policies
 from spanwright.errors import InputError, UsageError
 from spanwright.formats.tables.records import span_record
-from spanwright.model.folder import DESCRIPTION, load, locate
+from spanwright.model.folder import load
 from spanwright.model.recogniser import Model
 from spanwright.settings import suggest
 from spanwright.web.guard import Access
@@ -125,8 +124,7 @@ def load_app(name: str, access: Access, policy: str | None = None) -> FastAPI:
     model = load(name)
     model("Compile before the first request.")
     # Label Studio predicts a task again only when the version changes, so that must follow the weights.
-    digest = hashlib.sha256((locate(name) / DESCRIPTION).read_bytes()).hexdigest()
-    return create_app(model, f"spanwright-{digest[:12]}", access, policy)
+    return create_app(model, f"spanwright-{model.checksum[:12]}", access, policy)
 
 
 @asynccontextmanager
