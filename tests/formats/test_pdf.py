@@ -11,7 +11,7 @@ from reportlab.pdfbase.pdfdoc import PDFArray, PDFDictionary, PDFName
 from reportlab.pdfbase.pdfmetrics import registerFont
 from reportlab.pdfgen.canvas import Canvas
 
-from spanwright.formats.documents.pdf import read_characters
+from spanwright.formats.documents.pdf.text import read_characters
 from spanwright.formats.editable import open_editable
 from spanwright.io.files import InputFile
 

@@ -27,7 +27,7 @@ from spanwright.batch.tagger import BatchTagger
 from spanwright.batch.tagging import Encoding, Tagging, deliver
 from spanwright.batch.work import absent
 from spanwright.errors import InputError, SpanwrightError, UsageError, missing_extra
-from spanwright.formats.catalog import BY_SUFFIX, FORMATS
+from spanwright.formats.catalog import FORMATS, by_suffix
 from spanwright.formats.options import ReadOptions, Tally
 from spanwright.formats.reader import find_files
 from spanwright.formats.writer import Target
@@ -99,14 +99,14 @@ def _unchanged(stamps: dict[str, Stamp], shards: list[Shard], folder: ShardFolde
 
 
 def _shard_folder(output: Path, format: str) -> ShardFolder:
-    has_suffix = Path(output.name.lower().removesuffix(".gz")).suffix in BY_SUFFIX
-    if format == "brat" or output.is_file() or (has_suffix and not output.is_dir()):
+    has_suffix = by_suffix(Path(output.name.lower().removesuffix(".gz")).suffix)
+    if FORMATS[format].writes_folder or output.is_file() or (has_suffix and not output.is_dir()):
         return ShardFolder(hidden_beside(output.resolve(), ".shards"), "", None, uuid4().hex)
     if output.exists() and not (
         output.is_dir() and ((output / RECEIPTS).is_dir() or not any(output.iterdir()))
     ):
         raise UsageError(f"{output} exists and holds no shards. Choose a new or empty folder.")
-    suffix = FORMATS[format].suffixes or [".json" if format == "label-studio" else ".jsonl"]
+    suffix = FORMATS[format].suffixes or [FORMATS[format].written_suffix]
     return ShardFolder(output.resolve(), suffix[0], format, uuid4().hex)
 
 

@@ -22,9 +22,10 @@ from spanwright.batch.results import BatchResult, Observer, ProgressEvent
 from spanwright.batch.tagger import warm_up
 from spanwright.batch.work import Failure, WorkBatch, WorkItem, absent, goes_whole, opened, pack
 from spanwright.errors import InputError
-from spanwright.formats.chunks import FileChunk, blocks_of, cut_lines, cut_rows, has_lines, row_layout, whole
+from spanwright.formats.chunks import FileChunk, blocks_of, whole
+from spanwright.formats.detection import format_of
 from spanwright.formats.options import ReadOptions
-from spanwright.formats.reader import format_of
+from spanwright.formats.reader import split
 from spanwright.io.files import InputFile, is_read_fault
 from spanwright.io.paths import Inputs, digest_of
 from spanwright.io.pool import PerProcess, in_order
@@ -193,12 +194,10 @@ def _parts(sources: Iterable[InputFile | Failure], options: ReadOptions, folder:
         try:
             if goes_whole(source):
                 yield whole(source, options)
-            elif has_lines(source, format := format_of(source, options)):
-                yield from cut_lines(source, options, format)
-            elif layout := row_layout(source, replace(options, needs_text=False), format):
-                yield from cut_rows(source, options, format, layout)
+            elif chunks := split(source, options):
+                yield from chunks
             else:
-                settled = replace(options, format=format)
+                settled = replace(options, format=format_of(source, options))
                 yield FileChunk(source.name, source.id, settled, source.path or _copied(source, folder))
         except InputError as error:
             yield Failure(str(error), source.name)

@@ -16,9 +16,10 @@ from spanwright.batch.results import BatchResult
 from spanwright.batch.tagging import Tagging, deliver
 from spanwright.batch.work import Failure, WorkItem, pack, parts_to_read, unpacked
 from spanwright.errors import InputError, UsageError
-from spanwright.formats.chunks import FileChunk, blocks_of, count_lines, has_lines, lines_of
+from spanwright.formats.chunks import FileChunk, blocks_of, count_lines, lines_of
+from spanwright.formats.detection import format_of
 from spanwright.formats.options import ReadOptions, Tally
-from spanwright.formats.reader import format_of
+from spanwright.formats.reader import has_lines
 from spanwright.formats.writer import Target
 from spanwright.io.atomic import not_writable
 from spanwright.io.files import InputFile, is_read_fault

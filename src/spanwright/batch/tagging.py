@@ -17,6 +17,7 @@ from spanwright.batch.results import BatchResult, NothingDone, Observer
 from spanwright.batch.tagger import BatchTagger, warm_up
 from spanwright.batch.work import Failure, WorkItem, absent, documents_of, opened, pack, parts_to_read
 from spanwright.errors import InputError
+from spanwright.formats.catalog import FORMATS
 from spanwright.formats.options import ReadOptions, Tally
 from spanwright.formats.tables.json_records import to_line
 from spanwright.formats.tables.records import to_json
@@ -164,4 +165,4 @@ def _run(
 def _can_resume(path: Path, format: str) -> bool:
     """What has gone to a pipe or a device cannot be known later."""
     is_new = not os.path.exists(path)  # noqa: PTH110 (Path.exists raises on a forbidden folder)
-    return is_new or (path.is_dir() if format == "brat" else path.is_file())
+    return is_new or (path.is_dir() if FORMATS[format].writes_folder else path.is_file())

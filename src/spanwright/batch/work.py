@@ -8,15 +8,14 @@ from typing import NamedTuple
 
 from spanwright.batch.changes import InputChangedError, has_changed, stamp_of
 from spanwright.errors import InputError
-from spanwright.formats.catalog import BY_SUFFIX
-from spanwright.formats.chunks import FileChunk, chunk_size, cut_lines, has_lines, is_short, whole
+from spanwright.formats.catalog import FORMATS, by_suffix
+from spanwright.formats.chunks import FileChunk, chunk_size, is_short, whole
 from spanwright.formats.options import ReadOptions, Tally
-from spanwright.formats.reader import find_files, format_of, results, unpack
+from spanwright.formats.reader import find_files, results, split, unpack
 from spanwright.io.files import InputFile
 from spanwright.io.paths import STDIN, Inputs, as_paths, digest_of, walk
 from spanwright.text.document import Document
 
-_ONE_DOCUMENT = ("docx", "doc", "pdf", "html")
 _MOST_CARRIED_BYTES = 20_000_000
 _COST_OF_A_PART = 300  # In bytes of text, so that a piece of empty documents has an end too.
 _MOST_FILES_COUNTED = 100_000  # The workers wait meanwhile.
@@ -118,7 +117,8 @@ def goes_whole(source: InputFile) -> bool:
         return False
     if is_short(source):
         return True
-    is_one_document = BY_SUFFIX.get(source.suffix) in _ONE_DOCUMENT
+    named = by_suffix(source.suffix)
+    is_one_document = bool(named and FORMATS[named].one_document and not FORMATS[named].shares_suffixes)
     return is_one_document and (source.path is None or source.path.stat().st_size < _MOST_CARRIED_BYTES)
 
 
@@ -132,10 +132,10 @@ def parts_to_read(
                 yield source
             elif goes_whole(source):
                 yield whole(source, options)
-            elif has_lines(source, format := format_of(source, options)):
-                yield from cut_lines(source, options, format)
+            elif chunks := split(source, options, lines_only=True):
+                yield from chunks
             else:
-                yield from _read(source, replace(options, format=format), tally)
+                yield from _read(source, options, tally)
         except InputError as error:
             yield Failure(str(error))
 

@@ -8,7 +8,7 @@ import typer
 
 from spanwright.errors import InputError
 from spanwright.formats import ReadOptions
-from spanwright.formats.catalog import READABLE, WRITABLE, known_format
+from spanwright.formats.catalog import format_names, known_format
 
 Item = TypeVar("Item")
 
@@ -19,7 +19,7 @@ FromOption = Annotated[
     typer.Option(
         "--from",
         metavar="FORMAT",
-        help=f"Format of the input, if not the recognised one: {', '.join(READABLE)}.",
+        help=f"Format of the input, if not the recognised one: {', '.join(format_names())}.",
         rich_help_panel=_PANEL,
     ),
 ]
@@ -55,7 +55,8 @@ ToOption = Annotated[
     typer.Option(
         "--to",
         metavar="FORMAT",
-        help=f"Format of the output, if not its extension's or JSON Lines: {', '.join(WRITABLE)}.",
+        help=f"Format of the output, if not its extension's or JSON Lines: "
+        f"{', '.join(format_names(writable=True))}.",
     ),
 ]
 JobsOption = Annotated[
@@ -81,7 +82,7 @@ def start_jobs(jobs: int | None) -> int:
 def read_options(
     from_: str | None, encoding: str | None, text_field: list[str] | None, id_field: str | None
 ) -> ReadOptions:
-    format = known_format(from_, READABLE, "read") if from_ else None
+    format = known_format(from_) if from_ else None
     return ReadOptions(format, encoding, tuple(text_field or ()), id_field)
 
 

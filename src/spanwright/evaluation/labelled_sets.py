@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from spanwright.errors import InputError, SpanwrightWarning
-from spanwright.project.review_database import LABELS_FIELD
+from spanwright.formats.annotations.review import LABELS_FIELD
 from spanwright.settings import clean_label
 from spanwright.text.document import Document, Span
 from spanwright.text.overlaps import keep_longest

@@ -1,4 +1,4 @@
-"""Reads and writes the files that people have. ``table.FORMATS`` lists the formats."""
+"""Reads and writes the files that people have. ``catalog.FORMATS`` lists the formats."""
 
 from spanwright.formats.options import ReadOptions
 from spanwright.formats.reader import read_documents

@@ -53,22 +53,24 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from spanwright.errors import InputError
-from spanwright.formats.catalog import FORMATS, load
+from spanwright.formats.catalog import FORMATS, PLAIN_TEXT
+from spanwright.formats.detection import format_of
 from spanwright.formats.encoded import MAIL, encoded_body, encoded_data, is_mail
 from spanwright.formats.options import ReadOptions
-from spanwright.formats.passages import Output, Passage, Record, Records, apply_edits
-from spanwright.formats.reader import DEFAULTS, OnError, check_length, find_sources, format_of, report
+from spanwright.formats.passages import Output, Passage, Record, apply_edits
+from spanwright.formats.reader import DEFAULTS, OnError, check_length, find_sources, report
 from spanwright.io.atomic import compressed
 from spanwright.io.files import InputFile
 
 __all__ = ["Editable", "Outcome", "Passage", "Record", "Source", "find_sources", "open_editable"]
 
 Source = InputFile  # Its public name, beside ``find_sources``.
-_COME_OUT_AS_TEXT = ("pdf", "doc")
 
 
 @dataclass
 class Outcome:
+    """What ``Editable.rewrite`` did with a file's records."""
+
     kept: int  # With none kept, the output is not a file worth saving.
     dropped: int  # By the application, or for an error.
     removed: Counter[str]  # What could not be cleaned, by kind: {"images": 2, "thumbnails": 1}.
@@ -76,6 +78,8 @@ class Outcome:
 
 @dataclass
 class Editable:
+    """A file whose text can be edited in place."""
+
     source: InputFile
     options: ReadOptions
     format: str  # Its name in the table of formats.
@@ -83,19 +87,17 @@ class Editable:
     @property
     def output_id(self) -> str:
         """The file's path below the input folder, with the extension that the output needs."""
-        if self.format in _COME_OUT_AS_TEXT:
+        if FORMATS[self.format].edits_to_text:
             return str(PurePosixPath(self.source.id.removesuffix(".gz")).with_suffix(".txt"))
         return self.source.id
 
     @property
     def output_options(self) -> ReadOptions:
         """The options with which the output is read back."""
-        if self.format in _COME_OUT_AS_TEXT:
-            return ReadOptions("text", "utf-8")
-        is_json = FORMATS[self.format].edit == FORMATS["jsonl"].edit
-        return replace(
-            self.options, format=self.format, encoding="utf-8" if is_json else self.source.encoding
-        )
+        if FORMATS[self.format].edits_to_text:
+            return ReadOptions(PLAIN_TEXT, "utf-8")
+        encoding = FORMATS[self.format].edited_encoding or self.source.encoding
+        return replace(self.options, format=self.format, encoding=encoding)
 
     def records(self, on_error: OnError = None) -> Iterator[Record]:
         """The records, only to be read."""
@@ -144,7 +146,8 @@ class Editable:
 
     def _remove_encoded(self, record: Record, removed: Counter[str]) -> None:
         """Cut out base64 and the like, and raise InputError for what cannot be cut out."""
-        if self.format in ("text", "html") and is_mail(self.source.head_text):
+        format = FORMATS[self.format]
+        if format.one_document and not format.binary and is_mail(self.source.head_text):
             raise InputError(f"{record.where}: {MAIL}")
         for passage in record.passages:
             ranges = encoded_data(passage.text)
@@ -165,8 +168,9 @@ class Editable:
                 removed["encoded data"] += 1
 
     def _edit(self, output: Output, on_error: OnError) -> Iterator[Record]:
-        results: Records = load(FORMATS[self.format].edit)(self.source, self.options, output)
-        for result in results:
+        edit = FORMATS[self.format].edit
+        assert edit
+        for result in edit(self.source, self.options, output):
             if isinstance(result, InputError):
                 report(result, on_error)
             elif error := check_length(result.document, self.source):

@@ -32,7 +32,7 @@ def apply_edits(text: str, edits: Sequence[Edit]) -> str:
 
 @dataclass(slots=True, eq=False)
 class Segment:
-    """The text of one run, node or cell. A fixed piece is structure, such as the end of a paragraph."""
+    """The text of one run, node or cell. A fixed segment is structure, such as the end of a paragraph."""
 
     text: str
     fixed: bool = False
@@ -45,33 +45,33 @@ class Segment:
         return apply_edits(self.text, [(start, end, escape(new)) for start, end, new in self.edits])
 
 
-def with_note_gaps(pieces: Sequence[Segment]) -> list[Segment]:
-    """The pieces, with a space wherever a raised one would otherwise join a word."""
-    starts = list(accumulate((len(piece.text) for piece in pieces), initial=0))
+def with_note_gaps(segments: Sequence[Segment]) -> list[Segment]:
+    """The segments, with a space wherever a raised one would otherwise join a word."""
+    starts = list(accumulate((len(segment.text) for segment in segments), initial=0))
     raised: list[tuple[int, int]] = []
-    for piece, start in zip(pieces, starts, strict=False):
-        if piece.raised and piece.text:
+    for segment, start in zip(segments, starts, strict=False):
+        if segment.raised and segment.text:
             joins = raised and raised[-1][1] == start
-            raised.append((raised.pop()[0] if joins else start, start + len(piece.text)))
-    gaps = set(note_gaps("".join(piece.text for piece in pieces), raised)) if raised else set()
+            raised.append((raised.pop()[0] if joins else start, start + len(segment.text)))
+    gaps = set(note_gaps("".join(segment.text for segment in segments), raised)) if raised else set()
     spaced = []
-    for piece, start in zip(pieces, starts, strict=False):
-        if piece.text and start in gaps:
+    for segment, start in zip(segments, starts, strict=False):
+        if segment.text and start in gaps:
             spaced.append(Segment(" ", fixed=True))
-        spaced.append(piece)
+        spaced.append(segment)
     return spaced
 
 
 class Passage:
     """A stretch of text, which may lie in many runs, nodes or cells."""
 
-    def __init__(self, kind: str, pieces: Sequence[Segment]) -> None:
+    def __init__(self, kind: str, segments: Sequence[Segment]) -> None:
         self.kind = kind  # What it is, in words: "text", "comment", "field title".
-        self.text = "".join(piece.text for piece in pieces)
-        self.pieces = pieces
+        self.text = "".join(segment.text for segment in segments)
+        self.segments = segments
         self.untranslatable: list[tuple[int, int]] = []  # In HTML, the ranges under translate="no".
         self.tables: list[Table] = []  # In the main text of a .docx, .doc or HTML file.
-        self._starts = list(accumulate((len(piece.text) for piece in pieces), initial=0))
+        self._starts = list(accumulate((len(segment.text) for segment in segments), initial=0))
 
     @classmethod
     def of(cls, kind: str, text: str) -> "Passage":
@@ -83,9 +83,9 @@ class Passage:
         The new text takes the formatting of the range's first character. Ends of paragraphs and cells
         inside the range stay.
         """
-        for piece, first, last in self.overlapping(start, end):
-            if not piece.fixed:
-                piece.edits.append((first, last, new))
+        for segment, first, last in self.overlapping(start, end):
+            if not segment.fixed:
+                segment.edits.append((first, last, new))
                 new = ""
 
     def wrap(
@@ -97,21 +97,21 @@ class Passage:
     @property
     def edited(self) -> str:
         """The text with the replacements so far."""
-        return "".join(piece.edited() for piece in self.pieces)
+        return "".join(segment.edited() for segment in self.segments)
 
     @property
     def changed(self) -> bool:
-        return any(piece.edits for piece in self.pieces)
+        return any(segment.edits for segment in self.segments)
 
     def overlapping(self, start: int, end: int) -> Iterator[tuple[Segment, int, int]]:
-        """Each piece that a range touches, with the part of it that the range covers."""
+        """Each segment that a range touches, with the part of it that the range covers."""
         if not 0 <= start < end <= len(self.text):
             raise ValueError(f"{start}-{end} is not a range in a text of {len(self.text)} characters.")
         index = bisect_right(self._starts, start) - 1
         while self._starts[index] < end:
-            piece, offset = self.pieces[index], self._starts[index]
-            if piece.text:
-                yield piece, max(start - offset, 0), min(end - offset, len(piece.text))
+            segment, offset = self.segments[index], self._starts[index]
+            if segment.text:
+                yield segment, max(start - offset, 0), min(end - offset, len(segment.text))
             index += 1
 
     def moved(self, spans: Sequence[Span]) -> list[Span]:
@@ -122,11 +122,11 @@ class Passage:
         starts: list[int] = []
         ends = [0]
         length = 0
-        for piece in self.pieces:
+        for segment in self.segments:
             done = 0
             for first, last, new in [
-                *sorted(piece.edits, key=lambda edit: edit[0]),
-                (len(piece.text),) * 2 + ("",),
+                *sorted(segment.edits, key=lambda edit: edit[0]),
+                (len(segment.text),) * 2 + ("",),
             ]:
                 kept = max(first - done, 0)
                 starts += range(length, length + kept)
@@ -156,9 +156,11 @@ class EscapedPassage(Passage):
     def written(self, escape: Callable[[str], str] = str) -> str:
         """The edited text, escaped as it was. ``escape`` is applied to new text outside the escapes."""
         parts = list(self._written)
-        for index, piece in enumerate(self.pieces):
-            if piece.edits:
-                parts[index] = _escape(piece.edited(), parts[index][0]) if index % 2 else piece.edited(escape)
+        for index, segment in enumerate(self.segments):
+            if segment.edits:
+                parts[index] = (
+                    _escape(segment.edited(), parts[index][0]) if index % 2 else segment.edited(escape)
+                )
         return "".join(parts)
 
 

@@ -2,17 +2,21 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from typing import TypeVar
 
 from spanwright.errors import InputError
-from spanwright.formats.catalog import FORMATS, READABLE, known_format, load
-from spanwright.formats.detection import ZIP, is_companion, recognise, zip_kind
+from spanwright.formats.catalog import FORMATS
+from spanwright.formats.chunks import FileChunk, cut_lines, has_plain_line_ends
+from spanwright.formats.detection import format_of, is_side_file
 from spanwright.formats.options import ReadOptions, Results, Tally
-from spanwright.io.archives import members
+from spanwright.io.archives import is_archive, members
 from spanwright.io.files import InputFile
 from spanwright.io.limits import MAX_ARCHIVE_DEPTH, MAX_DOCUMENT_CHARACTERS, too_large
 from spanwright.io.paths import STDIN, Inputs, as_paths, walk
 from spanwright.text.document import Document
 
+T = TypeVar("T")
 OnError = Callable[[InputError], None] | None
 DEFAULTS = ReadOptions()
 
@@ -20,26 +24,20 @@ DEFAULTS = ReadOptions()
 def read_documents(
     inputs: Inputs, options: ReadOptions = DEFAULTS, on_error: OnError = None, *, tally: Tally | None = None
 ) -> Iterator[Document]:
-    """The documents in files, folders, zips or ``-``, lazily and in order.
+    """Read documents, lazily and in order.
 
-    The first bad record or file raises InputError, unless ``on_error`` takes each and lets the rest go on.
-    What was adjusted is counted in one warning at the end, or in ``tally`` if the caller brings one.
+    Args:
+        inputs: Files, folders, zips, or `-` for standard input.
+        options: What cannot be recognised from the files.
+        on_error: Takes the `InputError` of each bad record or file, and lets the rest go on. Without it,
+            the first is raised.
+        tally: Counts what was adjusted, in place of one warning at the end.
     """
     counts = Tally() if tally is None else tally
     for source in find_sources(inputs, options, on_error):
-        yield from read_source(source, options, on_error, counts)
+        yield from _sound(results(source, options, counts), on_error)
     if tally is None:
         counts.warn()
-
-
-def read_source(
-    source: InputFile, options: ReadOptions, on_error: OnError, tally: Tally
-) -> Iterator[Document]:
-    for result in results(source, options, tally):
-        if isinstance(result, InputError):
-            report(result, on_error)
-        else:
-            yield result
 
 
 def find_sources(
@@ -53,7 +51,7 @@ def find_sources(
 def find_files(
     inputs: Inputs, options: ReadOptions = DEFAULTS, on_error: OnError = None
 ) -> Iterator[InputFile]:
-    """The same without opening any file, so a zip is one."""
+    """Every file that the inputs stand for, without opening any, so a zip is one."""
     paths = as_paths(inputs)
     named = set(paths)
     for path in paths:
@@ -65,7 +63,7 @@ def find_files(
             yield from _sound(_contents(files, str(path)), on_error)
         elif path.suffix == ".ann" and path.with_suffix(".txt") in named:
             continue  # The shell's * names both halves of a brat document.
-        elif len(paths) > 1 and path.suffix != ".ann" and is_companion(InputFile.of_file(path)):
+        elif len(paths) > 1 and path.suffix != ".ann" and is_side_file(InputFile.of_file(path)):
             continue  # And it names the side files.
         else:
             yield InputFile.of_file(path, options.encoding, language=options.language)
@@ -76,7 +74,7 @@ def unpack(file: InputFile, on_error: OnError) -> Iterator[InputFile]:
     return _sound(_unpacked(file, 0), on_error)
 
 
-def _sound(found: Iterable[InputFile | InputError], on_error: OnError) -> Iterator[InputFile]:
+def _sound(found: Iterable[T | InputError], on_error: OnError) -> Iterator[T]:
     for result in found:
         if isinstance(result, InputError):
             report(result, on_error)
@@ -87,7 +85,7 @@ def _sound(found: Iterable[InputFile | InputError], on_error: OnError) -> Iterat
 def _contents(files: Iterable[InputFile], name: str) -> Iterator[InputFile | InputError]:
     empty = True
     for source in files:
-        if not is_companion(source):
+        if not is_side_file(source):
             empty = False
             yield source
     if empty:
@@ -96,7 +94,7 @@ def _contents(files: Iterable[InputFile], name: str) -> Iterator[InputFile | Inp
 
 def _unpacked(source: InputFile, depth: int) -> Iterator[InputFile | InputError]:
     try:
-        if zip_kind(source) != ZIP:
+        if not is_archive(source):
             yield source
         elif depth == MAX_ARCHIVE_DEPTH:
             yield too_large(source.name, MAX_ARCHIVE_DEPTH, "zips inside one another")
@@ -107,14 +105,10 @@ def _unpacked(source: InputFile, depth: int) -> Iterator[InputFile | InputError]
         yield error
 
 
-def format_of(source: InputFile, options: ReadOptions) -> str:
-    return known_format(options.format, READABLE, "read") if options.format else recognise(source)
-
-
 def results(source: InputFile, options: ReadOptions, tally: Tally) -> Results:
     """A file's documents, and in their places the errors of its records and of the file itself."""
     try:
-        for result in load(FORMATS[format_of(source, options)].read)(source, options, tally):
+        for result in FORMATS[format_of(source, options)].read(source, options, tally):
             yield result if isinstance(result, InputError) else check_length(result, source) or result
     except InputError as error:
         yield error
@@ -130,3 +124,20 @@ def report(error: InputError, on_error: OnError) -> None:
     if on_error is None:
         raise error
     on_error(error)
+
+
+def split(source: InputFile, options: ReadOptions, *, lines_only: bool = False) -> Iterator[FileChunk] | None:
+    """Cut a file into chunks of whole records, or give None if it cannot be cut.
+
+    With ``lines_only``, it is cut only where that needs no parsing.
+    """
+    name = format_of(source, options)
+    format = FORMATS[name]
+    if has_lines(source, name):
+        return cut_lines(source, replace(options, format=name, encoding=source.encoding))
+    return None if lines_only else format.split(source, replace(options, format=name))
+
+
+def has_lines(source: InputFile, format: str) -> bool:
+    """Whether each line of the file is a record that can be found in its bytes, and read alone."""
+    return FORMATS[format].has_lines(source) and has_plain_line_ends(source)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from spanwright.errors import UsageError
-from spanwright.formats.catalog import BY_SUFFIX, FORMATS, WRITABLE, known_format, load
+from spanwright.formats.catalog import DEFAULT_OUTPUT, FORMATS, by_suffix, known_format
 from spanwright.formats.options import Tally
 from spanwright.io.atomic import atomic_folder, atomic_write, compressed
 from spanwright.io.paths import Inputs, refuse_overwrite, refuse_reading_stdout
@@ -18,19 +18,24 @@ _OFFICE_SUFFIXES = (".xls", ".ods", ".odt", ".rtf")
 
 
 class Target(NamedTuple):
+    """Where documents are written, and in which format."""
+
     path: Path | None  # None is standard output.
     format: str
 
     def write(self, documents: Iterable[Document], tally: Tally) -> None:
-        write = load(FORMATS[self.format].write)
-        if self.format != "brat":
+        format = FORMATS[self.format]
+        assert format.write
+        if not format.writes_folder:
             with self.open() as file, compressed(file, self.path.name if self.path else "") as stream:
-                write(documents, stream, tally)
-        elif self.path is None or self.path.suffix == ".ann":
-            raise UsageError("brat is two files a document. Name a folder for them: --to brat -o FOLDER.")
+                format.write(documents, stream, tally)
+        elif self.path is None or self.path.suffix in format.suffixes:
+            raise UsageError(
+                f"{self.format} is several files. Name a folder for them: --to {self.format} -o FOLDER."
+            )
         else:
             with atomic_folder(self.path) as folder:
-                write(documents, folder, tally)
+                format.write(documents, folder, tally)
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
@@ -58,10 +63,14 @@ def write_documents(
     inputs: Inputs = (),
     tally: Tally | None = None,
 ) -> int:
-    """Write documents as they come, and return how many. An output of None or ``-`` is standard output.
+    """Write documents as they come, and return how many.
 
-    The format is the one named, else the extension's, else JSON Lines. A file appears whole or not at all,
-    and never in the place of one of ``inputs``.
+    Args:
+        documents: What to write.
+        output: A file, which appears whole or not at all. None or `-` is standard output.
+        format: A format's name. If left out, the extension's, or else JSON Lines.
+        inputs: Files and folders that must not be overwritten.
+        tally: Counts what was adjusted, in place of one warning at the end.
     """
     target = check_target(output, format, inputs)
     counts = Tally() if tally is None else tally
@@ -91,5 +100,5 @@ def check_target(output: str | Path | None, format: str | None, inputs: Inputs) 
 
 def output_format(path: Path | None, format: str | None) -> str:
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix if path else ""
-    named = suffix if suffix in _OFFICE_SUFFIXES else BY_SUFFIX.get(suffix, "jsonl")
-    return known_format(format or named, WRITABLE, "write")
+    named = suffix if suffix in _OFFICE_SUFFIXES else by_suffix(suffix) or DEFAULT_OUTPUT
+    return known_format(format or named, writable=True)

@@ -13,6 +13,7 @@ from spanwright.io.limits import MAX_ARCHIVE_BYTES, too_large
 from spanwright.io.paths import is_clutter
 
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
+_OFFICE_MARKS = {"[Content_Types].xml", "mimetype"}
 
 
 @contextmanager
@@ -30,6 +31,27 @@ def open_zip(source: InputFile, kind: str, limit: int = MAX_ARCHIVE_BYTES) -> It
                 yield archive
         except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
             raise source.damaged(kind, error) from None
+
+
+def _entry_names(source: InputFile) -> list[str] | None:
+    if not source.head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        if source.suffix == ".zip":
+            raise source.damaged("zip", "it does not start as one")
+        return None
+    with open_zip(source, source.suffix or "zip") as archive:
+        return archive.namelist()
+
+
+def is_archive(source: InputFile) -> bool:
+    """Whether it is a zip of files, and not an office document."""
+    names = _entry_names(source)
+    return names is not None and _OFFICE_MARKS.isdisjoint(names)
+
+
+def office_parts(source: InputFile, folder: str = "") -> list[str]:
+    """The parts of an office document that lie in this folder. Any other file has none."""
+    names = _entry_names(source) or []
+    return [] if _OFFICE_MARKS.isdisjoint(names) else [name for name in names if name.startswith(folder)]
 
 
 def members(source: InputFile) -> Iterator[InputFile]:

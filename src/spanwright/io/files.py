@@ -46,8 +46,8 @@ class InputFile:
         self.language = language  # Of its text, which narrows down the encoding.
         self.suffix = Path(id.lower().removesuffix(".gz")).suffix
         self.path: Path | None = None  # If it is an ordinary file, which another process can open too.
-        self.is_portion = False  # Whole records that were cut out of a longer file.
-        self.lines_before = 0  # What makes a portion's line numbers those of its file.
+        self.is_chunk = False  # Whole records that were cut out of a longer file.
+        self.lines_before = 0  # What makes a chunk's line numbers those of its file.
         self._is_pipe = False  # Then only its head can be read twice.
         self._opener = opener
 

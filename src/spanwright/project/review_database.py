@@ -1,28 +1,27 @@
-"""The SQLite file in which the review page keeps its work, and reading it as documents."""
+"""The SQLite file in which the review page keeps its work."""
 
 import hashlib
 import json
-import os
 import sqlite3
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
-from dataclasses import replace
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
 from spanwright.errors import InputError, SpanwrightError
-from spanwright.formats.options import ReadOptions, Results, Tally
-from spanwright.formats.tables.records import claimed_spans, span_record, to_json
-from spanwright.io.files import InputFile
-from spanwright.text.document import Document
+from spanwright.formats.annotations.review import (
+    APPLICATION_ID,
+    SCHEMA_VERSION,
+    SELECT,
+    Reviewed,
+    connect,
+    from_row,
+    has_schema,
+)
+from spanwright.formats.tables.records import span_record, to_json
 from spanwright.text.normalization import plain_text
 
 FILE_NAME = "review.sqlite"
-# Fields of an exported document. A label that was added later says nothing about an earlier document.
-PART_FIELD, LABELS_FIELD = "review_part", "reviewed_for"
-
-SCHEMA_VERSION = 1
-_APPLICATION_ID = int.from_bytes(b"SPWR")
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS documents (
@@ -38,26 +37,10 @@ CREATE TABLE IF NOT EXISTS documents (
 CREATE TABLE IF NOT EXISTS labels (name TEXT PRIMARY KEY);
 CREATE TABLE IF NOT EXISTS decided (proposal TEXT PRIMARY KEY);
 CREATE TABLE IF NOT EXISTS notes (name TEXT PRIMARY KEY, value TEXT NOT NULL);
-PRAGMA application_id = {_APPLICATION_ID};
+PRAGMA application_id = {APPLICATION_ID};
 PRAGMA user_version = {SCHEMA_VERSION};
 COMMIT;
 """
-_SELECT = "SELECT key, revision, part, skipped, labels, spans, record FROM documents"
-
-Split = Literal["gold", "dev"]
-
-
-class Reviewed(NamedTuple):
-    key: str
-    revision: int  # how often it has been saved
-    part: Split
-    skipped: bool
-    labels: tuple[str, ...]  # those for which its spans are complete
-    document: Document
-
-    def exported(self) -> Document:
-        fields = {**self.document.fields, PART_FIELD: self.part, LABELS_FIELD: list(self.labels)}
-        return replace(self.document, fields=fields)
 
 
 class Conflict(SpanwrightError):
@@ -81,7 +64,7 @@ class ReviewDatabase:
             except OSError as error:
                 raise InputError(f"{path} cannot be written: {error.strerror}.") from None
         with self._transaction() as connection:
-            if not _has_schema(connection, str(path)):
+            if not has_schema(connection, str(path)):
                 connection.executescript(_SCHEMA)
 
     def save(self, reviewed: Reviewed) -> None:
@@ -109,7 +92,7 @@ class ReviewDatabase:
         return dict(self._run("SELECT key, revision FROM documents ORDER BY position"))
 
     def get(self, key: str) -> Reviewed:
-        return _reviewed(*self._run(f"{_SELECT} WHERE key = ?", key)[0])
+        return from_row(*self._run(f"{SELECT} WHERE key = ?", key)[0])
 
     def labels(self) -> list[str]:
         return [name for (name,) in self._run("SELECT name FROM labels ORDER BY rowid")]
@@ -141,7 +124,7 @@ class ReviewDatabase:
 
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
-        with _connect(self.path) as connection, connection:
+        with connect(self.path) as connection, connection:
             # A rollback journal leaves one whole file to copy. EXTRA also syncs the journal's removal.
             connection.execute("PRAGMA synchronous = EXTRA")
             yield connection
@@ -152,73 +135,10 @@ def data_files(folder: Path) -> dict[str, list[dict[str, Any]]]:
     path = folder / FILE_NAME
     if not path.is_file():
         return {}
-    with _connect(path) as connection:
+    with connect(path) as connection:
         query = "SELECT DISTINCT part FROM documents WHERE NOT skipped"
-        parts = connection.execute(query).fetchall() if _has_schema(connection, str(path)) else []
+        parts = connection.execute(query).fetchall() if has_schema(connection, str(path)) else []
     return {part: [{"path": path, "format": f"review-{part}"}] for (part,) in parts}
-
-
-def read(source: InputFile, options: ReadOptions, tally: Tally) -> Results:
-    return _accepted(source, ("gold", "dev"))
-
-
-def read_gold(source: InputFile, options: ReadOptions, tally: Tally) -> Results:
-    return _accepted(source, ("gold",))
-
-
-def read_dev(source: InputFile, options: ReadOptions, tally: Tally) -> Results:
-    return _accepted(source, ("dev",))
-
-
-def _accepted(source: InputFile, parts: Sequence[Split]) -> Results:
-    # A file is opened in place, where SQLite's locks and journal guard it against a write in progress.
-    in_place = os.path.isfile(source.name) and not source.name.lower().endswith(".gz")  # noqa: PTH113
-    with _connect(Path(source.name) if in_place else None, source.name) as connection:
-        if not in_place:
-            connection.deserialize(source.read_bytes())
-        query = f"{_SELECT} WHERE NOT skipped ORDER BY position"
-        rows = connection.execute(query).fetchall() if _has_schema(connection, source.name) else []
-    for reviewed in (_reviewed(*row) for row in rows):
-        if reviewed.part in parts:
-            yield reviewed.exported()
-
-
-@contextmanager
-def _connect(path: Path | None, name: str = "") -> Iterator[sqlite3.Connection]:
-    # With mode=rw a file that has been moved away is an error, and not a new, empty database.
-    address = f"{path.absolute().as_uri()}?mode=rw" if path else ":memory:"
-    try:
-        with closing(sqlite3.connect(address, timeout=30, uri=True)) as connection:
-            yield connection
-    except sqlite3.Error as error:
-        raise InputError(
-            f"{name or path}: the review database cannot be used: {error}. "
-            "Check the disk and the file's permissions, or restore a copy."
-        ) from None
-
-
-def _has_schema(connection: sqlite3.Connection, name: str) -> bool:
-    """False for an empty database. Raises InputError for one that this version must not touch."""
-    if not connection.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]:
-        return False
-    if connection.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
-        raise InputError(
-            f"{name}: a SQLite database that `spanwright review` did not write. Export it as CSV."
-        )
-    (version,) = connection.execute("PRAGMA user_version").fetchone()
-    if version > SCHEMA_VERSION:
-        raise InputError(
-            f"{name}: the review database has schema {version}, and this Spanwright reads up to "
-            f"{SCHEMA_VERSION}. Upgrade Spanwright."
-        )
-    return True
-
-
-def _reviewed(
-    key: str, revision: int, part: Split, skipped: int, labels: str, spans: str, record: str
-) -> Reviewed:
-    document = Document(spans=tuple(claimed_spans(json.loads(spans), key)), **json.loads(record))
-    return Reviewed(key, revision, part, bool(skipped), tuple(json.loads(labels)), document)
 
 
 def _json(value: Any) -> str:

@@ -4,9 +4,9 @@ from collections.abc import Collection, Mapping
 
 import numpy as np
 
+from spanwright.formats.annotations.review import Split
 from spanwright.kernels import Int64Array
 from spanwright.model.recogniser import Model, consider
-from spanwright.project.review_database import Split
 from spanwright.text.normalization import plain_text
 from spanwright.text.phrases import phrase_keys
 from spanwright.text.tokens import tokenize

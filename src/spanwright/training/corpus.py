@@ -11,12 +11,13 @@ import numpy as np
 from spanwright.errors import InputError, SpanwrightWarning, UsageError
 from spanwright.evaluation.labelled_sets import LabelledSet, as_sets, labelled, only_labels, without_overlaps
 from spanwright.formats import read_documents
+from spanwright.formats.annotations.review import LABELS_FIELD
 from spanwright.io.progress import Progress
 from spanwright.kernels import BoolArray, Int32Array
 from spanwright.knowledge.collection import Knowledge
 from spanwright.knowledge.declared import FeatureSettings, build_sources
 from spanwright.knowledge.source import RawText, Source
-from spanwright.project.review_database import LABELS_FIELD, document_key
+from spanwright.project.review_database import document_key
 from spanwright.project.settings import DataFile, Project
 from spanwright.settings import suggest
 from spanwright.text.document import Document

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from spanwright.errors import UsageError
 from spanwright.formats import ReadOptions
+from spanwright.formats.detection import format_of
 from spanwright.formats.documents.xliff import SourceText, Xliff, is_xliff
 from spanwright.formats.editable import Record, open_editable
-from spanwright.formats.reader import format_of
 from spanwright.io.atomic import compressed
 from spanwright.io.files import InputFile
 from spanwright.text.document import Document

@@ -11,7 +11,7 @@ import regex
 from spanwright.apps.redaction.planning.finder import Finder, key_of
 from spanwright.errors import InputError, UsageError
 from spanwright.formats import ReadOptions, read_documents
-from spanwright.formats.catalog import BY_SUFFIX
+from spanwright.formats.catalog import by_suffix
 from spanwright.formats.tables.records import find_field
 from spanwright.settings import suggest
 
@@ -68,7 +68,7 @@ def _stray_comma(cells: Mapping[str, object]) -> str | None:
 
 
 def _is_file_name(name: str) -> bool:
-    return PurePath(file_of(name).lower().removesuffix(".gz")).suffix in BY_SUFFIX
+    return bool(by_suffix(PurePath(file_of(name).lower().removesuffix(".gz")).suffix))
 
 
 def _fault(correction: Correction) -> str | None:

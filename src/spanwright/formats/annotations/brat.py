@@ -8,12 +8,14 @@ from typing import NamedTuple
 from spanwright.errors import InputError
 from spanwright.formats.offsets import DISCONTINUOUS, ToCodePoints, checked_spans, countings, same_words
 from spanwright.formats.options import ReadOptions, Results, Tally, excerpt
+from spanwright.formats.protocol import Format
 from spanwright.io.encodings import decode
 from spanwright.io.files import InputFile
 from spanwright.text.document import Document, Span
 
 # A label may hold spaces and end in a digit, so the offsets are found from the right.
 _TEXT_BOUND = re.compile(r"T\S*\s+([^\t]+?) (\d{1,12} \d{1,12}(?:; ?\d{1,12} \d{1,12})*)(?:\t(.*))?")
+_SETTINGS = ("annotation.conf", "visual.conf", "tools.conf", "kb_shortcuts.conf")
 _LINE = re.compile(r"[^\r\n]+")
 
 
@@ -103,3 +105,15 @@ def write(documents: Iterable[Document], folder: Path, tally: Tally) -> None:
         (folder / f"{stem}.ann").write_bytes("".join(lines).encode("utf-8", "replace"))
     sections = ["[entities]", *sorted(labels), "[relations]", "[events]", "[attributes]", ""]
     (folder / "annotation.conf").write_bytes("\n".join(sections).encode("utf-8", "replace"))
+
+
+def detect(source: InputFile, options: ReadOptions) -> bool:
+    return source.suffix == ".txt" and source.sibling(".ann") is not None
+
+
+def is_side_file(source: InputFile) -> bool:
+    is_labels = source.suffix == ".ann" and source.sibling(".txt") is not None
+    return is_labels or source.id.rpartition("/")[2] in _SETTINGS
+
+
+FORMAT = Format((".ann",), read, detect, write, is_side_file=is_side_file, writes_folder=True)

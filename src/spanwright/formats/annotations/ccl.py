@@ -3,6 +3,7 @@
 from spanwright.errors import InputError
 from spanwright.formats.offsets import DISCONTINUOUS, checked_spans
 from spanwright.formats.options import ReadOptions, Results, Tally
+from spanwright.formats.protocol import Format
 from spanwright.formats.xml import parse_xml
 from spanwright.io.files import InputFile
 from spanwright.text.document import Document, Span
@@ -39,3 +40,15 @@ def read(source: InputFile, options: ReadOptions, tally: Tally) -> Results:
         spans.append(Span(start, end, label, ""))
     text = "".join(parts)
     yield Document(text, checked_spans(text, spans, source.name), source.id)
+
+
+def detect(source: InputFile, options: ReadOptions) -> bool:
+    return source.head_text.lstrip().startswith("<") and "<chunkList" in source.head_text[:2000]
+
+
+def is_side_file(source: InputFile) -> bool:
+    is_description = source.suffix == ".ini" and source.sibling(".xml") is not None
+    return is_description or f"/{source.id}".endswith(("/ccl.dtd", ".rel.xml"))
+
+
+FORMAT = Format((".ccl",), read, detect, is_side_file=is_side_file)

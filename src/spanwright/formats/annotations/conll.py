@@ -9,6 +9,7 @@ from typing import NamedTuple
 from spanwright.errors import InputError
 from spanwright.formats.offsets import checked_spans
 from spanwright.formats.options import ReadOptions, Results, Tally, excerpt, numbered_lines
+from spanwright.formats.protocol import Format, on_use
 from spanwright.io.files import InputFile
 from spanwright.text.document import Document, Span
 from spanwright.text.spacing import natural_gaps
@@ -71,8 +72,8 @@ def _layout(text: str) -> ConllColumns:
     return best
 
 
-def looks_like(text: str) -> bool:
-    """Whether the start of a file with no telling extension is CoNLL."""
+def detect(source: InputFile, options: ReadOptions) -> bool:
+    text = source.head_text
     if text.startswith(("-DOCSTART", "# global.columns", "# sent_id", "# newdoc")):
         return True
     start = text[:20_000]
@@ -264,3 +265,12 @@ def read(source: InputFile, options: ReadOptions, tally: Tally) -> Results:
                 waiting.append(sentence)
         if marked_id is not None:
             yield _document(waiting, marked_id, source.name)
+
+
+FORMAT = Format(
+    (".conll", ".iob", ".iob2", ".bio", ".bioes", ".bmes"),
+    read,
+    detect,
+    on_use(f"{__name__}_writer", "write"),
+)
+CONLLU_FORMAT = Format((".conllu", ".conllup"), read)

@@ -7,6 +7,7 @@ from typing import IO, Any
 from spanwright.errors import InputError, SpanwrightError, UsageError, missing_extra
 from spanwright.formats.offsets import checked_spans
 from spanwright.formats.options import ReadOptions, Results, Tally, encodable
+from spanwright.formats.protocol import Format
 from spanwright.io.files import InputFile
 from spanwright.io.limits import MAX_FILE_BYTES, too_large
 from spanwright.text.document import Document, Span
@@ -63,3 +64,10 @@ def write(documents: Iterable[Document], stream: IO[bytes], tally: Tally) -> Non
         doc.user_data["id"] = encodable(document.id)
         store.add(doc)
     stream.write(store.to_bytes())
+
+
+def detect(source: InputFile, options: ReadOptions) -> bool:
+    return source.head.startswith(b"\x78\x9c") and source.encoding is None  # zlib's signature can be text
+
+
+FORMAT = Format((".spacy",), read, detect, write, binary=True)

@@ -6,8 +6,10 @@ from collections.abc import Iterable
 from typing import IO
 
 from spanwright.errors import InputError
+from spanwright.formats.documents.text import edit
 from spanwright.formats.offsets import checked_spans, flat_spans
 from spanwright.formats.options import ReadOptions, Results, Tally
+from spanwright.formats.protocol import Format
 from spanwright.io.files import InputFile
 from spanwright.text.document import Document, Span
 
@@ -19,6 +21,7 @@ _QUOTE = "\"'“”"
 _ENTITY_TAG = r"<(?P<closes>/?)(?P<name>(?i:ENAMEX|TIMEX|NUMEX)|t)(?P<attributes>\s[^<>]*)?>"
 _ENTITY_TAGS = re.compile(_ENTITY_TAG)
 _ALL_TAGS = re.compile(_ENTITY_TAG + r"|</?(?:[A-Z][A-Z_0-9]*|p|s)(?:\s[^<>]*)?>(?:\r?\n)?")
+_TELLING = re.compile(r"<(?i:ENAMEX|TIMEX|NUMEX)\s+(?i:TYPE)\s*=|<t>[^<]+</t>|\A\s*<DOC[\s>]")
 _REFERENCE = re.compile(r"&(?:#(\d{1,6})|(?i:amp|lt|gt|quot|apos));")
 
 
@@ -118,3 +121,10 @@ def write(documents: Iterable[Document], stream: IO[bytes], tally: Tally) -> Non
             ]
             done = span.end
         stream.write("".join([*parts, _escape(document.text[done:]), "\n</DOC>\n"]).encode())
+
+
+def detect(source: InputFile, options: ReadOptions) -> bool:
+    return source.suffix not in (".tsv", ".tab") and bool(_TELLING.search(source.head_text))
+
+
+FORMAT = Format((".enamex", ".name", ".sgml", ".sgm"), read, detect, write, edit)

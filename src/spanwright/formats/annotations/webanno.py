@@ -7,6 +7,7 @@ from typing import NamedTuple
 from spanwright.errors import InputError
 from spanwright.formats.offsets import checked_spans, from_utf16
 from spanwright.formats.options import ReadOptions, Results, Tally, excerpt
+from spanwright.formats.protocol import Format
 from spanwright.io.files import InputFile
 from spanwright.io.limits import MAX_DOCUMENT_CHARACTERS, too_large
 from spanwright.text.document import Document, Span
@@ -95,3 +96,6 @@ def read(source: InputFile, options: ReadOptions, tally: Tally) -> Results:
     kept = [span for span in spans.values() if span.start < span.end]
     tally["Spans of no width left out"] += len(spans) - len(kept)
     yield Document(text, checked_spans(text, kept, source.name), source.id)
+
+
+FORMAT = Format((), read, lambda source, options: source.head_text.lstrip().startswith("#FORMAT=WebAnno"))

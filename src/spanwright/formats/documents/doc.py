@@ -10,6 +10,7 @@ from spanwright.formats.documents.html import Page
 from spanwright.formats.documents.text import edit_as_text
 from spanwright.formats.options import ReadOptions, Results, Tally
 from spanwright.formats.passages import Output, Passage, Record, Records
+from spanwright.formats.protocol import Format
 from spanwright.io.encodings import decode
 from spanwright.io.files import InputFile
 from spanwright.text.document import Document
@@ -52,3 +53,14 @@ def edit(source: InputFile, options: ReadOptions, output: Output) -> Records:
         if isinstance(record, Record):
             record.main.tables = visible.tables
         yield record
+
+
+FORMAT = Format(
+    (".doc",),
+    read,
+    lambda source, options: source.head.startswith(b"\xd0\xcf\x11\xe0"),
+    edit=edit,
+    binary=True,
+    one_document=True,
+    edits_to_text=True,
+)

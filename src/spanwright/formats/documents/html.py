@@ -8,7 +8,10 @@ from html.parser import HTMLParser
 from typing import NamedTuple
 
 from spanwright.errors import InputError
+from spanwright.formats.annotations import enamex
+from spanwright.formats.documents import html_page
 from spanwright.formats.documents.html_tables import Tables
+from spanwright.formats.documents.text import FORMAT as TEXT
 from spanwright.formats.options import ReadOptions, Results, Tally
 from spanwright.formats.passages import (
     Edit,
@@ -21,6 +24,7 @@ from spanwright.formats.passages import (
     apply_edits,
     with_note_gaps,
 )
+from spanwright.formats.protocol import Format
 from spanwright.io.files import InputFile
 from spanwright.text.document import Document
 
@@ -53,6 +57,8 @@ _ENDED_BY = {
     "rp": {"rb", "rp", "rt"},
     "rt": {"rb", "rp", "rt"},
 }
+_PAGE = re.compile(r"\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)?<(!doctype html|html|head|body)\b", re.I | re.S)
+_FRAGMENT = re.compile(r"\s*<(div|p|a|span|table|h[1-6]|meta|font|article|section)[\s>]", re.I)
 _RAISED_STYLE = re.compile(r"vertical-align\s*:\s*super", re.IGNORECASE)
 _SPACE = " \t\r\n\f"
 # A character reference, white space that a browser folds, or words with single spaces between them.
@@ -108,7 +114,7 @@ class _Tokeniser(HTMLParser):
 
 
 class _Place(NamedTuple):
-    """Where a piece of the visible text stands in the source."""
+    """Where a segment of the visible text stands in the source."""
 
     start: int
     end: int
@@ -126,30 +132,30 @@ class _Open(NamedTuple):
 
 class _VisibleText(Passage):
     def __init__(
-        self, pieces: list[Segment], places: dict[Segment, _Place], untranslatable: set[Segment]
+        self, segments: list[Segment], places: dict[Segment, _Place], untranslatable: set[Segment]
     ) -> None:
-        super().__init__("text", pieces)
+        super().__init__("text", segments)
         self._places = places
         self._tags: list[Edit] = []
-        for piece, start in zip(pieces, self._starts, strict=False):
-            if piece in untranslatable:
+        for segment, start in zip(segments, self._starts, strict=False):
+            if segment in untranslatable:
                 joins = self.untranslatable and self.untranslatable[-1][1] == start
                 self.untranslatable.append(
-                    (self.untranslatable.pop()[0] if joins else start, start + len(piece.text))
+                    (self.untranslatable.pop()[0] if joins else start, start + len(segment.text))
                 )
 
     def wrap(
         self, start: int, end: int, tag: str = "span", attributes: Mapping[str, str] | None = None
     ) -> None:
         ranges: list[list[int]] = []
-        for piece, first, last in self.overlapping(start, end):
-            place = self._places.get(piece)
+        for segment, first, last in self.overlapping(start, end):
+            place = self._places.get(segment)
             if place is None or not place.can_wrap:
                 continue
             a, b = (place.start + first, place.start + last) if place.literal else (place.start, place.end)
             if ranges and ranges[-1][1] == a:
                 ranges[-1][1] = b
-            elif piece.text[first:last].strip(_SPACE):
+            elif segment.text[first:last].strip(_SPACE):
                 ranges.append([a, b])
         opening = _start_tag(tag, list(({"translate": "no"} if attributes is None else attributes).items()))
         for a, b in ranges:
@@ -158,13 +164,13 @@ class _VisibleText(Passage):
 
     def source_edits(self) -> list[Edit]:
         edits = list(self._tags)
-        for piece, place in self._places.items():
+        for segment, place in self._places.items():
             if place.literal:
                 edits += [
-                    (place.start + a, place.start + b, html.escape(new, False)) for a, b, new in piece.edits
+                    (place.start + a, place.start + b, html.escape(new, False)) for a, b, new in segment.edits
                 ]
-            elif piece.edits:
-                edits.append((place.start, place.end, html.escape(piece.edited(), False)))
+            elif segment.edits:
+                edits.append((place.start, place.end, html.escape(segment.edited(), False)))
         return edits
 
 
@@ -185,7 +191,7 @@ class Page:
         ends = [*(token.start for token in tokens[1:]), len(markup)]
         self.tags: list[tuple[_Token, int]] = []
         self.unseen: list[tuple[str, int, int]] = []  # Comments, the title, scripts and styles.
-        self._pieces: list[Segment] = []
+        self._segments: list[Segment] = []
         self._places: dict[Segment, _Place] = {}
         self._untranslatable: set[Segment] = set()
         self._open: list[_Open] = []
@@ -200,8 +206,8 @@ class Page:
                 self.tags.append((token, end))
                 self._tag(token)
         self._break_line()
-        self.visible = _VisibleText(with_note_gaps(self._pieces[:-1]), self._places, self._untranslatable)
-        self.visible.tables = self._tables.grids(self.visible.pieces)
+        self.visible = _VisibleText(with_note_gaps(self._segments[:-1]), self._places, self._untranslatable)
+        self.visible.tables = self._tables.grids(self.visible.segments)
 
     def _tag(self, token: _Token) -> None:
         self._tables.tag(token.tag, token.kind == "end", token.attributes)
@@ -235,10 +241,10 @@ class Page:
         return bool(self._open) and self._open[-1].raised
 
     def _break_line(self, always: bool = False) -> None:
-        if self._pieces and self._pieces[-1].text == " ":
-            self._pieces.pop()
-        if self._pieces and (always or not self._pieces[-1].fixed):
-            self._pieces.append(Segment("\n", fixed=True))
+        if self._segments and self._segments[-1].text == " ":
+            self._segments.pop()
+        if self._segments and (always or not self._segments[-1].fixed):
+            self._segments.append(Segment("\n", fixed=True))
 
     def _text(self, start: int, end: int) -> None:
         if hidden := next((tag for tag in sorted(_NOT_SHOWN) if self._depth[tag]), None):
@@ -249,15 +255,15 @@ class Page:
         for run in _RUNS.finditer(self.markup, start, end):
             text = html.unescape(run[1]) if run[1] else run[0]
             if run[2] and not keeps_space:
-                if not self._pieces or self._pieces[-1].fixed or self._pieces[-1].text == " ":
+                if not self._segments or self._segments[-1].fixed or self._segments[-1].text == " ":
                     continue
                 text = " "
-            piece = Segment(text, raised=self._raised())
-            self._pieces.append(piece)
-            self._tables.text(piece)
-            self._places[piece] = _Place(run.start(), run.end(), text == run[0], can_wrap)
+            segment = Segment(text, raised=self._raised())
+            self._segments.append(segment)
+            self._tables.text(segment)
+            self._places[segment] = _Place(run.start(), run.end(), text == run[0], can_wrap)
             if not self._translated():
-                self._untranslatable.add(piece)
+                self._untranslatable.add(segment)
 
 
 def read(source: InputFile, options: ReadOptions, tally: Tally) -> Results:
@@ -313,3 +319,14 @@ def edit(source: InputFile, options: ReadOptions, output: Output) -> Records:
     # A page in plain ASCII may declare any encoding, or none, so it stays in ASCII.
     encoding = "ascii" if source.encoding == "utf-8" and page.markup.isascii() else str(source.encoding)
     output.stream.write(apply_edits(page.markup, edits).encode(encoding, "xmlcharrefreplace"))
+
+
+def detect(source: InputFile, options: ReadOptions) -> bool:
+    """A whole page is HTML under any name, and a fragment unless it is named as text or holds entity tags."""
+    if _PAGE.match(source.head_text):
+        return True
+    is_fragment = _FRAGMENT.match(source.head_text) and source.suffix not in TEXT.suffixes
+    return bool(is_fragment) and not enamex.detect(source, options)
+
+
+FORMAT = Format((".html", ".htm", ".xhtml"), read, detect, html_page.write, edit, one_document=True)

@@ -14,7 +14,7 @@ _MOST_COLUMNS = 64
 class _Cell:
     columns: int
     rows: int
-    pieces: list[Segment] = field(default_factory=list)
+    segments: list[Segment] = field(default_factory=list)
 
 
 class Tables:
@@ -34,15 +34,17 @@ class Tables:
             stated = dict(attributes)
             self._open[-1][-1].append(_Cell(_count(stated.get("colspan")), _count(stated.get("rowspan"))))
 
-    def text(self, piece: Segment) -> None:
+    def text(self, segment: Segment) -> None:
         if self._open and self._open[-1][-1]:
-            self._open[-1][-1][-1].pieces.append(piece)
+            self._open[-1][-1][-1].segments.append(segment)
 
-    def grids(self, pieces: Sequence[Segment]) -> list[Table]:
-        """``pieces`` are those of the page's text, which has dropped some white space."""
+    def grids(self, segments: Sequence[Segment]) -> list[Table]:
+        """``segments`` are those of the page's text, which has dropped some white space."""
         if not self._all:
             return []
-        starts = dict(zip(pieces, accumulate((len(piece.text) for piece in pieces), initial=0), strict=False))
+        starts = dict(
+            zip(segments, accumulate((len(segment.text) for segment in segments), initial=0), strict=False)
+        )
         return [_grid([row for row in table if row], starts) for table in self._all]
 
 
@@ -57,7 +59,7 @@ def _grid(rows: list[list[_Cell]], starts: dict[Segment, int]) -> Table:
         row = {column: place for column, (place, end) in reaching.items() if end > number}
         column = 0
         for cell in cells:
-            shown = [piece for piece in cell.pieces if piece in starts]
+            shown = [segment for segment in cell.segments if segment in starts]
             place = (starts[shown[0]], starts[shown[-1]] + len(shown[-1].text)) if shown else (0, 0)
             for _ in range(min(cell.columns, _MOST_COLUMNS)):
                 while column in row:

@@ -10,9 +10,11 @@ from spanwright.errors import InputError
 from spanwright.formats.offsets import flat_spans
 from spanwright.formats.options import ReadOptions, Results, Tally
 from spanwright.formats.passages import Output, Passage, Record, Records, apply_edits
+from spanwright.formats.protocol import Format
 from spanwright.io.files import InputFile
 from spanwright.text.document import Document
 
+SUFFIXES, _MARKDOWN = (".txt", ".text"), (".md", ".markdown")
 _COLOURS = (36, 33, 35, 32, 34, 31)
 # A terminal would obey these, and not show them.
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
@@ -63,3 +65,14 @@ def write(documents: Iterable[Document], stream: IO[bytes], tally: Tally) -> Non
         heading = f"── {shown(str(document.id))}\n" if on_terminal else ""
         page = ("\n" if index else "") + heading + apply_edits(text, marks)
         stream.write((page if page.endswith("\n") else page + "\n").encode("utf-8", "replace"))
+
+
+FORMAT = Format(
+    (*SUFFIXES, *_MARKDOWN),
+    read,
+    lambda source, options: source.suffix in _MARKDOWN,
+    write,
+    edit,
+    shares_suffixes=True,
+    one_document=True,
+)

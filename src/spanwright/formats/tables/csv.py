@@ -3,14 +3,20 @@
 import codecs
 import csv
 import io
+import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from itertools import islice
 from typing import IO, Any, NamedTuple
 
 from spanwright.errors import InputError
+from spanwright.formats.chunks import FileChunk, chunk_size, has_plain_line_ends
 from spanwright.formats.documents.text import not_encodable
 from spanwright.formats.options import ReadOptions, Results, Tally, numbered_lines
 from spanwright.formats.passages import Output, Passage, Records, frame_record
+from spanwright.formats.protocol import Format
 from spanwright.formats.tables import headers, span_rows
 from spanwright.formats.tables.records import Row
 from spanwright.formats.tables.row_edit import RowEdit
@@ -41,12 +47,12 @@ def _first_rows(text: str, **dialect: Any) -> list[list[str]]:
 
 
 def _is_quoted(text: str, delimiter: str) -> bool:
-    """Tabs and single columns often come with no quoting, and a quotation mark is then just text."""
-    try:
-        list(csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, strict=True))
-    except csv.Error as error:
-        return "end of data" in str(error)
-    return True
+    """Whether quotation marks enclose cells. With tabs or in a single column they are often just text."""
+    for ending in ("", '"'):  # The text may break off inside a quoted cell.
+        with suppress(csv.Error):
+            list(csv.reader(io.StringIO(text + ending, newline=""), delimiter=delimiter, strict=True))
+            return True
+    return False
 
 
 def find_layout(source: InputFile, wanted: Sequence[str]) -> CsvLayout:
@@ -155,7 +161,7 @@ def edit(source: InputFile, options: ReadOptions, output: Output) -> Records:
 
 
 def guarded(value: Any, also: str = "'") -> Any:
-    """A leading apostrophe keeps a spreadsheet from running text as a formula."""
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
     return f"'{value}" if isinstance(value, str) and value.startswith((*_FORMULA_STARTS, *also)) else value
 
 
@@ -178,5 +184,54 @@ def write_rows(rows: Iterable[Iterable[Any]], stream: IO[bytes], delimiter: str 
         writer.writerow(map(guarded, cells))
 
 
-def write_tabs(documents: Iterable[Document], stream: IO[bytes], tally: Tally) -> None:
-    write(documents, stream, tally, "\t")
+def split(source: InputFile, options: ReadOptions) -> Iterator[FileChunk] | None:
+    """Cut a file whose first line is its header, and whose rows stand each for itself."""
+    if not has_plain_line_ends(source):
+        return None
+    layout = find_layout(source, headers.wanted_columns(options))
+    if sum(map(bool, map(headers.width, layout.first_rows))) < 2:
+        return None
+    start = headers.widest_row(layout.first_rows) if layout.header is None else layout.header
+    names = layout.first_rows[0]
+    if start or span_rows.is_span_table(names) or re.search("[\r\n]", "".join(names)):
+        return None
+    try:
+        headers.Header(names).require_text(replace(options, needs_text=False), source.name)
+    except InputError:
+        return None  # Left whole, it fails once.
+    return _chunks(source, replace(options, encoding=source.encoding), layout)
+
+
+def _chunks(source: InputFile, options: ReadOptions, layout: CsvLayout) -> Iterator[FileChunk]:
+    """Each chunk is a table of its own, under a copy of the header."""
+    waiting, done, lines_before = io.StringIO(newline=""), 0, 0
+
+    def chunk() -> FileChunk:
+        content = (header + waiting.getvalue()).encode(str(source.encoding))
+        return FileChunk(source.name, source.id, options, content, None, lines_before, source.head)
+
+    def kept(line: str) -> str:
+        waiting.write(line)
+        return line
+
+    with source.open_text() as stream:
+        lines = (line for _, line in numbered_lines(stream, source.name))
+        header = next(lines)
+        # A cell may hold line breaks, so only parsing shows where a row ends.
+        reader = csv.reader(map(kept, lines), strict=True, **layout.dialect)
+        while True:
+            with suppress(csv.Error):  # Whoever reads the chunk names the row.
+                if next(reader, None) is None:
+                    break
+            if waiting.tell() >= chunk_size(done) // 2:  # A character is about two bytes.
+                yield chunk()
+                done, lines_before = done + 2 * waiting.tell(), reader.line_num
+                waiting = io.StringIO(newline="")
+        if waiting.tell():
+            yield chunk()
+
+
+FORMAT = Format((".csv",), read, write=write, edit=edit, split=split, header="first row")
+TAB_FORMAT = replace(
+    FORMAT, suffixes=(".tsv", ".tab"), write=partial(write, delimiter="\t"), shares_suffixes=True
+)

@@ -1,7 +1,9 @@
 """JSON Lines and JSON arrays."""
 
 import json
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from itertools import starmap
 from typing import IO, Any
 
@@ -11,6 +13,7 @@ from spanwright.errors import InputError
 from spanwright.formats.annotations import json_shapes
 from spanwright.formats.options import ReadOptions, Results, Tally, numbered_lines
 from spanwright.formats.passages import Output, Records
+from spanwright.formats.protocol import Format
 from spanwright.formats.tables.records import Row, span_record, to_json, write_json_array
 from spanwright.formats.tables.row_edit import RowEdit
 from spanwright.io.encodings import not_decodable
@@ -18,6 +21,11 @@ from spanwright.io.files import InputFile
 from spanwright.io.limits import MAX_NESTING, too_large
 from spanwright.text.document import Document, with_fields
 
+_LABEL_STUDIO = (
+    re.compile(rb'"data"\s*:\s*\{'),
+    re.compile(rb'"(annotations|completions|predictions|drafts)"'),
+)
+_START = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
 _SCALARS = (str, int, float, bool, type(None))
 _decode, _encode = msgspec.json.Decoder().decode, msgspec.json.Encoder().encode
 
@@ -73,7 +81,7 @@ def _is_too_deep(value: Any) -> bool:
 
 def is_one_value(source: InputFile) -> bool:
     """Whether the file is one array or object, and not one object a line. The extension often lies."""
-    if source.is_portion:
+    if source.is_chunk:
         return False
     first, _, rest = source.head_text.lstrip().replace("\r", "\n").partition("\n")
     first = first.rstrip()
@@ -151,3 +159,32 @@ def write_lines(documents: Iterable[Document], stream: IO[bytes], tally: Tally) 
 
 def write_array(documents: Iterable[Document], stream: IO[bytes], tally: Tally) -> None:
     write_json_array(map(to_record, documents), stream)
+
+
+def has_lines(source: InputFile) -> bool:
+    return (
+        source.encoding is not None
+        and source.head_text.lstrip().startswith("{")
+        and not is_one_value(source)
+        # Whether an unannotated task is read depends on the others.
+        and not all(mark.search(source.head) for mark in _LABEL_STUDIO)
+    )
+
+
+def dialect(
+    write: Callable[[Iterable[Document], IO[bytes], Tally], None] | None = None, suffix: str = ".jsonl"
+) -> Format:
+    """The format of a tool that writes JSON. Its records are told by their shape, in ``json_shapes``."""
+    return replace(FORMAT, suffixes=(), write=write, written_suffix=suffix)
+
+
+FORMAT = Format(
+    (".jsonl", ".ndjson"),
+    read,
+    lambda source, options: bool(_START.match(source.head_text)),
+    write_lines,
+    edit,
+    has_lines=has_lines,
+    edited_encoding="utf-8",
+)
+ARRAY_FORMAT = replace(FORMAT, suffixes=(".json",), write=write_array)

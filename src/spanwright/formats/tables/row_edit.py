@@ -36,13 +36,13 @@ class RowEdit:
             holder_row = row._replace(values=self._holder)
             document = plain_document(holder_row, ReadOptions(text_fields=tuple(names)))
         self._texts = dict(zip(names, map(Segment, field_texts(self._holder, names, row.where)), strict=True))
-        pieces = [
-            piece for name in names for piece in (Segment(FIELD_SEPARATOR, fixed=True), self._texts[name])
+        segments = [
+            segment for name in names for segment in (Segment(FIELD_SEPARATOR, fixed=True), self._texts[name])
         ]
         self._others: list[EscapedPassage] = []
         self._map(row.values, "", self._collect)
         others: list[Passage] = [passage for passage in self._others if passage.text]
-        self.record = Record(row.where, document, Passage("text", pieces[1:]), others)
+        self.record = Record(row.where, document, Passage("text", segments[1:]), others)
 
     @classmethod
     def attempt(

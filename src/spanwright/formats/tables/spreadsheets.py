@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from spanwright.errors import InputError, UsageError
-from spanwright.formats.detection import zip_kind
 from spanwright.formats.tables import headers
 from spanwright.formats.tables.csv import cell_rows, find_layout, guarded
 from spanwright.formats.tables.records import find_field
+from spanwright.io.archives import office_parts
 from spanwright.io.atomic import atomic_write
 from spanwright.io.files import InputFile
 
@@ -62,10 +62,10 @@ def read_sheet(
 
 def _rows(source: InputFile, wanted: str) -> list[tuple[int, list[str]]]:
     numbered: Iterable[tuple[int, Sequence[Any] | InputError]]
-    if zip_kind(source) == "xlsx":
-        from spanwright.formats.tables import xlsx
+    if office_parts(source, "xl/"):
+        from spanwright.formats.tables.xlsx.workbook import sheets  # openpyxl loads slowly.
 
-        numbered = enumerate([list(rows) for _, rows in xlsx.sheets(source)][0], 1)  # noqa: RUF015
+        numbered = enumerate([list(rows) for _, rows in sheets(source)][0], 1)  # noqa: RUF015
     else:
         numbered = cell_rows(source, find_layout(source, [wanted]))
     rows = []

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from spanwright.errors import InputError
 from spanwright.formats.catalog import FORMATS
-from spanwright.formats.detection import recognise
+from spanwright.formats.detection import format_of
 from spanwright.formats.options import ReadOptions, Tally, excerpt
 from spanwright.formats.tables import csv, headers, json_records
 from spanwright.formats.tables.records import find_field
@@ -55,19 +55,18 @@ def read_entries(
         InputFile.of_file(path, ReadOptions(encoding=encoding).encoding, language=language),
         Tally(),
     )
-    format = recognise(source)
-    if format == "xlsx":
-        from spanwright.formats.tables import xlsx
+    name = format_of(source, ReadOptions())
+    format = FORMATS[name]
+    if format.header == "sheet":
+        from spanwright.formats.tables.xlsx.workbook import sheets  # openpyxl loads slowly.
 
-        for title, rows in xlsx.sheets(source):
+        for title, rows in sheets(source):
             yield from _from_table(rows, f"{source.name}, sheet {title}")
-    elif format in ("json", "jsonl"):
+    elif format.read is json_records.read:
         yield from _from_patterns(source, tally)
-    elif FORMATS[format].binary:
-        raise InputError(
-            f"{source.name}: a list cannot be read from {format}. Save it as text, CSV or .xlsx."
-        )
-    elif format == "csv" or _is_table(source):
+    elif format.binary:
+        raise InputError(f"{source.name}: a list cannot be read from {name}. Save it as text, CSV or .xlsx.")
+    elif format is csv.FORMAT or _is_table(source):
         yield from _from_table(_csv_rows(source, csv.find_layout(source, ENTRY_COLUMNS)), source.name)
     else:
         yield from _from_lines(source)

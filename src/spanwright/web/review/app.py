@@ -12,9 +12,9 @@ from fastapi.responses import FileResponse
 from pydantic import AfterValidator, BaseModel, Field
 
 from spanwright.errors import InputError
+from spanwright.formats.annotations.review import Reviewed
 from spanwright.formats.tables.records import span_record
 from spanwright.knowledge.triggers.source import Trigger
-from spanwright.project.review_database import Reviewed
 from spanwright.text.document import Span
 from spanwright.web.guard import Access
 from spanwright.web.review import knowledge, proposals

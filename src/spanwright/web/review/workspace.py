@@ -11,6 +11,7 @@ from typing import Any
 from spanwright.errors import InputError, SpanwrightWarning, UsageError
 from spanwright.evaluation.labelled_sets import renamed
 from spanwright.formats import read_documents
+from spanwright.formats.annotations.review import Reviewed, Split
 from spanwright.formats.offsets import checked_spans
 from spanwright.knowledge.collection import Knowledge
 from spanwright.knowledge.declared import KnowledgeSettings, build_sources
@@ -19,7 +20,7 @@ from spanwright.knowledge.gazetteers.source import build_gazetteer
 from spanwright.knowledge.source import Source
 from spanwright.project import edits, review_database
 from spanwright.project.file import FILE_NAME, load_project
-from spanwright.project.review_database import ReviewDatabase, Reviewed, Split, document_key
+from spanwright.project.review_database import ReviewDatabase, document_key
 from spanwright.project.settings import Project
 from spanwright.settings import clean_label
 from spanwright.text.document import Document, Span

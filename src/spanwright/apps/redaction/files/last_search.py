@@ -19,6 +19,7 @@ from spanwright.apps.redaction.planning.finder import Finder, key_of
 from spanwright.apps.redaction.planning.search import Search
 from spanwright.apps.redaction.planning.views import normalize_spacing
 from spanwright.errors import InputError
+from spanwright.formats.catalog import FORMATS
 from spanwright.formats.editable import Editable, Source
 from spanwright.formats.encoded import encoded_body, encoded_data
 from spanwright.formats.office_names import is_stock_font, is_stock_style, is_stock_theme
@@ -29,7 +30,6 @@ Texts = Iterator[tuple[str, str]]  # Each with its place, in words.
 
 _APART = "\x20|\x20"  # No name is found across it.
 _BATCH = 1000
-_WHOLE_DOCUMENTS = ("text", "html", "docx")
 _RUN_TEXTS = {"t": ("text", "text before changes"), "delText": ("text before changes",)}
 _RUN_TEXTS |= dict.fromkeys(("instrText", "delInstrText"), ("field codes",))
 _BREAKS = {"p": "\n", "br": "\n", "cr": "\n", "tab": "\t", "noBreakHyphen": "-"}
@@ -68,7 +68,7 @@ def refuse_leftovers(output: Editable, searches: Iterable[Search]) -> None:
     """Raise InputError if any part of a written file holds a secret of one of its records."""
     if (search := _for_all(searches)) is None:
         return
-    is_one_document = output.format in _WHOLE_DOCUMENTS
+    is_one_document = FORMATS[output.format].one_document
     found: dict[str, str] = {}
     for place, text in _unpacked(output):
         if is_one_document and (encoded_body(text) or encoded_data(text)):

@@ -30,6 +30,7 @@ from spanwright.apps.redaction.planning.search import CORRECTION, Mask, Search
 from spanwright.apps.redaction.redactor import Redactor, edits_for, refuse_leaks
 from spanwright.errors import InputError
 from spanwright.formats import ReadOptions
+from spanwright.formats.catalog import FORMATS
 from spanwright.formats.editable import Editable, Passage, Record, Source, open_editable
 from spanwright.formats.passages import EscapedPassage, apply_edits
 from spanwright.io.atomic import atomic_write
@@ -49,8 +50,6 @@ _NOT_IN_NAMES = regex.compile(r"[/\ud800-\udfff]")
 _CASE_NUMBER = regex.compile(r"[(\[〔]\d{4}[)\]〕]\p{Han}[\p{Han}\d()]{1,20}?\d(?=[号號之-])")
 _LONGEST_COLUMN_NAME = 30
 _HEADINGS = ("sheet name", "style name", "font name", "number format")
-_TITLES_COME_FIRST = ("csv", "tsv")
-_SHARED_HEADER = (*_TITLES_COME_FIRST, "parquet")
 
 
 def redact_file(
@@ -66,7 +65,7 @@ def redact_file(
     with faults_fail(result):
         file = open_editable(source, replace(options, needs_text=False))
         result.path = _legible(file.output_id)
-        result.has_header = file.format in _TITLES_COME_FIRST
+        result.has_header = FORMATS[file.format].header == "first row"
         rewriting = _Rewriting(redactor, file, result, review)
         rewriting.run(staged, notes)
         result.rows, records = str(notes.path), rewriting.records
@@ -74,7 +73,7 @@ def redact_file(
         result.staged = [str(staged)]
     else:
         result.forget_output()
-    if not source.is_portion:
+    if not source.is_chunk:
         if records > 1 or (records and result.has_header):
             secrets = SharedSecrets(staged)
             secrets.gather(redactor.policy, [result])
@@ -126,7 +125,7 @@ class _Rewriting:
         if self._header_fault:
             result.is_refused = True
             raise self._header_fault
-        if not outcome.kept and not outcome.dropped and not self._file.source.is_portion:
+        if not outcome.kept and not outcome.dropped and not self._file.source.is_chunk:
             raise InputError(f"{result.name}: it holds no documents.")
         if outcome.kept:
             with faults_refuse(result, result.name):
@@ -134,7 +133,7 @@ class _Rewriting:
         result.documents, result.removed = outcome.kept, outcome.removed
 
     def _edit(self, record: Record, noted: IO[bytes]) -> None:
-        if record.is_frame and self._file.format in _TITLES_COME_FIRST:
+        if record.is_frame and self._result.has_header:
             # A title needs the names in the rows below it, whose errors are reported when they are edited.
             for row in self._file.records(lambda error: None):
                 if not row.is_frame:
@@ -172,7 +171,7 @@ class _Rewriting:
         try:
             headings = self._check_columns(record, plan)
         except InputError as error:
-            if self._file.format not in _SHARED_HEADER:
+            if FORMATS[self._file.format].header not in ("first row", "schema"):
                 raise
             self._header_fault, headings = self._header_fault or error, []
 
@@ -279,7 +278,7 @@ class _Rewriting:
         """
         columns = [str(name) for name in record.document.fields]
         new = [column for column in columns if column not in self._checked_columns]
-        if self._file.format == "xlsx":
+        if FORMATS[self._file.format].header == "sheet":
             self._checked_columns.update(new)
             return []
         for column in columns:

@@ -31,6 +31,7 @@ from spanwright.apps.redaction.planning.styles import Styler
 from spanwright.apps.redaction.policy import Policy
 from spanwright.apps.redaction.redactor import edits_for, refuse_leaks
 from spanwright.errors import InputError, UsageError
+from spanwright.formats.catalog import FORMATS
 from spanwright.formats.editable import Record
 from spanwright.formats.passages import apply_edits
 from spanwright.io.atomic import atomic_write, compressed
@@ -207,7 +208,7 @@ class _Sharing:
 
     def _keys(self, record: Record) -> list[str]:
         """The names of fields, where they cannot be edited."""
-        if self._result.has_header or self._layout.options.format == "xlsx":
+        if self._result.has_header or FORMATS[str(self._layout.options.format)].header == "sheet":
             return []
         return [key for key in map(str, record.document.fields) if not key.isascii()]
 

@@ -33,14 +33,12 @@ class Layout(NamedTuple):
     @classmethod
     def of_output(cls, file: Editable) -> "Layout":
         source = file.source
-        return cls(
-            source.name, file.output_id, file.output_options, source.head if source.is_portion else None
-        )
+        return cls(source.name, file.output_id, file.output_options, source.head if source.is_chunk else None)
 
     def open(self, staged: Path) -> Editable:
         saved = Source(self.name, self.id, lambda: staged.open("rb"), self.options.encoding)
         if self.head is not None:
-            saved.is_portion, saved.head = True, self.head
+            saved.is_chunk, saved.head = True, self.head
         return open_editable(saved, self.options)
 
 

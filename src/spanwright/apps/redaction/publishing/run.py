@@ -16,7 +16,7 @@ from spanwright.apps.redaction.publishing.unmet import check_corrections
 from spanwright.apps.redaction.redactor import Redactor
 from spanwright.errors import SpanwrightWarning, UsageError
 from spanwright.formats import ReadOptions
-from spanwright.formats.catalog import BY_SUFFIX
+from spanwright.formats.catalog import by_suffix
 from spanwright.formats.editable import find_sources
 from spanwright.formats.reader import DEFAULTS
 from spanwright.io.files import InputFile
@@ -66,8 +66,8 @@ class Publication:
         self.output = output = Path(output)
         self.needs_reviews = bool(report or table)
         self._redactor, self._report, self._table = redactor, report, table
-        self._to_one_file = (
-            not output.is_dir() and split_suffix(output.name)[1].lower().removesuffix(".gz") in BY_SUFFIX
+        self._to_one_file = not output.is_dir() and bool(
+            by_suffix(split_suffix(output.name)[1].lower().removesuffix(".gz"))
         )
         private = [path for path in (report, table) if path]
         _check_places(as_paths(inputs), output, self._to_one_file, redactor.files, private)

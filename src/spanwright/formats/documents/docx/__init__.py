@@ -21,7 +21,9 @@ from spanwright.formats.passages import (
     Table,
     with_note_gaps,
 )
+from spanwright.formats.protocol import Format
 from spanwright.formats.xml import Element, local_name
+from spanwright.io.archives import office_parts
 from spanwright.io.files import InputFile
 from spanwright.text.document import Document
 
@@ -80,10 +82,10 @@ _NUMBER_OR_DATE = re.compile(r"[-+\d.:TZ]+")
 
 
 class _Text:
-    """Builds passages from paragraphs, and remembers the element that each piece came from."""
+    """Builds passages from paragraphs, and remembers the element that each segment came from."""
 
     def __init__(self) -> None:
-        self.pieces: dict[Element, Segment] = {}
+        self.segments: dict[Element, Segment] = {}
 
     def line(self, paragraph: Element, before_changes: bool = False) -> list[Segment]:
         """A paragraph with its tracked changes accepted, or as it was before them."""
@@ -94,10 +96,10 @@ class _Text:
             element = waiting.pop()
             name = local_name(element.tag)
             if name == "t" or (name == "delText" and before_changes):
-                piece = Segment(element.text or "", raised=_is_raised(element))
-                line.append(self.pieces.setdefault(element, piece))
+                segment = Segment(element.text or "", raised=_is_raised(element))
+                line.append(self.segments.setdefault(element, segment))
             elif name == "noBreakHyphen":
-                line.append(self.pieces.setdefault(element, Segment("-")))
+                line.append(self.segments.setdefault(element, Segment("-")))
             elif name in _MARKS:
                 line.append(Segment(_MARKS[name], fixed=True))
             elif name == "ins" and before_changes:  # One author may have deleted what another inserted.
@@ -107,13 +109,15 @@ class _Text:
         return with_note_gaps(line)
 
     def passage(self, kind: str, lines: list[list[Segment]]) -> Passage:
-        return Passage(kind, [piece for line in lines for piece in (Segment("\n", fixed=True), *line)][1:])
+        return Passage(
+            kind, [segment for line in lines for segment in (Segment("\n", fixed=True), *line)][1:]
+        )
 
     def apply(self) -> None:
-        for element, piece in self.pieces.items():
-            if piece.edits:
+        for element, segment in self.segments.items():
+            if segment.edits:
                 element.tag = element.tag.replace("}noBreakHyphen", "}t")
-                element.text = piece.edited()
+                element.text = segment.edited()
                 if "wordprocessingml" in element.tag:
                     element.set(_PRESERVE, "preserve")
 
@@ -154,7 +158,7 @@ def _main_passage(package: Package, text: _Text) -> Passage:
 
 
 def _has_text(line: list[Segment]) -> bool:
-    return any(piece.text.strip() for piece in line)
+    return any(segment.text.strip() for segment in line)
 
 
 def _tables(lines: dict[Element, list[Segment]]) -> list[Table]:
@@ -162,7 +166,7 @@ def _tables(lines: dict[Element, list[Segment]]) -> list[Table]:
     ranges: dict[Element, tuple[int, int]] = {}
     start = 0
     for paragraph, line in lines.items():
-        end = start + sum(len(piece.text) for piece in line)
+        end = start + sum(len(segment.text) for segment in line)
         if (cell := next(paragraph.iterancestors("{*}tc"), None)) is not None:
             ranges[cell] = (ranges[cell][0] if cell in ranges else start, end)
         start = end + 1
@@ -202,14 +206,14 @@ def read(source: InputFile, options: ReadOptions, tally: Tally) -> Results:
 
 def _other_paragraphs(root: Element, text: _Text) -> Iterator[Passage]:
     for paragraph in root.iter("{*}p"):
-        known = len(text.pieces)
+        known = len(text.segments)
         line = text.line(paragraph)
-        if len(text.pieces) > known:
+        if len(text.segments) > known:
             yield text.passage("comment" if local_name(root.tag) == "comments" else "text box", [line])
         # A name may be half deleted, so the deletion is shown with the words that stood around it.
-        known = len(text.pieces)
+        known = len(text.segments)
         line = text.line(paragraph, before_changes=True)
-        if len(text.pieces) > known:
+        if len(text.segments) > known:
             yield text.passage("tracked deletion", [line])
 
 
@@ -298,7 +302,7 @@ def edit(source: InputFile, options: ReadOptions, output: Output) -> Records:
             continue
         root = package.tree(part)
         others += _other_paragraphs(root, text)
-        taken = set(text.pieces)
+        taken = set(text.segments)
         for elements in _field_codes(root):
             taken.update(elements)
             codes.append((elements, EscapedPassage("field code", "".join(e.text or "" for e in elements))))
@@ -326,3 +330,13 @@ def edit(source: InputFile, options: ReadOptions, output: Output) -> Records:
     for element, passage in links:
         element.set("Target", passage.written(quote))
     package.save(output.stream)
+
+
+FORMAT = Format(
+    (".docx", ".docm"),
+    read,
+    lambda source, options: bool(office_parts(source, "word/")),
+    edit=edit,
+    binary=True,
+    one_document=True,
+)

@@ -24,7 +24,7 @@ _WORDS = re.compile(r"[^\W\d]+ [^\W\dA-Z]+ [^\W\d]+")
 _CHINESE_PAUSE = re.compile("[，。；、]")
 
 
-class _Piece(NamedTuple):
+class _Fragment(NamedTuple):
     """Part of a line, with a wide gap or the line's end on each side."""
 
     line: Line
@@ -40,42 +40,46 @@ def in_columns(lines: list[Line], width: float) -> list[Line]:
     at_right = sum(right - line.right < line.height and line.width > width / 2 for line in lines)
     # A page of short lines has no line that shows the margin, so it is taken to mirror the left one.
     right = right if at_right >= 3 else max(right, width - left * 1.2)
-    pieces = [piece for index, line in enumerate(lines) for piece in _pieces(line, index)]
-    ordered = list(_ordered(pieces, lines, left, right))
+    fragments = [fragment for index, line in enumerate(lines) for fragment in _fragments(line, index)]
+    ordered = list(_ordered(fragments, lines, left, right))
     last = ordered[-1]
     if last.width > width / 3 and _BROKEN_OFF.search(last.text):  # It goes on overleaf, however short.
         last.right_margin = last.right
     return ordered
 
 
-def _pieces(line: Line, whole: int) -> Iterator[_Piece]:
+def _fragments(line: Line, whole: int) -> Iterator[_Fragment]:
     for start, end in pairwise([0, *line.cells, len(line.characters)]):
-        yield _Piece(line_of(line.characters[start:end])[0] if line.cells else line, whole, start)
+        yield _Fragment(line_of(line.characters[start:end])[0] if line.cells else line, whole, start)
 
 
-def _ordered(pieces: list[_Piece], wholes: list[Line], left: float, right: float) -> Iterator[Line]:
-    while block := _first_block(pieces):
+def _ordered(fragments: list[_Fragment], wholes: list[Line], left: float, right: float) -> Iterator[Line]:
+    while block := _first_block(fragments):
         first, second = block
         inside = set(first + second)
-        top = max(piece.line.middle for piece in inside)
-        rest = [piece for piece in pieces if piece not in inside]
-        yield from _rejoined([piece for piece in rest if piece.line.middle > top], wholes, left, right)
+        top = max(fragment.line.middle for fragment in inside)
+        rest = [fragment for fragment in fragments if fragment not in inside]
+        yield from _rejoined(
+            [fragment for fragment in rest if fragment.line.middle > top], wholes, left, right
+        )
         for column in block:
             start, end = _extent(column)
             if len(column) < 3:  # Too few lines to show its width.
                 end = max(end, start + _extent(first)[1] - _extent(first)[0])
             yield from _ordered(column, wholes, start, end)
-        pieces = [piece for piece in rest if piece.line.middle <= top]
-    yield from _rejoined(pieces, wholes, left, right)
+        fragments = [fragment for fragment in rest if fragment.line.middle <= top]
+    yield from _rejoined(fragments, wholes, left, right)
 
 
-def _extent(pieces: list[_Piece]) -> tuple[float, float]:
-    return min(piece.line.left for piece in pieces), max(piece.line.right for piece in pieces)
+def _extent(fragments: list[_Fragment]) -> tuple[float, float]:
+    return min(fragment.line.left for fragment in fragments), max(
+        fragment.line.right for fragment in fragments
+    )
 
 
-def _rejoined(pieces: list[_Piece], wholes: list[Line], left: float, right: float) -> list[Line]:
+def _rejoined(fragments: list[_Fragment], wholes: list[Line], left: float, right: float) -> list[Line]:
     lines = []
-    for whole, group in groupby(pieces, lambda piece: piece.whole):
+    for whole, group in groupby(fragments, lambda fragment: fragment.whole):
         parts = list(group)
         end = parts[-1].start + len(parts[-1].line.characters)
         lines.append(
@@ -85,43 +89,47 @@ def _rejoined(pieces: list[_Piece], wholes: list[Line], left: float, right: floa
     return lines
 
 
-def _first_block(pieces: list[_Piece]) -> tuple[list[_Piece], list[_Piece]] | None:
+def _first_block(fragments: list[_Fragment]) -> tuple[list[_Fragment], list[_Fragment]] | None:
     """The highest stretch of columns: its first column, and whatever stands to the right of that."""
-    if len(pieces) < 3:
+    if len(fragments) < 3:
         return None
-    height = median(piece.line.height for piece in pieces)
-    least = _extent(pieces)[0] + _NARROWEST_COLUMN * height
-    starts = Counter(round(piece.line.left) for piece in pieces if piece.line.left > least)
-    rows = _rows(pieces)
+    height = median(fragment.line.height for fragment in fragments)
+    least = _extent(fragments)[0] + _NARROWEST_COLUMN * height
+    starts = Counter(round(fragment.line.left) for fragment in fragments if fragment.line.left > least)
+    rows = _rows(fragments)
     blocks = []
     for start, _ in starts.most_common(8):
         gutter = start - GUTTER * height / 2
         for stretch in _stretches(rows, gutter, height):
-            first = [piece for piece in pieces if piece in stretch and piece.line.left < gutter]
-            second = [piece for piece in pieces if piece in stretch and piece.line.left >= gutter]
+            first = [
+                fragment for fragment in fragments if fragment in stretch and fragment.line.left < gutter
+            ]
+            second = [
+                fragment for fragment in fragments if fragment in stretch and fragment.line.left >= gutter
+            ]
             if _are_columns(first, second, height):
-                top = max(piece.line.middle for piece in stretch)
+                top = max(fragment.line.middle for fragment in stretch)
                 blocks.append(((-round(top / height), -len(stretch), start), (first, second)))
     return min(blocks, key=lambda block: block[0])[1] if blocks else None
 
 
-def _rows(pieces: list[_Piece]) -> list[list[_Piece]]:
-    rows: list[list[_Piece]] = []
-    for piece in sorted(pieces, key=lambda piece: -piece.line.middle):
-        if rows and rows[-1][0].line.middle - piece.line.middle < 0.7 * piece.line.height:
-            rows[-1].append(piece)
+def _rows(fragments: list[_Fragment]) -> list[list[_Fragment]]:
+    rows: list[list[_Fragment]] = []
+    for fragment in sorted(fragments, key=lambda fragment: -fragment.line.middle):
+        if rows and rows[-1][0].line.middle - fragment.line.middle < 0.7 * fragment.line.height:
+            rows[-1].append(fragment)
         else:
-            rows.append([piece])
+            rows.append([fragment])
     return rows
 
 
-def _stretches(rows: list[list[_Piece]], gutter: float, height: float) -> Iterator[set[_Piece]]:
+def _stretches(rows: list[list[_Fragment]], gutter: float, height: float) -> Iterator[set[_Fragment]]:
     """Runs of rows that leave the gutter free, each from a row with text on both sides of it."""
-    stretch: set[_Piece] = set()
+    stretch: set[_Fragment] = set()
     above = 0.0
     for row in rows:
-        crosses = any(piece.line.left < gutter < piece.line.right for piece in row)
-        has_both = len({piece.line.left < gutter for piece in row}) == 2
+        crosses = any(fragment.line.left < gutter < fragment.line.right for fragment in row)
+        has_both = len({fragment.line.left < gutter for fragment in row}) == 2
         if stretch and (crosses or (above - row[0].line.middle > _BREAK * height and not has_both)):
             yield stretch
             stretch = set()
@@ -138,7 +146,7 @@ def _is_prose(first: list[str], second: list[str]) -> bool:
     return any(map(_WORDS.search, first)) or any(map(_CHINESE_PAUSE.search, first + second))
 
 
-def _are_columns(first: list[_Piece], second: list[_Piece], height: float) -> bool:
+def _are_columns(first: list[_Fragment], second: list[_Fragment], height: float) -> bool:
     """Whether both sides are running text, and not the cells of a table."""
     rows = [_extent(row) for row in _rows(first)]
     if len(rows) < 2:
@@ -151,9 +159,13 @@ def _are_columns(first: list[_Piece], second: list[_Piece], height: float) -> bo
     return (
         filled > (len(rows) - 1) / 2
         and all(
-            sum(len(piece.line.text) for piece in side if piece.line.width > _NARROWEST_COLUMN * height)
-            > 0.6 * sum(len(piece.line.text) for piece in side)
+            sum(
+                len(fragment.line.text)
+                for fragment in side
+                if fragment.line.width > _NARROWEST_COLUMN * height
+            )
+            > 0.6 * sum(len(fragment.line.text) for fragment in side)
             for side in (first, second)
         )
-        and _is_prose([piece.line.text for piece in first], [piece.line.text for piece in second])
+        and _is_prose([fragment.line.text for fragment in first], [fragment.line.text for fragment in second])
     )

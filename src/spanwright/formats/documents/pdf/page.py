@@ -12,7 +12,7 @@ import numpy as np
 import pypdfium2 as pdfium
 
 from spanwright.formats.documents.pdf.lines import SOFT_HYPHEN, Box, Character, Line, line_of
-from spanwright.formats.documents.pdf.picture import Drawn, Flags, Picture, drawn_on, inside
+from spanwright.formats.documents.pdf.picture import BoolArray, Drawn, Picture, drawn_on, inside
 
 raw = pdfium.raw
 
@@ -169,7 +169,7 @@ def _seen(
     for row in np.flatnonzero(picture.unpainted(boxes) & ~hidden):
         hidden[row] = _has_outline(glyphs[printed[row][0]].text, printed[row][2].font)
 
-    recognised: Flags = np.zeros(len(boxes), bool)
+    recognised: BoolArray = np.zeros(len(boxes), bool)
     # The text of OCR is invisible, or lies under the scan, and says what the scan shows.
     if picture.image_share > 0.2 and hidden.sum() > 0 and (~hidden).sum() < _LONG_STAMP:
         recognised = hidden & picture.on_writing(boxes) & ~picture.covered(boxes, layers, by_images=False)

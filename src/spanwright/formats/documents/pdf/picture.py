@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 raw = pdfium.raw
 Boxes = NDArray[np.float64]  # A row each: left, bottom, right, top.
-Flags = NDArray[np.bool_]
+BoolArray = NDArray[np.bool_]
 Pixels = NDArray[np.uint8]
 
 _WHITE, _BLACK, _CLEAR = (255, 255, 255, 255), (0, 0, 0, 255), (0, 0, 0, 0)
@@ -83,14 +83,14 @@ class Picture:
         corners = np.stack([*self._at(boxes[:, 0], boxes[:, 3]), *self._at(boxes[:, 2], boxes[:, 1])], axis=1)
         return (pixels[top : bottom + 1, left : right + 1] for top, left, bottom, right in corners.tolist())
 
-    def off_page(self, boxes: Boxes) -> Flags:
+    def off_page(self, boxes: Boxes) -> BoolArray:
         return ~inside(boxes, (self._left, self._bottom, self._right, self._top))
 
-    def on_black(self, boxes: Boxes) -> Flags:
+    def on_black(self, boxes: Boxes) -> BoolArray:
         is_dark = self._probed(self._background, boxes).max(axis=2) < _DARK
         return np.asarray(is_dark.sum(axis=1) >= _MOST_PROBES)
 
-    def blend_in(self, boxes: Boxes, colours: NDArray[np.int_]) -> Flags:
+    def blend_in(self, boxes: Boxes, colours: NDArray[np.int_]) -> BoolArray:
         """Which characters have the colour of what lies behind them. A colour is red, green, blue, alpha."""
         behind = self._probed(self._background, boxes)
         contrast = abs(behind - colours[:, None, :3]).max(axis=2) * colours[:, None, 3] / 255
@@ -98,7 +98,7 @@ class Picture:
         least = np.where(behind.max(axis=2) < _DARK, 2 * _SAME_COLOUR, _SAME_COLOUR)
         return np.asarray((contrast < least).sum(axis=1) >= _MOST_PROBES)
 
-    def covered(self, boxes: Boxes, layers: NDArray[np.int_], *, by_images: bool = True) -> Flags:
+    def covered(self, boxes: Boxes, layers: NDArray[np.int_], *, by_images: bool = True) -> BoolArray:
         """Which characters lie under something opaque. A layer is the index of a character's text object."""
         covers = [index for index in self._graphics if by_images or index not in self.images]
         lowest = np.full(len(boxes), -1)  # The first thing that is painted over each.
@@ -120,7 +120,7 @@ class Picture:
             hidden[lowest == layer] = is_opaque.sum(axis=1) >= _MOST_PROBES
         return hidden
 
-    def unpainted(self, boxes: Boxes) -> Flags:
+    def unpainted(self, boxes: Boxes) -> BoolArray:
         """Where the text leaves no ink: it is clipped, in a layer that is off, or its font is missing."""
         texts = set(range(len(self._drawn))).difference(self._graphics)
         ink = self._render(texts, _CLEAR, annotations=False)[..., 3]
@@ -128,7 +128,7 @@ class Picture:
         top, left = self._at(boxes[:, 0], boxes[:, 3])
         bottom, right = (each + 1 for each in self._at(boxes[:, 2], boxes[:, 1]))
 
-        def is_bare(left: NDArray[np.int_], right: NDArray[np.int_]) -> Flags:
+        def is_bare(left: NDArray[np.int_], right: NDArray[np.int_]) -> BoolArray:
             return np.asarray(
                 sums[bottom, right] - sums[top, right] - sums[bottom, left] + sums[top, left] <= 0
             )
@@ -137,7 +137,7 @@ class Picture:
         # At the end of such a passage, the next character's ink reaches into the box.
         return bare | (is_bare(left + 1, right - 1) & (np.roll(bare, 1) | np.roll(bare, -1)))
 
-    def on_writing(self, boxes: Boxes) -> Flags:
+    def on_writing(self, boxes: Boxes) -> BoolArray:
         """Which boxes lie on writing in a scan, and not on bare paper or a black bar."""
         grey = self._background.mean(axis=2)
         # OCR places a word well, and its characters only roughly.
@@ -149,7 +149,7 @@ class Picture:
         return np.asarray(has_ink & ~is_bar & in_image)
 
     @cached_property
-    def _in_images(self) -> Flags:
+    def _in_images(self) -> BoolArray:
         mask = np.zeros(self._background.shape[:2], bool)
         boxes = np.array([self._drawn[index].box for index in self.images]).reshape(-1, 4)
         for patch in self._patches(mask, boxes):
@@ -180,7 +180,7 @@ class Picture:
         return hashlib.sha256(largest.object.get_data()).digest()
 
 
-def inside(boxes: Boxes, area: tuple[float, ...]) -> Flags:
+def inside(boxes: Boxes, area: tuple[float, ...]) -> BoolArray:
     """Which boxes have their middle in an area."""
     x, y = (boxes[:, :2] + boxes[:, 2:]).T / 2
     return np.asarray((area[0] <= x) & (x <= area[2]) & (area[1] <= y) & (y <= area[3]))

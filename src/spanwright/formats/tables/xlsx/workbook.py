@@ -1,4 +1,4 @@
-"""Excel workbooks. Every sheet that has a text column is read."""
+"""Reads, edits and writes workbooks with openpyxl. Every sheet that has a text column is read."""
 
 import io
 import re
@@ -22,7 +22,7 @@ from spanwright.formats.passages import EscapedPassage, Output, Passage, Records
 from spanwright.formats.tables import headers, span_rows
 from spanwright.formats.tables.records import Row
 from spanwright.formats.tables.row_edit import RowEdit, as_text
-from spanwright.formats.tables.xlsx_styles import Styles, remove_unused
+from spanwright.formats.tables.xlsx.styles import Styles, remove_unused
 from spanwright.io.archives import open_zip
 from spanwright.io.files import InputFile
 from spanwright.io.limits import MAX_EDITED_CELLS, MAX_FILE_BYTES, too_large

@@ -1,4 +1,4 @@
-"""Parquet, a batch of rows at a time."""
+"""Reads, edits and writes Parquet, a batch of rows at a time."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
