@@ -6,6 +6,7 @@ import pytest
 import spacy
 from presidio_analyzer import AnalyzerEngine, RecognizerRegistry
 from presidio_analyzer.nlp_engine import NoOpNlpEngine
+from spacy.tokens import Doc, Span
 
 import spanwright
 from spanwright.integrations.presidio import SpanwrightRecognizer
@@ -53,6 +54,35 @@ def test_spacy_keeps_earlier_entities(model_folder, overwrite, winner):
     ruler.add_patterns([{"label": "PLACE", "pattern": "Oakmere"}, {"label": "ACT", "pattern": "spoke"}])
     (doc,) = nlp.pipe([TEXT])
     assert [entity.label_ for entity in doc.ents] == ["PERSON", winner, "ACT"]
+
+
+def test_a_spacy_pipeline_holds_its_model_as_bytes(model_folder):
+    restored = pipeline("no such folder").from_bytes(pipeline(model_folder).to_bytes())
+    assert entities(restored(TEXT)) == entities(pipeline(model_folder)(TEXT)) != []
+
+
+@pytest.mark.parametrize(
+    "annotation",
+    [
+        {},
+        {"sent_starts": [True, False, True, False]},
+        {"heads": [0, 0, 3, 3], "deps": ["ROOT", "punct", "nsubj", "ROOT"]},
+    ],
+    ids=["no sentences", "sentences", "parsed"],
+)
+def test_splitting_tokens_keeps_earlier_spans_and_sentences(model_folder, annotation):
+    def earlier(doc):
+        spans = [(span.text, span.label_, span.kb_id_, span.id_) for span in doc.spans["earlier"]]
+        sentences = doc.has_annotation("SENT_START") and [sentence.text for sentence in doc.sents]
+        return spans, doc.spans["earlier"].attrs, sentences, [token.dep_ for token in doc].count("ROOT")
+
+    nlp = pipeline(model_folder, "xx")
+    doc = Doc(nlp.vocab, ["原告王小明诉称", "，", "被告李大山未", "还款。"], [False] * 4, **annotation)
+    doc.spans["earlier"] = [Span(doc, 0, 1, "A"), Span(doc, 2, 4, "B", kb_id="Q1", span_id="b"), doc[3:3]]
+    doc.spans["earlier"].attrs["by"] = "a ruler"
+    before = earlier(doc)
+    assert [entity.text for entity in nlp(doc).ents] == ["王小明", "李大山"]
+    assert earlier(doc) == earlier(Doc(nlp.vocab).from_bytes(doc.to_bytes())) == before
 
 
 def test_presidio_analyses_with_the_recogniser(model_folder):

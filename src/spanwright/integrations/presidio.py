@@ -18,7 +18,14 @@ ENTITY_TYPES = {"PER": "PERSON", "ORG": "ORGANIZATION", "LOC": "LOCATION", "GPE"
 
 
 class SpanwrightRecognizer(EntityRecognizer):
-    """``language`` is the one that ``analyze`` is called with; ``entity_types`` renames labels."""
+    """Finds a model's entities for Presidio's analyser.
+
+    Args:
+        model: A model, its folder, or a shipped model's name.
+        language: The language that ``analyze`` is called with.
+        entity_types: Presidio's entity type for a label, where it differs from ``ENTITY_TYPES``.
+        threshold: Keep the spans that score above it, in place of the model's own threshold.
+    """
 
     def __init__(
         self,
@@ -35,7 +42,7 @@ class SpanwrightRecognizer(EntityRecognizer):
         super().__init__(sorted(set(self._types.values())), supported_language=language)
 
     def load(self) -> None:
-        """Presidio calls this; the model is loaded already."""
+        """Do nothing: the model is loaded already."""
 
     def analyze(
         self, text: str, entities: list[str], nlp_artifacts: NlpArtifacts | None = None

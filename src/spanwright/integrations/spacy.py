@@ -4,9 +4,12 @@ spaCy imports this module through an entry point whenever it makes a pipeline, s
 """
 
 from collections.abc import Iterable
+from itertools import accumulate, pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
 
+import msgspec
 from spacy.language import Language
 from spacy.tokens import Doc, Span, SpanGroup
 from spacy.util import filter_spans
@@ -28,7 +31,7 @@ class Component:
 
     @property
     def model(self) -> "Model":
-        """Loaded on first use: a saved pipeline brings its own copy, and the first folder may be gone."""
+        """The model, loaded on first use: a saved pipeline has its own copy, and the folder may be gone."""
         from spanwright.model.folder import load
 
         if self._model is None:
@@ -37,7 +40,7 @@ class Component:
 
     @property
     def labels(self) -> tuple[str, ...]:
-        """spaCy asks for these before it has restored a saved model, so asking loads nothing."""
+        """The model's labels, or none until it is loaded: spaCy asks before it restores a saved model."""
         return self._model.labels if self._model else ()
 
     def __call__(self, doc: Doc) -> Doc:
@@ -64,18 +67,57 @@ class Component:
         self._model = load(path)
         return self
 
+    def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
+        with TemporaryDirectory() as folder:
+            self.to_disk(model := Path(folder, "model"))
+            return msgspec.msgpack.encode({file.name: file.read_bytes() for file in sorted(model.iterdir())})
+
+    def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> "Component":
+        with TemporaryDirectory() as folder:
+            for name, content in msgspec.msgpack.decode(data, type=dict[str, bytes]).items():
+                Path(folder, Path(name).name).write_bytes(content)
+            return self.from_disk(folder)
+
 
 def _split_tokens(doc: Doc, edges: set[int]) -> None:
-    """Cut the tokens that an entity starts or ends in, so that its offsets stay exact."""
+    """Cut the tokens that an entity starts or ends in, and keep what earlier components have set."""
+    cuts = {
+        token.i: inside
+        for token in doc
+        if (inside := [cut for cut in range(1, len(token)) if token.idx + cut in edges])
+    }
+    if not cuts:
+        return
+    groups = [
+        (group, [(span.start, span.end, span.label, span.kb_id, span.id) for span in group])
+        for group in doc.spans.values()
+    ]
+    is_parsed, has_sentences = doc.has_annotation("DEP"), doc.has_annotation("SENT_START")
+    # The number that each token, and the end, will have afterwards.
+    moved = [0, *accumulate(1 + len(cuts.get(token.i, ())) for token in doc)]
     with doc.retokenize() as retokenizer:
-        for token in doc:
-            if cuts := [cut for cut in range(1, len(token)) if token.idx + cut in edges]:
-                pieces = [token.text[a:b] for a, b in zip([0, *cuts], [*cuts, len(token)], strict=True)]
-                head = (token, 0) if token.head == token else token.head
-                retokenizer.split(token, pieces, [head] + [(token, 0)] * len(cuts))
+        for index, inside in cuts.items():
+            token = doc[index]
+            texts = [token.text[a:b] for a, b in pairwise([0, *inside, len(token)])]
+            heads: list[Any] = [(token, 0 if is_parsed else n) for n in range(len(texts))]
+            if token.head != token:
+                heads[0] = token.head
+            retokenizer.split(token, texts, heads)
+    # Every part has inherited its token's relation and start of a sentence.
+    for index in cuts:
+        for part in doc[moved[index] + 1 : moved[index + 1]]:
+            if is_parsed:
+                part.dep_ = "dep"
+            else:
+                part.is_sent_start = False if has_sentences else None
+    # A group holds the numbers of tokens, and a split does not update them.
+    for group, spans in groups:
+        for place, (start, end, label, kb_id, span_id) in enumerate(spans):
+            group[place] = Span(doc, moved[start], moved[end], label, kb_id=kb_id, span_id=span_id)
 
 
 def _beside(first: list[Span], second: list[Span]) -> list[Span]:
+    """Return the spans of ``second`` that overlap none of ``first``."""
     taken = {token.i for span in first for token in span}
     return filter_spans([span for span in second if taken.isdisjoint(range(span.start, span.end))])
 
