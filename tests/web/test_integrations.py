@@ -95,3 +95,8 @@ def test_presidio_analyses_with_the_recogniser(model_folder):
         results = analyzer.analyze(TEXT, "zh", entities=[entity])
         found = sorted((each.start, each.end, each.entity_type, each.score) for each in results)
         assert found == [(span.start, span.end, entity, span.score) for span in expected] != []
+
+
+def test_presidio_refuses_a_text_that_the_model_cannot_read():
+    with pytest.raises(spanwright.InputError):
+        SpanwrightRecognizer("zh-judgments", "zh").analyze("Истец Иван Петров подал иск в суд. " * 20, [])

@@ -3,15 +3,14 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from spanwright.errors import UsageError, missing_extra
+from spanwright.errors import require_extra
 from spanwright.model.folder import load
 from spanwright.model.recogniser import Model
 
-try:
-    from presidio_analyzer import AnalysisExplanation, EntityRecognizer, RecognizerResult
-    from presidio_analyzer.nlp_engine import NlpArtifacts
-except ModuleNotFoundError:
-    raise UsageError(missing_extra("The recogniser", "presidio")) from None
+require_extra("presidio", "The recogniser", "presidio_analyzer")
+
+from presidio_analyzer import AnalysisExplanation, EntityRecognizer, RecognizerResult  # noqa: E402
+from presidio_analyzer.nlp_engine import NlpArtifacts  # noqa: E402
 
 # Presidio's own names for the common labels. Any other label keeps its name.
 ENTITY_TYPES = {"PER": "PERSON", "ORG": "ORGANIZATION", "LOC": "LOCATION", "GPE": "LOCATION"}
@@ -47,6 +46,8 @@ class SpanwrightRecognizer(EntityRecognizer):
     def analyze(
         self, text: str, entities: list[str], nlp_artifacts: NlpArtifacts | None = None
     ) -> list[RecognizerResult]:
+        """Find the entities. A text that the model cannot read raises, so that it is not taken as clean."""
+        self._model.check_readable(text)
         results = []
         for span in self._model(text, threshold=self._threshold).spans:
             if not entities or self._types[span.label] in entities:

@@ -6,10 +6,8 @@ spaCy imports this module through an entry point whenever it makes a pipeline, s
 from collections.abc import Iterable
 from itertools import accumulate, pairwise
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
-import msgspec
 from spacy.language import Language
 from spacy.tokens import Doc, Span, SpanGroup
 from spacy.util import filter_spans
@@ -32,10 +30,8 @@ class Component:
     @property
     def model(self) -> "Model":
         """The model, loaded on first use: a saved pipeline has its own copy, and the folder may be gone."""
-        from spanwright.model.folder import load
-
         if self._model is None:
-            self._model = load(self._name)
+            self._model = _load(self._name)
         return self._model
 
     @property
@@ -62,21 +58,21 @@ class Component:
         self.model.save(path)
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> "Component":
-        from spanwright.model.folder import load
-
-        self._model = load(path)
+        self._model = _load(path)
         return self
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
-        with TemporaryDirectory() as folder:
-            self.to_disk(model := Path(folder, "model"))
-            return msgspec.msgpack.encode({file.name: file.read_bytes() for file in sorted(model.iterdir())})
+        return self.model.to_bytes()
 
     def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> "Component":
-        with TemporaryDirectory() as folder:
-            for name, content in msgspec.msgpack.decode(data, type=dict[str, bytes]).items():
-                Path(folder, Path(name).name).write_bytes(content)
-            return self.from_disk(folder)
+        self._model = _load(data)
+        return self
+
+
+def _load(model: str | Path | bytes) -> "Model":
+    from spanwright.model.folder import load
+
+    return load(model)
 
 
 def _split_tokens(doc: Doc, edges: set[int]) -> None:
