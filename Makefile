@@ -11,8 +11,9 @@ demo: .venv/base
 	XDG_STATE_HOME=$(CURDIR)/build $(BIN)/spanwright redact zh-judgments examples/judgment.txt -o build/demo-public
 	cat build/demo-public/judgment.txt
 
+# tests/conftest.py makes the groups. Each process gets one core's worth of threads.
 test: .venv/dev
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup --no-loadscope-reorder
 
 lint: .venv/dev
 	$(BIN)/ruff check
