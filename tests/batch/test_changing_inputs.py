@@ -25,7 +25,7 @@ def write(numbers):
 def rewriting_once(numbers):
     """An observer that rewrites the input in place, with the same size, after the first piece of work."""
     waiting = [numbers]
-    return lambda step: waiting and write(waiting.pop())
+    return lambda event: waiting and write(waiting.pop())
 
 
 def ids(*files):
@@ -46,7 +46,7 @@ def test_the_run_stops_and_the_next_one_is_right(jobs):
     assert output.read_text() == "earlier"
     write(numbers)
     with pytest.warns(match="input has changed"):
-        tag_files(*arguments, lambda step: None)
+        tag_files(*arguments, lambda event: None)
     assert ids(output) == numbers
 
 
@@ -61,9 +61,8 @@ def test_shards_of_a_changed_input_are_discarded(monkeypatch):
             else:
                 yield shard.number, cluster.survey(shard)
 
-    monkeypatch.setattr(cluster, "_connected", lambda address, workers: nullcontext(MagicMock()))
+    monkeypatch.setattr(cluster, "connected", lambda address, workers: nullcontext(MagicMock()))
     monkeypatch.setattr(cluster, "_mapped", mapped)
-    monkeypatch.setattr(cluster, "find_spec", lambda name: True)
     numbers, output = list(range(1000, 1400)), Path("shards")
     write(numbers)
     arguments = ("local", BatchTagger("zh-judgments"), [CASES], ReadOptions(), Target(output, "jsonl"), 1)
@@ -71,5 +70,5 @@ def test_shards_of_a_changed_input_are_discarded(monkeypatch):
         cluster.tag_on_ray(*arguments, rewriting_once(numbers[::-1]))
     assert not list(output.glob("part-*"))
     write(numbers)
-    cluster.tag_on_ray(*arguments, lambda step: None)
+    cluster.tag_on_ray(*arguments, lambda event: None)
     assert ids(*sorted(output.glob("part-*"))) == numbers

@@ -235,7 +235,7 @@ def test_closed_streams_and_a_broken_pipe(forked, cases):
 
 
 def test_progress_tells_the_rate_and_how_much_is_left(cli, cases, monkeypatch):
-    monkeypatch.setattr("spanwright.cli.meter._SECONDS_IN_A_LOG", 0)
+    monkeypatch.setattr("spanwright.cli.display._SECONDS_IN_A_LOG", 0)
     err = cli("tag", "zh-judgments", cases(), "-o", "out.jsonl").err
     done = [int(each) for each in re.findall(r"documents, [\d,]+ characters a second, (\d+)% done", err)]
     assert len(done) > 3

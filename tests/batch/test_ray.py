@@ -25,19 +25,21 @@ from spanwright.batch import tagger as tagger_module
 
 TWO_NODES = """
 import sys
-from spanwright.batch.cluster import on_this_machine_alone
+from spanwright.batch.ray_session import on_this_machine_alone
 
 with on_this_machine_alone():
     from ray.cluster_utils import Cluster
 
     cluster = Cluster()
     for _ in range(2):
-        cluster.add_node(num_cpus=1, resources={"TPU": 0}, include_dashboard=False)
+        cluster.add_node(num_cpus=1, resources={"TPU": 0}, include_dashboard=False, wait=False)
+    cluster.wait_for_nodes(timeout=float(sys.argv[1]))
 print(cluster.address, flush=True)
 sys.stdin.read()
 cluster.shutdown()
 """
 TAG = ("tag", "zh-judgments", "cases.jsonl")
+PATIENCE = 400  # Seconds. It only ends a test that hangs.
 
 
 @pytest.fixture
@@ -45,20 +47,27 @@ def environment():
     # A short path, since Ray keeps sockets there.
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
         own = {"HOME": home, "RAY_TMPDIR": home, "RAY_USAGE_STATS_ENABLED": "0"}
+        # Other programs' use of memory must not make Ray kill its workers.
+        own["RAY_memory_monitor_refresh_ms"] = "0"
         yield os.environ | own | {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
 
 
 @pytest.fixture
 def two_nodes(environment):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen([sys.executable, "-c", TWO_NODES], env=environment, **pipes) as nodes:
+    with subprocess.Popen(
+        [sys.executable, "-c", TWO_NODES, str(PATIENCE)], env=environment, **pipes
+    ) as nodes:
         address = next(line for line in nodes.stdout if line.startswith("127.0.0.1:"))
         yield address.strip(), psutil.Process(nodes.pid)
 
 
-def started(environment, *arguments):
-    command = [sys.executable, "-m", "spanwright", *TAG, *arguments]
-    return subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True)
+def started(environment, *arguments, under_uv=False):
+    command, shell = [sys.executable, "-m", "spanwright", *TAG, *arguments], None
+    if under_uv:  # Ray knows uv by the command line of a parent. Here a shell has that command line.
+        Path("run").write_text('"$@"; exit $?')
+        command, shell = ["uv", "run", *command], "/bin/sh"
+    return subprocess.Popen(command, executable=shell, env=environment, stderr=subprocess.PIPE, text=True)
 
 
 def joined(folder):
@@ -84,35 +93,57 @@ def assert_on_loopback(root):
     assert all(ip_address(each).is_loopback for each in addresses), addresses
 
 
+def test_the_private_method_of_ray_is_replaced_only_for_the_start(environment):
+    script = """
+import inspect
+from ray._private.node import Node
+from spanwright.batch.ray_session import on_this_machine_alone
+
+assert "self.start_api_server(" in inspect.getsource(Node.start_head_processes)
+original = Node.start_api_server
+with on_this_machine_alone():
+    assert Node.start_api_server is not original
+assert Node.start_api_server is original
+"""
+    subprocess.run([sys.executable, "-c", script], env=environment, check=True)
+
+
 def test_two_nodes_finish_though_a_worker_is_killed(cli, cases, environment, two_nodes):
     address, nodes = two_nodes
     cases(6000)
     expected = cli(*TAG).out.encode()
-    raylets, killed, deadline = set(), None, time.monotonic() + 240
+    by_node, killed, deadline = {}, None, time.monotonic() + PATIENCE
     with started(environment, "-o", "out", "--ray", address, "--jobs", "2") as run:
-        while run.poll() is None and time.monotonic() < deadline:
+        # The first writer is held until the other node writes too, however late that one starts.
+        while len(by_node) < 2 and run.poll() is None and time.monotonic() < deadline:
             for worker in writers(nodes):
-                raylets.add(worker.ppid())
+                by_node[worker.ppid()] = worker
                 if not killed:
-                    (killed := worker).kill()
-                    assert_on_loopback(nodes)
-            time.sleep(0.05 if len(raylets) < 2 else 1)
-        run.kill()
-        err = run.stderr.read()
-    assert (run.returncode, killed is not None, len(raylets)) == (1, True, 2), err
+                    (killed := worker).suspend()
+            time.sleep(0.05)
+        try:
+            if killed:
+                killed.kill()
+            assert_on_loopback(nodes)
+            err = run.communicate(timeout=PATIENCE)[1]
+        finally:
+            run.kill()
+    assert (run.returncode, len(by_node)) == (1, 2), err
     assert (err.count("Error: cases.jsonl, line 7"), "Tagged 5,999 documents" in err) == (1, True)
     assert len(list(Path("out").glob("part-*.jsonl"))) > 4
     assert joined("out") == expected
 
 
-def test_a_local_ray_and_an_output_that_is_one_file(cli, cases, environment):
+def test_a_local_ray_uploads_nothing_under_uv_and_joins_its_shards(cli, cases, environment):
     cases(1000)
     del environment["RAY_USAGE_STATS_ENABLED"], environment["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"]
-    with started(environment, "-o", "out.jsonl", "--ray", "local", "--jobs", "1") as run:
+    with started(environment, "-o", "out.jsonl", "--ray", "local", "--jobs", "1", under_uv=True) as run:
         while run.poll() is None and not list(Path().glob(".*.shards/.spanwright/run-*")):
             time.sleep(0.05)
         assert_on_loopback(psutil.Process(run.pid))
         err = run.stderr.read()
+    assert list(Path(environment["HOME"]).rglob("raylet.out"))
+    assert not list(Path(environment["HOME"]).rglob("_ray_pkg_*"))
     assert Path("out.jsonl").read_text("utf-8") == cli(*TAG).out
     assert (run.returncode, err.count("Error"), "Tagged 999 documents" in err) == (1, 1, True)
     assert not list(Path().glob(".*"))
@@ -128,7 +159,7 @@ def without_ray(cli, monkeypatch):
         return ((row["number"], json.loads(row["result"])) for row in rows)
 
     monkeypatch.setattr(cluster, "_mapped", mapped)
-    monkeypatch.setattr(cluster, "_connected", lambda *_: nullcontext(MagicMock()))
+    monkeypatch.setattr(cluster, "connected", lambda *_: nullcontext(MagicMock()))
     monkeypatch.setattr(shards, "_LEAST_BYTES", 3000)
     return lambda *more: cli(*TAG, "-o", "out", "--ray", "local", *more)
 

@@ -8,7 +8,7 @@ Stamp = tuple[int, int, int, int] | None
 
 
 class InputChangedError(SpanwrightError):
-    """Ends the run, since records of the file have been passed on already and cannot be taken back."""
+    """An input changed while it was read. The run ends, since its records cannot be taken back."""
 
     def __init__(self, name: str) -> None:
         super().__init__(
@@ -18,7 +18,7 @@ class InputChangedError(SpanwrightError):
 
 
 def stamp_of(path: Path | None) -> Stamp:
-    """What any writing to a file changes. None for a pipe, or a file that is not there."""
+    """Return the values that any write to a file changes, or None for a pipe or a missing file."""
     try:
         status = path.stat() if path else None
     except OSError:
@@ -27,5 +27,5 @@ def stamp_of(path: Path | None) -> Stamp:
 
 
 def has_changed(path: Path | None, before: Stamp) -> bool:
-    """A file that has gone was either read whole or is named as missing."""
+    """Whether the file was written to. One that has gone was either read whole or is named as missing."""
     return stamp_of(path) not in (before, None)

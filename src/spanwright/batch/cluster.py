@@ -1,19 +1,13 @@
 """``tag --ray``. Ray Data hands out the shards and retries them. The driver sees no document."""
 
 import json
-import logging
-import os
 import shutil
-import socket
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from importlib.util import find_spec
 from itertools import chain
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
-from urllib.parse import urlsplit
 from uuid import uuid4
 
 import msgspec
@@ -21,12 +15,21 @@ import msgspec
 from spanwright.batch.changes import InputChangedError, Stamp, has_changed, stamp_of
 from spanwright.batch.journal import guard_work, locked, warn
 from spanwright.batch.keys import key_of
+from spanwright.batch.ray_session import LOCAL, connected
 from spanwright.batch.results import BatchResult, NothingDone, Observer, ProgressEvent
-from spanwright.batch.shards import RECEIPTS, Shard, ShardFolder, plan, settle, survey, unreadable
+from spanwright.batch.shards import (
+    RECEIPTS,
+    Shard,
+    ShardFolder,
+    settle,
+    split_into_shards,
+    survey,
+    unreadable,
+)
 from spanwright.batch.tagger import BatchTagger
 from spanwright.batch.tagging import Encoding, Tagging, deliver
 from spanwright.batch.work import absent
-from spanwright.errors import InputError, SpanwrightError, UsageError, missing_extra
+from spanwright.errors import InputError, SpanwrightError, UsageError, require_extra
 from spanwright.formats.catalog import FORMATS, by_suffix
 from spanwright.formats.options import ReadOptions, Tally
 from spanwright.formats.reader import find_files
@@ -36,9 +39,6 @@ from spanwright.io.files import InputFile
 from spanwright.io.paths import STDIN, Inputs, as_paths
 from spanwright.io.pool import cores
 
-LOCAL = "local"
-_OBJECT_STORE_BYTES = 100_000_000  # No document passes through it.
-_QUIET = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_DATA_LOG_LEVEL": "CRITICAL", "RAY_BACKEND_LOG_LEVEL": "fatal"}
 Row = dict[str, Any]
 
 
@@ -51,9 +51,8 @@ def tag_on_ray(
     workers: int | None,
     observe: Observer,
 ) -> None:
-    """The output is a folder of shards. If it is named as a file, they are joined at the end."""
-    if not (find_spec("ray") and find_spec("pandas")):
-        raise UsageError(missing_extra("--ray", "ray"))
+    """Tag the inputs on a cluster, into a folder of shards. If the output is a file, join them into it."""
+    require_extra("ray", "--ray", "ray", "pandas")
     if target.path is None:
         raise UsageError("With --ray the workers write the output. Name a folder for it with -o.")
     if address == LOCAL:
@@ -64,8 +63,8 @@ def tag_on_ray(
     try:
         files = _files(inputs, options, observe)
         stamps = {file.name: stamp_of(file.path) for file in files}
-        shards = plan(files, options)
-        with _connected(address, workers) as ray:
+        shards = split_into_shards(files, options)
+        with connected(address, workers) as ray:
             folder.receipts.mkdir(parents=True, exist_ok=True)
             with locked(folder.receipts, output):
                 surveys = dict(_mapped(ray, shards, _survey))
@@ -74,9 +73,9 @@ def tag_on_ray(
                 shards = list(settle(shards, surveys, key_of(tagger.key, encoding, folder.format)))
                 total = BatchResult()
                 with _unchanged(stamps, shards, folder):
-                    for step in _steps(ray, shards, folder, Tagging(tagger, encoding), workers):
-                        observe(step)
-                        total.add(step.outcome)
+                    for event in _tag_shards(ray, shards, folder, Tagging(tagger, encoding), workers):
+                        observe(event)
+                        total.add(event.result)
                 _finish(folder, len(shards), total, target)
     except BrokenPipeError:
         raise
@@ -111,7 +110,7 @@ def _shard_folder(output: Path, format: str) -> ShardFolder:
 
 
 def _files(inputs: Inputs, options: ReadOptions, observe: Observer) -> list[InputFile]:
-    """The files that exist. The others are named at once, so that a slip costs no earlier output."""
+    """List the files that exist, and name the others at once, so that a slip costs no earlier output."""
 
     def failed(error: Exception) -> None:
         observe(ProgressEvent(BatchResult(errors=[str(error)]), 0, is_reused=False))
@@ -129,15 +128,15 @@ def _files(inputs: Inputs, options: ReadOptions, observe: Observer) -> list[Inpu
     return files
 
 
-def _steps(
+def _tag_shards(
     ray: Any, shards: list[Shard], folder: ShardFolder, work: Tagging, workers: int | None
 ) -> Iterator[ProgressEvent]:
     (folder.receipts / "finished").unlink(missing_ok=True)
     done, removed = folder.keep_only(shards)
     if removed:
         warn(f"The model, the options or the input have changed. Earlier shards removed: {removed:,}.")
-    for number, outcome in sorted(done.items()):
-        yield ProgressEvent(outcome, shards[number].size, is_reused=True)
+    for number, result in sorted(done.items()):
+        yield ProgressEvent(result, shards[number].size, is_reused=True)
     folder.clear_scratch()
     if not (missing := [shard for shard in shards if shard.number not in done]):
         return
@@ -147,13 +146,13 @@ def _steps(
     free = int(ray.available_resources().get("CPU", 0))
     pool = ray.data.ActorPoolStrategy(min_size=1, initial_size=min(workers or free or 1, most), max_size=most)
     abandoned = []
-    for number, result in _mapped(ray, missing, _Worker, compute=pool, fn_constructor_args=(folder, work)):
-        if isinstance(result, str):
-            raise UsageError(result)
-        if result is None:
+    for number, reply in _mapped(ray, missing, _Worker, compute=pool, fn_constructor_args=(folder, work)):
+        if isinstance(reply, str):
+            raise UsageError(reply)
+        if reply is None:
             abandoned.append(shards[number].describe())
         else:
-            yield ProgressEvent(BatchResult(**result), shards[number].size, is_reused=False)
+            yield ProgressEvent(BatchResult(**reply), shards[number].size, is_reused=False)
     if abandoned:
         raise SpanwrightError(
             f"Worker after worker died on {'; '.join(abandoned)}. The other shards are done. "
@@ -183,7 +182,7 @@ def _whole_lines(path: Path) -> Iterator[bytes]:
 def _mapped(
     ray: Any, shards: list[Shard], function: Callable[..., Any], **options: Any
 ) -> Iterator[tuple[int, Any]]:
-    """Each shard's number and what a worker makes of it, as they finish. Both ways they travel as JSON."""
+    """Run ``function`` on the cluster, and yield each shard's number and reply. Both travel as JSON."""
     rows = [{"shard": json.dumps(msgspec.to_builtins(shard))} for shard in shards]
     dataset = ray.data.from_items(rows, override_num_blocks=len(rows)).map(function, num_cpus=1, **options)
     try:
@@ -214,59 +213,8 @@ class _Worker:
     def __call__(self, row: Row) -> Row:
         shard = _shard_in(row)
         try:
-            outcome = self._folder.write(shard, self._work)
-            result: object = outcome.notes() if outcome else None
+            result = self._folder.write(shard, self._work)
+            reply: object = result.notes() if result else None
         except UsageError as error:  # Raised here, it would reach the user inside a traceback.
-            result = str(error)
-        return {"number": shard.number, "result": json.dumps(result)}
-
-
-@contextmanager
-def on_this_machine_alone() -> Iterator[None]:
-    """For starting a Ray that listens on loopback, and calls nobody. Ray must not have been imported yet."""
-    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
-    # Despite its name this holds on Linux too. Without it Ray finds its address by the route to 8.8.8.8.
-    os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
-    # Even with reporting and the dashboard off, this process asks the clouds' metadata addresses where it
-    # runs. Ray has no setting for that, and nothing here needs the process.
-    with patch("ray._private.node.Node.start_api_server"):
-        yield
-
-
-@contextmanager
-def _connected(address: str, workers: int | None) -> Iterator[Any]:
-    for name, value in _QUIET.items():
-        os.environ.setdefault(name, value)
-    quiet = {"logging_level": logging.ERROR, "log_to_driver": False}
-    with on_this_machine_alone() if address == LOCAL else _reachable(address):
-        import ray
-        import ray.data
-
-        # With no accelerator counted, none is looked up: a TPU would be, at Google's metadata address.
-        own = {"num_cpus": workers, "num_gpus": 0, "resources": {"TPU": 0}}
-        own |= {"include_dashboard": False, "object_store_memory": _OBJECT_STORE_BYTES}
-        try:
-            ray.init(address, **quiet, **(own if address == LOCAL else {}))
-        except (ConnectionError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
-            raise UsageError(f"--ray {address}: {error}") from None
-    context = ray.data.DataContext.get_current()
-    context.enable_progress_bars = context.print_on_execution_start = False
-    try:
-        yield ray
-    finally:
-        ray.shutdown()
-
-
-@contextmanager
-def _reachable(address: str) -> Iterator[None]:
-    """Ray would try a mistyped address for many minutes."""
-    if address != "auto":
-        advice = "Give local, auto, or the HOST:PORT that `ray start --head` printed."
-        try:
-            place = urlsplit(f"//{address}")
-            if "/" in address or not (place.hostname and place.port):
-                raise ValueError("it is not an address")
-            socket.create_connection((place.hostname, place.port), timeout=10).close()
-        except (OSError, ValueError) as error:
-            raise UsageError(f"--ray {address}: no Ray is there ({error}). {advice}") from None
-    yield
+            reply = str(error)
+        return {"number": shard.number, "result": json.dumps(reply)}

@@ -1,7 +1,7 @@
 """The work that a run has done so far, kept in a private folder until its output is whole.
 
-``data`` has the outcomes' bytes one after another. ``log`` has the key of the settings, and then a line for
-each piece with its key, checksum and notes. Both only grow, and whatever a crash tore is found and cut off.
+``data`` has the results' bytes one after another. ``log`` has the key of the settings, and then a line for
+each batch with its key, checksum and notes. Both only grow, and whatever a crash tore is found and cut off.
 """
 
 import json
@@ -43,12 +43,12 @@ class Journal:
         self.cut()
 
     def recall(self, key: str) -> BatchResult | None:
-        """The next outcome, if it is that of this piece and is whole."""
+        """Read the next stored result, if it is that of the batch with this key and is whole."""
         places = self._log.tell(), self._data.tell()
         line = self._log.readline()
         is_whole, is_same = line.endswith(b"\n"), line.startswith(f'["{key}"'.encode())
-        if is_whole and is_same and (outcome := self._verified(line)):
-            return outcome
+        if is_whole and is_same and (result := self._verified(line)):
+            return result
         if is_whole and not is_same:
             warn("The input has changed since the unfinished run, and is done again from the change on.")
         self._log.seek(places[0])
@@ -58,30 +58,30 @@ class Journal:
     def _verified(self, line: bytes) -> BatchResult | None:
         try:
             _, length, checksum, notes = json.loads(line)
-            outcome = BatchResult(self._data.read(length), **notes)
-            has_files = all(digest_of(self.folder / name) == each for name, each in outcome.files.items())
+            result = BatchResult(self._data.read(length), **notes)
+            has_files = all(digest_of(self.folder / name) == each for name, each in result.files.items())
         except (ValueError, FileNotFoundError):
             return None
-        return outcome if has_files and zlib.crc32(outcome.data) == checksum else None
+        return result if has_files and zlib.crc32(result.data) == checksum else None
 
     def cut(self) -> None:
         """Forget what has not been recalled."""
         self._log.truncate(self._log.tell())
         self._data.truncate(self._data.tell())
 
-    def record(self, key: str, outcome: BatchResult) -> None:
-        entry = [key, len(outcome.data), zlib.crc32(outcome.data), outcome.notes()]
+    def record(self, key: str, result: BatchResult) -> None:
+        entry = [key, len(result.data), zlib.crc32(result.data), result.notes()]
         try:
-            self._data.write(outcome.data)
+            self._data.write(result.data)
             self._data.flush()
             self._log.write(json.dumps(entry).encode() + b"\n")
             self._log.flush()
         except OSError as error:
             raise not_writable(self.folder, error) from None
-        self.is_worth_keeping |= bool(outcome.documents)
+        self.is_worth_keeping |= bool(result.documents)
 
     def lines(self) -> Iterator[bytes]:
-        """The data again, a line at a time."""
+        """Read the data again, a line at a time."""
         with self.data_path.open("rb") as data:
             yield from data
 
@@ -96,7 +96,7 @@ class Journal:
 
 @contextmanager
 def open_journal(folder: Path, settings: str, output: Path, absent: Sequence[str] = ()) -> Iterator[Journal]:
-    """The folder goes when the block ends well, and stays if it fails with work to keep."""
+    """Open and lock a journal. Its folder is deleted, unless the block fails with work worth keeping."""
     journal, is_finished = None, False
     try:
         folder.mkdir(0o700, parents=True, exist_ok=True)
@@ -120,7 +120,7 @@ def open_journal(folder: Path, settings: str, output: Path, absent: Sequence[str
 
 
 def guard_work(folder: Path, absent: Sequence[str], *, has_work: bool) -> None:
-    """A mistyped path, or a disk that is not mounted yet, must not cost the work of hours."""
+    """Refuse to go on if an input has gone, so that an unmounted disk does not cost the earlier work."""
     path = folder / "absent"  # Inputs that were never there do not hold a run up.
     before = path.read_text().splitlines() if path.exists() else []
     if has_work and (gone := [name for name in absent if ascii(name) not in before]):
@@ -152,24 +152,24 @@ def warn(message: str) -> None:
 
 def outcomes(
     work: Work[BatchResult],
-    pieces: Iterable[WorkBatch],
+    batches: Iterable[WorkBatch],
     jobs: int,
     journal: Journal | None,
     observe: Observer,
 ) -> Generator[BatchResult, None, None]:
-    """The outcome of every piece: from the journal as far as it fits the pieces, and then from the work."""
-    pieces = iter(pieces)
+    """Yield each batch's result: from the journal as far as it fits the batches, then from the work."""
+    batches = iter(batches)
     if journal:
-        for piece in pieces:
-            if (outcome := journal.recall(piece.key)) is None:
-                pieces = chain([piece], pieces)
+        for batch in batches:
+            if (result := journal.recall(batch.key)) is None:
+                batches = chain([batch], batches)
                 break
-            observe(ProgressEvent(outcome, piece.size, is_reused=True))
-            yield outcome
+            observe(ProgressEvent(result, batch.size, is_reused=True))
+            yield result
         journal.cut()
-    with closing(in_order(work, pieces, jobs)) as done:
-        for piece, outcome in done:
+    with closing(in_order(work, batches, jobs)) as done:
+        for batch, result in done:
             if journal:
-                journal.record(piece.key, outcome)
-            observe(ProgressEvent(outcome, piece.size, is_reused=False))
-            yield outcome
+                journal.record(batch.key, result)
+            observe(ProgressEvent(result, batch.size, is_reused=False))
+            yield result

@@ -17,7 +17,7 @@ from spanwright.model.storage import CARD
 
 
 def key_of(*settings: Any) -> str:
-    """Equal in every process for equal settings and the same Spanwright."""
+    """Hash the settings and Spanwright's version, with the same result in every process."""
     written = json.dumps([version("spanwright"), *settings], default=_plain)
     return hashlib.sha256(written.encode()).hexdigest()
 

@@ -22,7 +22,7 @@ from spanwright.formats.options import ReadOptions, Tally
 from spanwright.formats.reader import has_lines
 from spanwright.formats.writer import Target
 from spanwright.io.atomic import not_writable
-from spanwright.io.files import InputFile, is_read_fault
+from spanwright.io.files import InputFile
 from spanwright.io.paths import digest_of
 
 RECEIPTS = ".spanwright"
@@ -43,24 +43,22 @@ class Stretch(NamedTuple):
     is_cut: bool = False
     lines_before: int = 0
 
-    def source(self) -> InputFile:
-        source = InputFile.of_file(self.path, self.options.encoding, self.id, self.options.language)
-        source.name = self.name
-        return source
+    def file(self) -> InputFile:
+        file = InputFile.of_file(self.path, self.options.encoding, self.id, self.options.language)
+        file.name = self.name
+        return file
 
-    def portions(self) -> Iterator[FileChunk]:
+    def chunks(self) -> Iterator[FileChunk]:
         first = FileChunk(self.name, self.id, self.options, b"", lines_before=self.lines_before)
-        return lines_of(blocks_of(self.source(), self.start, self.end), first)
+        return lines_of(blocks_of(self.file(), self.start, self.end), first)
 
     def parts(self, tally: Tally) -> Iterator[WorkItem]:
         try:
             yield from (
-                self.portions()
-                if self.is_cut
-                else parts_to_read(unpacked(self.source()), self.options, tally)
+                self.chunks() if self.is_cut else parts_to_read(unpacked(self.file()), self.options, tally)
             )
         except InputError as error:
-            yield Failure(str(error))
+            yield Failure.of(error)
 
 
 class Shard(NamedTuple):
@@ -78,8 +76,8 @@ class Shard(NamedTuple):
         return place + (f" or the {more:,} file(s) after it" if more else "")
 
 
-def plan(files: list[InputFile], options: ReadOptions) -> list[Shard]:
-    """It depends on the files alone, so a run can be taken up again on a cluster of another size."""
+def split_into_shards(files: list[InputFile], options: ReadOptions) -> list[Shard]:
+    """Group and cut the files into shards. Only the files decide, so any cluster can resume the run."""
     sizes = [file.path.stat().st_size if file.path else 0 for file in files]
     wanted = min(max(1 << (sum(sizes) // _WANTED_SHARDS).bit_length(), _LEAST_BYTES), _MOST_BYTES)
     shards: list[Shard] = []
@@ -112,17 +110,17 @@ def _stretches(file: InputFile, size: int, options: ReadOptions, wanted: int) ->
 
 
 def survey(shard: Shard) -> list[tuple[str, int]]:
-    """A worker's first look at a shard: for each stretch the digest of its bytes, and its lines."""
+    """Hash each stretch of a shard and count its lines. An unreadable one gets an empty digest."""
     found = []
     for stretch in shard.stretches:
         digest, lines = hashlib.sha256(), 0
         try:
             if not stretch.is_cut:
                 digest.update(digest_of(Path(stretch.path)).encode())
-            for portion in stretch.portions() if stretch.is_cut else ():
-                assert isinstance(portion.content, bytes)
-                digest.update(portion.content)
-                lines += count_lines(portion.content)
+            for chunk in stretch.chunks() if stretch.is_cut else ():
+                assert isinstance(chunk.content, bytes)
+                digest.update(chunk.content)
+                lines += count_lines(chunk.content)
         except (InputError, OSError):  # It is named when the shard is tagged.
             found.append(("", lines))
         else:
@@ -136,7 +134,7 @@ def unreadable(shards: list[Shard], surveys: dict[int, list[tuple[str, int]]]) -
 
 
 def settle(shards: list[Shard], surveys: dict[int, list[tuple[str, int]]], settings: str) -> Iterator[Shard]:
-    """With their keys, and the line numbers that ids and messages need."""
+    """Give the surveyed shards their keys, and the line numbers that ids and messages need."""
     lines_before = 0
     for shard in shards:
         stretches, seen = [], []
@@ -168,7 +166,7 @@ class ShardFolder(NamedTuple):
         return self.path / f"part-{number:05}{self.suffix}"
 
     def keep_only(self, shards: list[Shard]) -> tuple[dict[int, BatchResult], int]:
-        """The outcomes of those that are done, and how many others there were, which are removed."""
+        """Remove the stored shards that are stale or torn. Return the others' results and the stale count."""
         done, removed = {}, 0
         wanted = {f"{shard.number}.json": shard for shard in shards}
         for path in list(self.receipts.glob("*.json")):
@@ -176,9 +174,7 @@ class ShardFolder(NamedTuple):
             file = self.path / Path(receipt["file"]).name
             size = file.stat().st_size if file.exists() else None
             # A node may have lacked a mount, so what it could not read is tried again.
-            is_whole = size == receipt["size"] and not any(
-                map(is_read_fault, receipt["notes"].get("errors", ()))
-            )
+            is_whole = size == receipt["size"] and not receipt["notes"].get("storage_faults")
             if shard and shard.key == receipt["key"] and is_whole:
                 done[shard.number] = BatchResult(**receipt["notes"])
             else:
@@ -196,7 +192,7 @@ class ShardFolder(NamedTuple):
             shutil.rmtree(folder, ignore_errors=True)
 
     def write(self, shard: Shard, work: Tagging) -> BatchResult | None:
-        """What a worker does, or None if it gives up. Doing it twice, even at once, does no harm."""
+        """Tag and write a shard, or return None if too many workers died on it. Doing it twice is safe."""
         if not self.scratch.is_dir():
             raise UsageError(
                 f"A worker cannot see {self.path}. The inputs, the model and the output must be on storage "
@@ -208,9 +204,9 @@ class ShardFolder(NamedTuple):
         total, tally, file = BatchResult(), Tally(), self.file_of(shard.number)
 
         def chunks() -> Iterator[bytes]:
-            for piece in pack(chain.from_iterable(each.parts(tally) for each in shard.stretches)):
-                total.add(outcome := work(piece.parts))
-                yield outcome.data
+            for batch in pack(chain.from_iterable(each.parts(tally) for each in shard.stretches)):
+                total.add(result := work(batch.parts))
+                yield result.data
 
         try:
             with tempfile.TemporaryDirectory(prefix=f"{shard.number}-", dir=self.scratch) as own:
@@ -229,7 +225,7 @@ class ShardFolder(NamedTuple):
         return total
 
 
-def _move_for_good(source: Path, target: Path) -> None:
-    with source.open("r+b") as file:
+def _move_for_good(path: Path, target: Path) -> None:
+    with path.open("r+b") as file:
         os.fsync(file.fileno())
-    source.replace(target)
+    path.replace(target)

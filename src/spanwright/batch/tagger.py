@@ -13,7 +13,14 @@ from spanwright.text.document import Document, Span
 
 
 class BatchTagger:
-    """Sent to another process, it travels as the model's name or path, and loads it there once."""
+    """Tags Arrow record batches, as in Spark's ``mapInArrow``.
+
+    Sent to another process, it travels as the model's name or path, and loads the model there once.
+
+    Args:
+        model: A model's path, or a shipped model's name.
+        text_column: The column that holds the text.
+    """
 
     # The columns that it adds, as Spark writes a schema.
     COLUMNS = (
@@ -41,7 +48,7 @@ class BatchTagger:
         return model
 
     def tag(self, documents: Sequence[Document]) -> Iterator[Document | InputError]:
-        """For each document either itself with its spans, or why it failed."""
+        """Yield each document with its spans, or the error that it failed with."""
         errors: list[InputError] = []
         for document in self.model.pipe(documents, on_error=errors.append):
             yield from errors
@@ -50,7 +57,7 @@ class BatchTagger:
         yield from errors
 
     def __call__(self, batches: Iterable[Any]) -> Iterator[Any]:
-        """Arrow record batches with two more columns. A row has either ``spans`` or an ``error``."""
+        """Add the columns ``spans`` and ``error`` to Arrow record batches. A row has one or the other."""
         import pyarrow
 
         types = {"start": "int32", "end": "int32", "score": "float64"}
@@ -76,7 +83,7 @@ def warm_up(model: Model) -> None:
 
 @lru_cache(maxsize=2)  # Spark sends the function anew with every task.
 def _arrived(place: str, text_column: str, key: str) -> BatchTagger:
-    """It touches no file yet, so that a model which is missing here fails the task with its own message."""
+    """Unpickle a tagger without reading its model, so that a missing one fails with its own message."""
     tagger = BatchTagger.__new__(BatchTagger)
     tagger._place, tagger._text_column, tagger.key = place, text_column, key
     return tagger

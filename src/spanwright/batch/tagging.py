@@ -77,7 +77,9 @@ def _labelled(parts: list[WorkItem], label: Labeller, encoding: Encoding) -> Bat
         else:
             errors.append(result.message if isinstance(result, Failure) else str(result))
     characters = sum(len(document.text) for document in documents)
-    return BatchResult(encoding.encode(documents), len(documents), characters, errors, adjusted=dict(+tally))
+    faults = sum(isinstance(each, Failure) and each.is_storage_fault for each in read)
+    data = encoding.encode(documents)
+    return BatchResult(data, len(documents), characters, errors, storage_faults=faults, adjusted=dict(+tally))
 
 
 @dataclass(frozen=True)
@@ -96,9 +98,9 @@ class Annotating:
 
     def __call__(self, parts: list[WorkItem]) -> BatchResult:
         counts = Counter[str]()
-        outcome = _labelled(parts, lambda read: self.annotator.value.annotate(read, counts), self.encoding)
-        outcome.counts = dict(counts)
-        return outcome
+        result = _labelled(parts, lambda read: self.annotator.value.annotate(read, counts), self.encoding)
+        result.counts = dict(counts)
+        return result
 
 
 def tag_files(
@@ -130,20 +132,20 @@ def _run(
 ) -> Counter[str]:
     tally, counts = Tally(), Counter[str]()
     parts = (parts_to_read(opened(paths, options), options, tally) for paths, options in inputs)
-    pieces = pack(chain.from_iterable(parts))
+    batches = pack(chain.from_iterable(parts))
 
     def chunks(done: Iterable[BatchResult]) -> Iterator[bytes]:
         documents = failures = 0
-        for outcome in done:
-            documents, failures = documents + outcome.documents, failures + len(outcome.errors)
-            tally.update(outcome.adjusted)
-            counts.update(outcome.counts)
-            yield outcome.data
+        for result in done:
+            documents, failures = documents + result.documents, failures + len(result.errors)
+            tally.update(result.adjusted)
+            counts.update(result.counts)
+            yield result.data
         if failures and not documents:
             raise NothingDone
 
     if target.path is None or not _can_resume(target.path, target.format):
-        with closing(outcomes(work, pieces, jobs, None, observe)) as done:
+        with closing(outcomes(work, batches, jobs, None, observe)) as done:
             deliver(chunks(done), target, tally)
     else:
         path = target.path.resolve()
@@ -151,7 +153,7 @@ def _run(
         settings = key_of(settings, Encoding.of(target))
         with (
             open_journal(hidden_beside(path, ".work"), settings, target.path, missing) as journal,
-            closing(outcomes(work, pieces, jobs, journal, observe)) as done,
+            closing(outcomes(work, batches, jobs, journal, observe)) as done,
         ):
             if Encoding.of(target).is_final:
                 deque(chunks(done), maxlen=0)

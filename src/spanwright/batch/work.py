@@ -1,4 +1,4 @@
-"""From the inputs to pieces of work. Whatever can be left to the workers is not parsed here."""
+"""Packing the inputs into batches of work. Whatever can be left to the workers is not parsed here."""
 
 import hashlib
 import os
@@ -12,19 +12,24 @@ from spanwright.formats.catalog import FORMATS, by_suffix
 from spanwright.formats.chunks import FileChunk, chunk_size, is_short, whole
 from spanwright.formats.options import ReadOptions, Tally
 from spanwright.formats.reader import find_files, results, split, unpack
-from spanwright.io.files import InputFile
+from spanwright.io.files import InputFile, StorageError
 from spanwright.io.paths import STDIN, Inputs, as_paths, digest_of, walk
 from spanwright.text.document import Document
 
 _MOST_CARRIED_BYTES = 20_000_000
-_COST_OF_A_PART = 300  # In bytes of text, so that a piece of empty documents has an end too.
+_COST_OF_A_PART = 300  # In bytes of text, so that a batch of empty documents has an end too.
 _MOST_FILES_COUNTED = 100_000  # The workers wait meanwhile.
 _SIZE_SAYS_NOTHING = (".gz", ".zip", ".parquet", ".xlsx", ".spacy", ".sqlite")
 
 
 class Failure(NamedTuple):
     message: str
-    name: str = ""  # Of the file, if portions of it may have come before.
+    name: str = ""  # Of the file, if chunks of it may have come before.
+    is_storage_fault: bool = False  # Then the same input may succeed later.
+
+    @classmethod
+    def of(cls, error: InputError, name: str = "") -> "Failure":
+        return cls(str(error), name, isinstance(error, StorageError))
 
 
 WorkItem = FileChunk | Document | Failure
@@ -49,7 +54,7 @@ def _name(part: WorkItem) -> str:
 
 
 def pack(parts: Iterable[WorkItem]) -> Iterator[WorkBatch]:
-    """At least one piece, so that even an empty input leads to an output."""
+    """Group the parts into batches. There is at least one, so that an empty input has an output too."""
     packed: list[WorkItem] = []
     digest, size, done = hashlib.sha256(), 0, 0
     for part in parts:
@@ -66,7 +71,7 @@ def pack(parts: Iterable[WorkItem]) -> Iterator[WorkBatch]:
 
 
 def _identity(part: WorkItem) -> tuple[object, bytes, int]:
-    """All that its outcome depends on, as values and bytes, and its size."""
+    """Return all that a part's result depends on, as values and bytes, and its size."""
     if isinstance(part, Failure):
         return part, b"", 0
     if isinstance(part, Document):
@@ -82,7 +87,7 @@ def _identity(part: WorkItem) -> tuple[object, bytes, int]:
 
 
 def opened(inputs: Inputs, options: ReadOptions) -> Iterator[InputFile | Failure]:
-    """``find_sources``, with each error in its place. Each must be read before the next is asked for."""
+    """Yield the input files, with each error in its place. Read each before asking for the next."""
     errors: list[InputError] = []
     for file in find_files(inputs, options, errors.append):
         yield from _taken(errors)
@@ -95,49 +100,49 @@ def opened(inputs: Inputs, options: ReadOptions) -> Iterator[InputFile | Failure
 
 def unpacked(file: InputFile) -> Iterator[InputFile | Failure]:
     errors: list[InputError] = []
-    for source in unpack(file, errors.append):
+    for member in unpack(file, errors.append):
         yield from _taken(errors)
-        yield source
+        yield member
     yield from _taken(errors)
 
 
 def _taken(errors: list[InputError]) -> Iterator[Failure]:
     while errors:
-        yield Failure(str(errors.pop(0)))
+        yield Failure.of(errors.pop(0))
 
 
-def _is_database(source: InputFile) -> bool:
-    """A review database is read in place, under its locks."""
-    return source.head.startswith(b"SQLite")
+def _is_database(file: InputFile) -> bool:
+    """Whether it is a review database, which is read in place, under its locks."""
+    return file.head.startswith(b"SQLite")
 
 
-def goes_whole(source: InputFile) -> bool:
+def goes_whole(file: InputFile) -> bool:
     """Whether it is handed on unseen, since even recognising it is work."""
-    if _is_database(source):
+    if _is_database(file):
         return False
-    if is_short(source):
+    if is_short(file):
         return True
-    named = by_suffix(source.suffix)
+    named = by_suffix(file.suffix)
     is_one_document = bool(named and FORMATS[named].one_document and not FORMATS[named].shares_suffixes)
-    return is_one_document and (source.path is None or source.path.stat().st_size < _MOST_CARRIED_BYTES)
+    return is_one_document and (file.path is None or file.path.stat().st_size < _MOST_CARRIED_BYTES)
 
 
 def parts_to_read(
-    sources: Iterable[InputFile | Failure], options: ReadOptions, tally: Tally
+    files: Iterable[InputFile | Failure], options: ReadOptions, tally: Tally
 ) -> Iterator[WorkItem]:
-    """A long file that is not JSON Lines is read here, and its documents are handed on."""
-    for source in sources:
+    """Yield short files whole, JSON Lines in chunks, and the documents of any other long file."""
+    for file in files:
         try:
-            if isinstance(source, Failure):
-                yield source
-            elif goes_whole(source):
-                yield whole(source, options)
-            elif chunks := split(source, options, lines_only=True):
+            if isinstance(file, Failure):
+                yield file
+            elif goes_whole(file):
+                yield whole(file, options)
+            elif chunks := split(file, options, lines_only=True):
                 yield from chunks
             else:
-                yield from _read(source, options, tally)
+                yield from _read(file, options, tally)
         except InputError as error:
-            yield Failure(str(error))
+            yield Failure.of(error)
 
 
 def documents_of(parts: Iterable[WorkItem], tally: Tally) -> Iterator[Document | Failure]:
@@ -145,16 +150,16 @@ def documents_of(parts: Iterable[WorkItem], tally: Tally) -> Iterator[Document |
         yield from _read(part.source(), part.options, tally) if isinstance(part, FileChunk) else [part]
 
 
-def _read(source: InputFile, options: ReadOptions, tally: Tally) -> Iterator[Document | Failure]:
-    for result in results(source, options, tally):
+def _read(file: InputFile, options: ReadOptions, tally: Tally) -> Iterator[Document | Failure]:
+    for result in results(file, options, tally):
         if isinstance(result, InputError):
-            yield Failure(str(result))
+            yield Failure.of(result)
         else:
             yield replace(result, spans=()) if result.spans else result
 
 
 def absent(inputs: Inputs) -> list[str]:
-    """The inputs that are missing or unreadable, or are empty folders, as a bare mount point is."""
+    """List the inputs that are missing or unreadable, or are empty folders, as a bare mount point is."""
     return [
         str(path)
         for path in as_paths(inputs)
@@ -163,7 +168,7 @@ def absent(inputs: Inputs) -> list[str]:
 
 
 def total_size(inputs: Inputs) -> int | None:
-    """What the sizes of all pieces come to, roughly, or None where the files' sizes do not tell."""
+    """Estimate the size of all batches together, or return None if the files' sizes do not tell."""
     total = 0
     for count, file in enumerate(find_files(inputs, on_error=lambda error: None)):
         if count > _MOST_FILES_COUNTED or file.path is None or file.path.suffix.lower() in _SIZE_SAYS_NOTHING:

@@ -11,6 +11,7 @@ from spanwright.cli.annotate import annotate
 from spanwright.cli.cascade import cascade
 from spanwright.cli.compare import compare
 from spanwright.cli.convert import convert
+from spanwright.cli.display import print_message
 from spanwright.cli.distill import distill
 from spanwright.cli.evaluate import evaluate
 from spanwright.cli.gazetteer import gazetteer
@@ -61,7 +62,7 @@ def _options(
 
 
 def _print_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    typer.echo(f"Warning: {message}", err=True)
+    print_message(f"Warning: {message}")
 
 
 def main(arguments: list[str] | None = None) -> None:

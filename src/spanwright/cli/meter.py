@@ -1,6 +1,5 @@
-"""Progress, rate and failures of a run over many documents."""
+"""Counting the documents and failures of a run, for the progress display and a closing line."""
 
-import shutil
 import sys
 import time
 from collections.abc import Iterator, Sequence
@@ -11,64 +10,48 @@ from pathlib import Path
 import typer
 
 from spanwright.batch.results import NothingDone, ProgressEvent
-
-_SECONDS_ON_A_TERMINAL, _SECONDS_IN_A_LOG = 0.2, 10
-_ERASE_LINE = "\x1b[K"
+from spanwright.cli.display import ProgressDisplay, duration, print_message, progress_bars
 
 
 class Meter:
-    """An observer that keeps one line up to date on a terminal, and writes one now and then to a log."""
+    """An observer that names each failure at once, and passes the counts and the rate to the display."""
 
-    def __init__(self, inputs: Sequence[Path], is_live: bool) -> None:
-        self._inputs, self._is_live = inputs, is_live
-        self._started = self._shown = time.monotonic()
+    def __init__(self, verb: str, inputs: Sequence[Path], display: ProgressDisplay) -> None:
+        self._verb, self._inputs, self._display = verb, inputs, display
+        self._started = time.monotonic()
         self._documents = self._reused = self._failed = self._characters = self._size = 0
-        self._first: tuple[float, int] | None = None  # The time and size when start-up was over.
 
-    def __call__(self, step: ProgressEvent) -> None:
-        outcome = step.outcome
-        for kind, messages in (("Error", outcome.errors), ("Withheld", outcome.withheld)):
+    def __call__(self, event: ProgressEvent) -> None:
+        result = event.result
+        for kind, messages in (("Error", result.errors), ("Withheld", result.withheld)):
             for message in messages:
-                self.erase()
-                typer.echo(f"{kind}: {message}", err=True)
-        self._documents += outcome.documents
-        self._failed += len(outcome.errors)
-        self._size += step.size
-        if step.is_reused:
-            self._reused += outcome.documents
+                print_message(f"{kind}: {message}")
+        self._documents += result.documents
+        self._failed += len(result.errors)
+        self._size += event.size
+        if event.is_reused:
+            self._reused += result.documents
         else:
-            self._first = self._first or (time.monotonic(), self._size)
-            self._characters += outcome.characters
-        if time.monotonic() - self._shown > (_SECONDS_ON_A_TERMINAL if self._is_live else _SECONDS_IN_A_LOG):
-            self._show()
+            self._characters += result.characters
+        if self._display.is_due():
+            step = "Checked" if event.is_reused else self._verb
+            status = self._count() if event.is_reused else f"{self._count()}, {self._rate()}"
+            self._display.show(step, self._size, self._total, status)
 
-    def summary(self, verb: str) -> str:
+    def summary(self) -> str:
         seconds = self._seconds()
-        line = f"{verb} {self._count()}"
+        line = f"{self._verb} {self._count()}"
         if self._reused:
             line += f", {self._reused:,} of them in an earlier run,"
-        line += f" in {_duration(seconds)}"
+        line += f" in {duration(seconds)}"
         if fresh := self._documents - self._reused:
             line += f": {fresh / seconds:,.{0 if fresh > 10 * seconds else 2}f} documents and {self._rate()}"
         return line + (f". Failed: {self._failed:,}." if self._failed else ".")
 
-    def erase(self) -> None:
-        if self._is_live:
-            typer.echo(_ERASE_LINE, err=True, nl=False)
-
     def exit(self) -> None:
+        """End the command with status 1 if a document failed."""
         if self._failed:
             raise typer.Exit(1)
-
-    def _show(self) -> None:
-        line = (
-            f"{self._count()}, {self._rate()}{self._outlook()}" if self._first else f"{self._count()} checked"
-        )
-        if self._is_live:
-            # The cursor waits at the line's start, so that a warning is written over it.
-            line = line[: shutil.get_terminal_size().columns - 1] + _ERASE_LINE + "\r"
-        typer.echo(line, err=True, nl=not self._is_live)
-        self._shown = time.monotonic()
 
     def _seconds(self) -> float:
         return max(time.monotonic() - self._started, 0.001)
@@ -79,13 +62,6 @@ class Meter:
     def _rate(self) -> str:
         return f"{self._characters / self._seconds():,.0f} characters a second"
 
-    def _outlook(self) -> str:
-        if not (self._first and self._total and self._first[1] < self._size < self._total):
-            return ""
-        since, size = self._first
-        left = (time.monotonic() - since) * (self._total - self._size) / (self._size - size)
-        return f", {100 * self._size // self._total}% done, {_duration(left)} left"
-
     @cached_property
     def _total(self) -> int | None:
         from spanwright.batch.work import total_size
@@ -93,21 +69,13 @@ class Meter:
         return total_size(self._inputs)
 
 
-def _duration(seconds: float) -> str:
-    if seconds < 100:
-        return f"{seconds:.1f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
-
-
 @contextmanager
 def metered(verb: str, inputs: Sequence[Path], *, to_stdout: bool = False) -> Iterator[Meter]:
-    """A run that ends well is summed up in one line."""
-    shares_the_screen = to_stdout and sys.stdout.isatty()
-    meter = Meter(inputs, is_live=sys.stderr is not None and sys.stderr.isatty() and not shares_the_screen)
-    try:
-        yield meter
-    except NothingDone:
-        raise typer.Exit(1) from None
-    finally:
-        meter.erase()
-    typer.echo(meter.summary(verb), err=True)
+    """Show the progress of a run over ``inputs``, and sum it up in one line if it ends well."""
+    with progress_bars(shares_screen=to_stdout and sys.stdout.isatty(), forks=True) as display:
+        meter = Meter(verb, inputs, display)
+        try:
+            yield meter
+        except NothingDone:
+            raise typer.Exit(1) from None
+    print_message(meter.summary())

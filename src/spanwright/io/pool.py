@@ -28,8 +28,8 @@ AnyBatch = TypeVar("AnyBatch", bound=Batch)
 Value = TypeVar("Value")
 Work = Callable[[list[Any]], Value]
 
-# Enough that no worker waits while the oldest piece is awaited, and few enough to bound the memory.
-_PIECES_A_JOB = 4
+# Enough that no worker waits while the oldest batch is awaited, and few enough to bound the memory.
+_BATCHES_A_JOB = 4
 # A fork starts at once and shares the model's memory. On macOS it is unsafe, and Windows has none.
 _START = "fork" if sys.platform == "linux" else "spawn"
 _ONE_THREAD = {
@@ -54,7 +54,7 @@ class PerProcess(Generic[Value]):
 
 
 def use_one_thread() -> None:
-    """Call it before NumPy loads. With any number of jobs, each has one thread and sums in the same order."""
+    """Limit numeric libraries to one thread, so that every job sums alike. Call it before NumPy loads."""
     for name, value in _ONE_THREAD.items():
         os.environ.setdefault(name, value)
 
@@ -64,29 +64,29 @@ def cores() -> int:
 
 
 def in_order(
-    work: Work[Value], pieces: Iterable[AnyBatch], jobs: int
+    work: Work[Value], batches: Iterable[AnyBatch], jobs: int
 ) -> Generator[tuple[AnyBatch, Value], None, None]:
-    """One job is this process itself. Closing the iterator ends the workers."""
+    """Yield each batch with its result, in order. One job is this process. Closing ends the workers."""
     if jobs == 1:
-        yield from ((piece, work(piece.parts)) for piece in pieces)
+        yield from ((batch, work(batch.parts)) for batch in batches)
         return
     pool = ProcessPoolExecutor(jobs, multiprocessing.get_context(_START), _start_worker, (work,))
     pending: deque[tuple[AnyBatch, Future[Value]]] = deque()
 
     def oldest() -> tuple[AnyBatch, Value]:
-        piece, future = pending[0]
-        # The pool never notices a worker that dies halfway through sending its outcome.
+        batch, future = pending[0]
+        # The pool never notices a worker that dies halfway through sending its result.
         while not wait([future], timeout=1).done:
             if not all(worker.is_alive() for worker in pool._processes.values()):
                 raise BrokenProcessPool
-        outcome = future.result()
+        result = future.result()
         pending.popleft()
-        return piece, outcome
+        return batch, result
 
     try:
-        for piece in pieces:
-            pending.append((piece, pool.submit(_do, piece.parts)))
-            while pending and (len(pending) >= _PIECES_A_JOB * jobs or pending[0][1].done()):
+        for batch in batches:
+            pending.append((batch, pool.submit(_do, batch.parts)))
+            while pending and (len(pending) >= _BATCHES_A_JOB * jobs or pending[0][1].done()):
                 yield oldest()
         while pending:
             yield oldest()
@@ -101,10 +101,10 @@ def in_order(
 
 
 def _stop(pool: ProcessPoolExecutor) -> None:
-    """Without waiting for pieces in progress, for which the pool has no public call before Python 3.14."""
+    """Kill the workers without waiting. The pool has no public call for that before Python 3.14."""
     for worker in list(pool._processes.values()):
         worker.kill()
-    pool._result_queue._writer.close()  # type: ignore[attr-defined]  # Ends the wait for half an outcome.
+    pool._result_queue._writer.close()  # type: ignore[attr-defined]  # Ends the wait for half a result.
     pool.shutdown()
 
 

@@ -1,4 +1,4 @@
-"""How long work tells its caller where it stands."""
+"""Reporting the progress of long work to a listener. The command line draws it, in ``cli/display.py``."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -15,6 +15,7 @@ class Progress:
     prefix: str = ""
 
     def track(self, items: Sequence[Item], step: str) -> Iterator[Item]:
+        """Yield the items, and report each as done when the next is asked for."""
         for done, item in enumerate(items):
             self.tell(step, done, len(items))
             yield item
@@ -26,4 +27,5 @@ class Progress:
             self.listener(self.prefix + step, done, total)
 
     def within(self, part: str) -> "Progress":
+        """Return a reporter that puts ``part`` before the name of each step."""
         return Progress(self.listener, f"{self.prefix}{part}: ")
