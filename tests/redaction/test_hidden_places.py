@@ -19,11 +19,11 @@ from openpyxl.worksheet.filters import SortCondition, SortState
 
 from spanwright.apps.redaction import Redactor
 from spanwright.apps.redaction.files.last_search import refuse_leftovers
-from spanwright.apps.redaction.planning.dates import other_spellings
 from spanwright.apps.redaction.planning.people import Text
 from spanwright.errors import InputError
 from spanwright.formats.editable import Source, open_editable
 from spanwright.formats.encoded import encoded_body, encoded_data
+from spanwright.languages.catalog import conventions_of
 
 NAME, PHONE = "陈望舒", "13912345678"
 TEXT = f"原告：{NAME}，男，1985年3月4日出生，电话{PHONE}。"
@@ -248,6 +248,7 @@ def test_the_last_search_reads_parquet_metadata_gzip_and_the_names_of_parts(sear
 
 
 def test_a_date_has_other_spellings():
+    other_spellings = conventions_of("zh").date_spellings
     assert {"1985-03-24", "1985/3/24", "1985年03月24日"} < set(other_spellings("一九八五年三月二十四日"))
     assert "1985年3月4日" in other_spellings("19850304")
     assert other_spellings("1985年13月4日") == other_spellings(PHONE) == []

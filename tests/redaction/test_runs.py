@@ -3,6 +3,7 @@
 import csv
 import errno
 import hashlib
+import html
 import json
 import os
 from pathlib import Path
@@ -103,7 +104,7 @@ def test_a_general_correction_that_matches_nothing_is_named(run):
     save("a.txt", OTHER + "代号蓝鲸。")
     status, _, err = run("--report", "r.html", corrections="mask,蓝京,\nmask,蓝鲸,\nkeep,马蹄,")
     assert status == 0
-    for told in (err, Path("r.html").read_text("utf-8").replace("&#x27;", "'")):
+    for told in (err, html.unescape(Path("r.html").read_text("utf-8"))):
         assert ("'蓝京' to mask" in told, "'马蹄' to keep" in told, "'蓝鲸' to" in told) == (
             True,
             True,

@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from uuid import uuid4
 
@@ -26,18 +26,22 @@ from spanwright.formats.chunks import FileChunk, blocks_of, whole
 from spanwright.formats.detection import format_of
 from spanwright.formats.options import ReadOptions
 from spanwright.formats.reader import split
-from spanwright.io.files import InputFile, is_read_fault
+from spanwright.io.files import InputFile, StorageError
 from spanwright.io.paths import Inputs, digest_of
 from spanwright.io.pool import PerProcess, in_order
 from spanwright.model.folder import load
 from spanwright.text.document import Document
 
-_WORK_VERSION = 2  # Unfinished work of another version is done again.
+_WORK_VERSION = 3  # Unfinished work of another version is done again.
+
+
+class StorageFailure(Failure):
+    """An input could not be read this time, which says nothing of what it holds."""
 
 
 @dataclass(frozen=True)
 class Redacting:
-    """The data of its outcome is a line of JSON for each ``FileResult``."""
+    """Redacts a batch of files. Its result's data is a line of JSON for each ``FileResult``."""
 
     redactor: PerProcess[Redactor]
     folder: Path
@@ -61,7 +65,7 @@ class Redacting:
 
     def _redact(self, part: WorkItem) -> FileResult:
         if isinstance(part, Failure):
-            may_pass = is_read_fault(part.message)
+            may_pass = isinstance(part, StorageFailure)
             return FileResult(part.name, errors=[part.message], is_broken=True, has_passing_fault=may_pass)
         assert isinstance(part, FileChunk)
         result = redact_file(
@@ -80,13 +84,13 @@ class Sharing:
     secrets: SharedSecrets
 
     def __call__(self, parts: list[WorkItem]) -> BatchResult:
-        outcome = BatchResult()
+        shared = BatchResult()
         for result in _results(part.text.encode() for part in parts if isinstance(part, Document)):
             known = len(result.errors)
             share(self.redactor.value.policy, result, self.secrets)
-            outcome.data += _line(result)
-            outcome.errors += result.errors[known:]
-        return outcome
+            shared.data += _line(result)
+            shared.errors += result.errors[known:]
+        return shared
 
 
 def _line(result: FileResult) -> bytes:
@@ -117,8 +121,8 @@ class RedactionRun:
         observe: Observer,
     ) -> Summary:
         redactor = self._redactor.value
-        publication = Publication(redactor, inputs, output, report, table)
-        options = replace(options, language=options.language or redactor.model.language)
+        publication = Publication(redactor, inputs, options, output, report, table)
+        options = publication.options
         warm_up(redactor.model)
         settings = key_of(
             _WORK_VERSION, self._model_key, redactor.policy, redactor.corrections, publication.needs_reviews
@@ -128,38 +132,37 @@ class RedactionRun:
             open_journal(folder, settings, output, absent(inputs)) as journal,
         ):
             sources = (each for each in opened(inputs, options) if _is_wanted(each, publication))
-            pieces = pack(_parts(sources, options, folder))
             work = Redacting(self._redactor, folder, publication.needs_reviews)
-            has_portions = False
-            try:
-                with closing(outcomes(work, pieces, jobs, journal, observe)) as done:
-                    for outcome in done:
-                        for result in _results(outcome.data.splitlines()):
-                            publication.check(result)
-                            has_portions |= bool(result.rows)
-            except WrongOutput:
-                journal.is_worth_keeping = False  # No run to this output can succeed.
-                raise
 
             def on_error(error: str) -> None:
                 observe(ProgressEvent(BatchResult(errors=[error]), 0, is_reused=False))
 
-            path = self._share(journal, jobs, on_error) if has_portions else journal.data_path
-            return publication.finish(partial(_saved_results, path), on_error)
+            final_path = cache(partial(self._share, journal, jobs, on_error))
+            with closing(
+                outcomes(work, pack(_parts(sources, options, folder)), jobs, journal, observe)
+            ) as done:
+                redacted = (result for batch in done for result in _results(batch.data.splitlines()))
+                try:
+                    return publication.run(redacted, lambda: _saved_results(final_path()), on_error)
+                except WrongOutput:
+                    journal.is_worth_keeping = False  # No run to this output can succeed.
+                    raise
 
     def _share(self, journal: Journal, jobs: int, on_error: Callable[[str], None]) -> Path:
-        """Returns the file of the results as they are afterwards. The journal's work stays as it is."""
+        """Let the portions of each table share their secrets, and return the file of the final results."""
+        if not any(result.rows for result in _results(journal.lines())):
+            return journal.data_path
         path = journal.folder / "shared"
         secrets = SharedSecrets(path)
         secrets.gather(self._redactor.value.policy, _results(journal.lines()))
-        pieces = (WorkBatch([Document(line.decode())], "", len(line)) for line in journal.lines())
+        batches = (WorkBatch([Document(line.decode())], "", len(line)) for line in journal.lines())
         with (
             path.open("wb") as lines,
-            closing(in_order(Sharing(self._redactor, secrets), pieces, jobs)) as done,
+            closing(in_order(Sharing(self._redactor, secrets), batches, jobs)) as done,
         ):
-            for _, outcome in done:
-                lines.write(outcome.data)
-                for error in outcome.errors:
+            for _, shared in done:
+                lines.write(shared.data)
+                for error in shared.errors:
                     on_error(error)
         return path
 
@@ -175,7 +178,7 @@ def _is_wanted(source: InputFile | Failure, publication: Publication) -> bool:
 
 @contextmanager
 def _work_folder(output: Path) -> Iterator[Path]:
-    """It holds real names, so it is neither in the output nor beside it, where a web server may look."""
+    """Give a folder for unfinished work. It holds real names, so it is far from what is published."""
     folder = Path(os.path.realpath(state_path(output, ".work")))
     existing = next(path for path in folder.parents if os.path.exists(path))  # noqa: PTH110
     if existing.is_dir() and os.access(existing, os.W_OK) and not folder.is_relative_to(output.resolve()):
@@ -200,11 +203,11 @@ def _parts(sources: Iterable[InputFile | Failure], options: ReadOptions, folder:
                 settled = replace(options, format=format_of(source, options))
                 yield FileChunk(source.name, source.id, settled, source.path or _copied(source, folder))
         except InputError as error:
-            yield Failure(str(error), source.name)
+            yield (StorageFailure if isinstance(error, StorageError) else Failure)(str(error), source.name)
 
 
 def _copied(source: InputFile, folder: Path) -> Path:
-    """A worker cannot read from a pipe or a zip that this process has open."""
+    """Copy an input to the folder, since a worker cannot read this process's pipe or zip."""
     path = folder / uuid4().hex
     with path.open("wb") as copy:
         copy.writelines(blocks_of(source))

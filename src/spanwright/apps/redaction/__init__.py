@@ -12,9 +12,9 @@ A policy that does not exist or does not fit the model raises UsageError. A text
 search raises InputError. A Redactor is safe to share between threads. ``Mask.text`` holds the real name:
 publish ``result.text`` alone.
 
-A document goes from ``people`` (who is named) to ``plan`` (what becomes of each) to ``files`` (edit, save and
-search again) to ``sharing`` (the rows of a table lose each other's names) to ``publishing`` (clean the
-names of files and move them to the output).
+A document goes from ``planning`` (who is named, and what becomes of each) to ``files`` (edit, save, search
+again) to ``publishing`` (clean the names of files and move them to the output). What depends on the language
+comes from the policy and from ``languages.conventions``.
 """
 
 from spanwright.apps.redaction.corrections import Correction

@@ -12,7 +12,7 @@ from spanwright.apps.redaction.planning.finder import Finder, key_of
 from spanwright.errors import InputError, UsageError
 from spanwright.formats import ReadOptions, read_documents
 from spanwright.formats.catalog import by_suffix
-from spanwright.formats.tables.records import find_field
+from spanwright.formats.tables.records import MissingFieldError, find_field
 from spanwright.settings import suggest
 
 ACTIONS = ("mask", "keep", "withhold", "publish")
@@ -49,16 +49,16 @@ def read_corrections(path: str | Path, language: str | None = None) -> list[Corr
             if fault := _stray_comma(row.fields) or _fault(corrections[-1]):
                 raise UsageError(f"{row.id}: {fault}")
     except InputError as error:
-        cause = str(error).partition(" Name one with")[0]
+        cause = f"{path}: no column 'action'." if isinstance(error, MissingFieldError) else error
         raise UsageError(f"{cause} Corrections are a table with the header action,text,document.") from None
     return corrections
 
 
 def _stray_comma(cells: Mapping[str, object]) -> str | None:
-    """Without quotes, the end of a document's name lands in the next column."""
+    """Describe the fault if the end of a document's name, for want of quotes, is in the next column."""
     values = ["" if cell is None else str(cell).strip() for cell in cells.values()]
     column = find_field(cells, ["document"])
-    place = list(cells).index(column) if column else len(values)
+    place = len(values) if column is None else list(cells).index(column)
     if place + 1 >= len(values) or not values[place]:
         return None
     document, following = values[place : place + 2]
@@ -86,12 +86,12 @@ def document_key(name: str) -> str:
 
 
 def file_of(document: str) -> str:
-    """The file's part of the name of a row."""
+    """Cut the row off a document's name."""
     return _ROW_IN_NAME.split(document, 1)[0]
 
 
 def file_names(name: str, id: str) -> list[str]:
-    """All that a clerk might call an input, from the name and the id of its ``Source``."""
+    """List all that a clerk might call an input, from the name and the id of its ``InputFile``."""
     names = [name, id, PurePath(id).name, os.path.abspath(name), os.path.relpath(name)]  # noqa: PTH100
     return list(dict.fromkeys(names))
 
@@ -116,19 +116,19 @@ class CorrectionIndex:
         return {place for key in keys for place in self._by_document.get(key, ())}
 
     def found_in(self, closed_texts: Iterable[str]) -> set[int]:
-        """Those whose text occurs, whichever document they name."""
+        """Find the corrections whose text occurs, whichever document they name."""
         texts = closed_texts if self._by_text else ()
         keys = {key for text in texts for *_, key in self._finder.find(text, any_case=True)}
         return {place for key in keys for place in self._by_text[key]}
 
     def holding(self, names: Collection[str]) -> list[Correction]:
-        """Those that hold for a document. Its own overrule the general ones, and then the safer one wins."""
+        """List a document's corrections. Its own overrule the general ones, and then the safer one wins."""
         holding = [self._corrections[place] for place in sorted(self.general | self.naming(names))]
         holding.sort(key=lambda each: (bool(each.document), each.action in ("mask", "withhold")))
         return list({key_of(each.text) if each.has_text else "": each for each in holding}.values())
 
     def refuse_unmet(self, naming: Collection[int], found: Collection[int], where: str) -> None:
-        """A mistyped name would be published."""
+        """Fail a document that lacks the text of its correction, since a mistyped name would stay."""
         for place in sorted(naming):
             if (each := self._corrections[place]).has_text and place not in found:
                 raise InputError(

@@ -9,10 +9,12 @@ import regex
 from pydantic import Field, PlainValidator, PositiveInt, ValidationError, ValidationInfo, model_validator
 
 from spanwright.apps.redaction.planning.views import FULL_WIDTH
-from spanwright.apps.redaction.traditional import simplified
 from spanwright.errors import InputError, UsageError
 from spanwright.io.files import read_text
 from spanwright.knowledge.rules import expand
+from spanwright.languages.catalog import conventions_of
+from spanwright.languages.conventions import Conventions
+from spanwright.languages.zh.script import simplified
 from spanwright.settings import Settings, Table, deep_merge, describe_faults, suggest
 from spanwright.text.patterns import TimedPattern
 
@@ -43,7 +45,7 @@ class Pattern:
         return self._timed.fullmatch(simplified(text)) is not None
 
     def ranges(self, text: str, place: int = 0) -> Iterator[tuple[int, int]]:
-        """Each ``entity`` capture, or each whole match if the pattern has none."""
+        """Yield each ``entity`` capture, or each whole match if the pattern has none."""
         for match in self._timed.finditer(simplified(text), place):
             yield from self.captured(match)
 
@@ -148,6 +150,7 @@ class Identifier(Settings):
 
 
 class Policy(Settings):
+    language: str = "zh"  # Policy files that were written before this key are all for Chinese.
     style: Style = "auto"
     blank: str = "***"
     labels: dict[str, Label] = Field(min_length=1)
@@ -160,6 +163,10 @@ class Policy(Settings):
     untouched: Regex | None = None
     fields: dict[str, Regex] = Field(default_factory=dict)
     fragments: dict[str, str] = Field(default_factory=dict)
+
+    @property
+    def conventions(self) -> Conventions:
+        return conventions_of(self.language)
 
 
 def shipped_policies() -> list[str]:

@@ -18,7 +18,7 @@ from spanwright.settings import suggest
 
 
 class PassingFault(InputError):
-    """It may not recur, so it takes no earlier output back."""
+    """A fault that may not recur, and so takes no earlier output back."""
 
 
 class Redaction(NamedTuple):
@@ -28,6 +28,15 @@ class Redaction(NamedTuple):
 
 
 class Redactor:
+    """Masks people and their identifiers in texts. It is safe to share between threads.
+
+    Args:
+        model: Finds the names.
+        policy: The name of a shipped policy, or the path of a policy file.
+        style: ``"surname"`` or ``"placeholder"``, in place of the policy's.
+        corrections: What to mask or keep whatever the model says, or the path of a table of it.
+    """
+
     def __init__(
         self,
         model: Model,
@@ -57,7 +66,7 @@ class Redactor:
         self.correction_index = CorrectionIndex(self.corrections)
 
     def redact(self, text: str, document: str = "") -> Redaction:
-        """``document`` is the name under which corrections know the text."""
+        """Redact one text. ``document`` is the name under which corrections know it."""
         where, index = document or "The text", self.correction_index
         with timeouts_fail(where):
             passage = Text(text)
@@ -77,7 +86,7 @@ class Redactor:
         return RedactionPlan(self.model, self.policy, texts, self.correction_index.holding(names), known)
 
     def refuse_unreadable(self, texts: Iterable[str], where: str) -> None:
-        """A model finds no names in a text that is unlike all it was trained on."""
+        """Fail a text that is unlike all that the model was trained on, where it would find no names."""
         try:
             self.model.check_readable("\n".join(texts))
         except InputError as error:
@@ -85,7 +94,7 @@ class Redactor:
 
 
 def edits_for(text: str, masks: Sequence[Mask]) -> list[Edit]:
-    """The edits that put masks in a text and leave its lines as they are."""
+    """List the edits that put masks in a text and leave its lines as they are."""
     edits = []
     for mask in masks:
         new = mask.replacement
@@ -108,7 +117,7 @@ def refuse_leaks(search: Search, output: str, kind: str, where: str) -> None:
 
 @contextmanager
 def timeouts_fail(where: str) -> Iterator[None]:
-    """Skipping a pattern would leak what it finds."""
+    """Fail the document when time or memory runs out. Skipping a pattern would leak what it finds."""
     try:
         yield
     except TimeoutError:

@@ -43,10 +43,14 @@ def find_field(names: Collection[str], wanted: Iterable[str]) -> str | None:
     return None
 
 
+class MissingFieldError(InputError):
+    """A record lacks a field that was asked for by name."""
+
+
 def _stated_field(names: Collection[str], wanted: str, where: str, option: str) -> str:
     found = find_field(names, [wanted])
     if found is None:
-        raise InputError(f"{where}: no field {wanted!r}. {_listing(names)} Name one with {option}.")
+        raise MissingFieldError(f"{where}: no field {wanted!r}. {_listing(names)} Name one with {option}.")
     return found
 
 

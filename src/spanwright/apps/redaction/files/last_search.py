@@ -14,17 +14,17 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
-from spanwright.apps.redaction.planning.dates import other_spellings
 from spanwright.apps.redaction.planning.finder import Finder, key_of
 from spanwright.apps.redaction.planning.search import Search
 from spanwright.apps.redaction.planning.views import normalize_spacing
 from spanwright.errors import InputError
 from spanwright.formats.catalog import FORMATS
-from spanwright.formats.editable import Editable, Source
+from spanwright.formats.editable import Editable
 from spanwright.formats.encoded import encoded_body, encoded_data
 from spanwright.formats.office_names import is_stock_font, is_stock_style, is_stock_theme
 from spanwright.formats.passages import EscapedPassage
 from spanwright.formats.xml import Element, local_name, parse_xml
+from spanwright.io.files import InputFile
 
 Texts = Iterator[tuple[str, str]]  # Each with its place, in words.
 
@@ -45,23 +45,7 @@ _FONT_ELEMENTS = {"rFonts", "font", "altName", "latin", "ea", "cs", "sym", "rFon
 _STYLE_ELEMENTS = {"style", "name", "basedOn", "next", "link", "pStyle", "rStyle", "tblStyle", "cellStyle"}
 _TAG = re.compile(r"""</?([A-Za-z][^\s<>/]*+)((?:[^<>"']++|"[^"]*+"|'[^']*+')*+)>""")
 _ATTRIBUTE_NAME = re.compile(r"\s[\w:-]++\s*+=", re.ASCII)
-_INLINE = {
-    "a",
-    "b",
-    "big",
-    "em",
-    "font",
-    "i",
-    "mark",
-    "rb",
-    "ruby",
-    "s",
-    "small",
-    "span",
-    "strong",
-    "u",
-    "wbr",
-}
+_INLINE = re.compile("(?i)a|b|big|em|font|i|mark|rb|ruby|s|small|span|strong|u|wbr")
 
 
 def refuse_leftovers(output: Editable, searches: Iterable[Search]) -> None:
@@ -92,16 +76,18 @@ def refuse_leftovers(output: Editable, searches: Iterable[Search]) -> None:
 
 
 def _for_all(searches: Iterable[Search]) -> Search | None:
-    """One search for the secrets of all, with each date in all its spellings."""
+    """Make one search for the secrets of all, with each date in all its spellings."""
     first, secrets, kept = None, {}, set()
     for search in searches:
         first = first or search
         kept.update(search.kept)
         secrets.update(search.secrets)
+    if first is None:
+        return None
     for secret in list(secrets.values()):
-        for spelling in other_spellings(secret.value):
+        for spelling in first.policy.conventions.date_spellings(secret.value):
             secrets.setdefault(key_of(spelling), secret._replace(value=spelling))
-    return first and replace(first, secrets=secrets, kept=sorted(kept))
+    return replace(first, secrets=secrets, kept=sorted(kept))
 
 
 def _unpacked(output: Editable) -> Texts:
@@ -123,10 +109,10 @@ def _unpacked(output: Editable) -> Texts:
 def _page(markup: str) -> Texts:
     tags = dict.fromkeys(_ATTRIBUTE_NAME.sub(_APART, tag[2]) for tag in _TAG.finditer(markup))
     yield "tags", _APART.join(EscapedPassage("tag", html.unescape(tag)).text for tag in tags)
-    yield "text", html.unescape(_TAG.sub(lambda tag: "" if tag[1].lower() in _INLINE else "\n", markup))
+    yield "text", html.unescape(_TAG.sub(lambda tag: "" if _INLINE.fullmatch(tag[1]) else "\n", markup))
 
 
-def _parquet(source: Source) -> Texts:
+def _parquet(source: InputFile) -> Texts:
     import pyarrow.parquet
 
     with source.open_seekable() as stream:
@@ -139,7 +125,7 @@ def _parquet(source: Source) -> Texts:
             yield "rows", json.dumps(batch.to_pydict(), ensure_ascii=False, default=str)
 
 
-def _package(source: Source) -> Texts:
+def _package(source: InputFile) -> Texts:
     with source.open_seekable() as stream, zipfile.ZipFile(stream) as archive:
         yield "list of parts", _APART.join([*archive.namelist(), archive.comment.decode(errors="replace")])
         date_styles: set[str] = set()
@@ -171,7 +157,7 @@ def _joined_runs(root: Element) -> set[str]:
 
 
 def _values(root: Element, part: str) -> Iterator[str]:
-    """Every attribute, comment and text outside the runs, but for the format's own."""
+    """Yield every attribute, comment and text outside the runs, but for the format's own."""
     is_data = part.startswith("customXml/")
     for element in (*root.itersiblings(preceding=True), *root.iter(), *root.itersiblings()):
         name = local_name(element.tag)
@@ -207,7 +193,7 @@ def _date_styles(styles: Element) -> set[str]:
 
 
 def _serial_dates(sheet: Element, date_styles: set[str]) -> Iterator[str]:
-    """A workbook holds a date as a count of days. Without a date's format, that count is just a number."""
+    """Yield a sheet's dates, which are counts of days in a cell with a date's format."""
     if date_styles:
         from openpyxl.utils.datetime import from_excel
 

@@ -16,8 +16,8 @@ from spanwright.apps.redaction.files.last_search import refuse_leftovers
 from spanwright.apps.redaction.files.results import FileResult, Review, Shown
 from spanwright.apps.redaction.files.sharing import SharedSecrets, share
 from spanwright.apps.redaction.files.staging import (
-    Layout,
     Notes,
+    StagedFormat,
     faults_fail,
     faults_refuse,
     note_of,
@@ -31,33 +31,32 @@ from spanwright.apps.redaction.redactor import Redactor, edits_for, refuse_leaks
 from spanwright.errors import InputError
 from spanwright.formats import ReadOptions
 from spanwright.formats.catalog import FORMATS
-from spanwright.formats.editable import Editable, Passage, Record, Source, open_editable
+from spanwright.formats.editable import Editable, Passage, Record, open_editable
 from spanwright.formats.passages import EscapedPassage, apply_edits
 from spanwright.io.atomic import atomic_write
+from spanwright.io.files import InputFile
 
 # Passages that are mostly styles and settings, which the model would misread in an alphabet.
 _MACHINERY = regex.compile(
     r"attribute (?!alt|title|content|descr|tooltip|string|displayText|value|data-|aria-|placeholder)"
     r"|style|script|field code|link target|property (?:Template|Application)|number format|font name"
 )
-# A short cell in such a column names nobody, though out of context a model takes 刑事 for a person.
-_CATEGORY = regex.compile(
-    r"(?i)field .*(?:类[别型]|[种分]类|案由|性质|状态|程序|[级性]别|民族|结果|意见|type|category|status)$"
-)
+# So short a cell in a column of categories names nobody, though a model takes 刑事 alone for a person.
 _LONGEST_CATEGORY = 4
 _SUFFIX = regex.compile(r"(?i)(?:\.[a-z][a-z0-9]{0,7})?(?:\.gz)?$")
 _NOT_IN_NAMES = regex.compile(r"[/\ud800-\udfff]")
-_CASE_NUMBER = regex.compile(r"[(\[〔]\d{4}[)\]〕]\p{Han}[\p{Han}\d()]{1,20}?\d(?=[号號之-])")
 _LONGEST_COLUMN_NAME = 30
 _HEADINGS = ("sheet name", "style name", "font name", "number format")
 
 
 def redact_file(
-    redactor: Redactor, source: Source, options: ReadOptions, staging: Path, *, review: bool = False
+    redactor: Redactor, source: InputFile, options: ReadOptions, staging: Path, *, review: bool = False
 ) -> FileResult:
-    """Bad input is recorded in the result, and leaves nothing in ``staging``.
+    """Redact one input into the private folder ``staging``, and search the result again.
 
-    A portion of a file is ready only when ``sharing.share`` has given it the secrets of the others.
+    ``options`` say how ``source`` is read, and ``review`` keeps what the report needs. Bad input is recorded
+    in the result, and leaves nothing in ``staging``. A portion of a file is ready only when ``sharing.share``
+    has given it the secrets of the others.
     """
     result = FileResult(source.name, source.id)
     staged = staging / uuid4().hex
@@ -87,7 +86,7 @@ def redact_file(
 
 
 def _legible(path: str) -> str:
-    """Downloads are often saved with %E7%8E%8B for 王, and unzipped with names in another encoding."""
+    """Undo the escapes in a download's path (%E7%8E%8B for 王), and replace undecodable bytes."""
     parts = (EscapedPassage("path", part).text for part in path.split("/"))
     return "/".join(_NOT_IN_NAMES.sub("_", part).lstrip(".") or "_" for part in parts)
 
@@ -100,6 +99,7 @@ def split_suffix(name: str) -> tuple[str, str]:
 class _Rewriting:
     def __init__(self, redactor: Redactor, file: Editable, result: FileResult, review: bool) -> None:
         self._redactor, self._file, self._result, self._review = redactor, file, result, review
+        self._conventions = redactor.policy.conventions
         self.records = 0
         *folders, name = PurePosixPath(result.path).parts
         stem, self._suffix = split_suffix(name)
@@ -116,21 +116,21 @@ class _Rewriting:
 
             def edit(record: Record) -> None:
                 if not self.records:  # Only now is the encoding of a long text settled.
-                    Notes.write(noted, Layout.of_output(self._file))
+                    Notes.write(noted, StagedFormat.of_output(self._file))
                 self.records += 1
                 with faults_refuse(result, record.where):
                     self._edit(record, noted)
 
-            outcome = self._file.rewrite(edit, stream, lambda error: result.errors.append(str(error)))
+            written = self._file.rewrite(edit, stream, lambda error: result.errors.append(str(error)))
         if self._header_fault:
             result.is_refused = True
             raise self._header_fault
-        if not outcome.kept and not outcome.dropped and not self._file.source.is_chunk:
+        if not written.kept and not written.dropped and not self._file.source.is_chunk:
             raise InputError(f"{result.name}: it holds no documents.")
-        if outcome.kept:
+        if written.kept:
             with faults_refuse(result, result.name):
                 self._search_again(staged, notes)
-        result.documents, result.removed = outcome.kept, outcome.removed
+        result.documents, result.removed = written.kept, written.removed
 
     def _edit(self, record: Record, noted: IO[bytes]) -> None:
         if record.is_frame and self._result.has_header:
@@ -194,7 +194,7 @@ class _Rewriting:
         result.characters += len(record.main.text)
 
     def _name_output(self, plan: RedactionPlan) -> None:
-        """Folders are cleaned when the names in all files are known."""
+        """Clean the file's own name. Folders are cleaned when the names in all files are known."""
         *folders, stem = self._path
         self._result.own_name = (
             apply_edits(stem.value, edits_for(stem.value, plan.masks(stem))) + self._suffix
@@ -204,7 +204,7 @@ class _Rewriting:
                 self._result.guessed[guess.text] = guess.replacement
 
     def _check_corrections(self, record: Record, texts: Collection[Text], plan: RedactionPlan) -> None:
-        """Those that name a row are checked here, and those that name a file when all of it has been read."""
+        """Check the corrections that name this row. Those that name a file wait until it has been read."""
         result, corrections, index = self._result, self._redactor.corrections, self._redactor.correction_index
         naming = index.naming(self._names(record))
         found = index.found_in(text.closed for text in (*dict.fromkeys(texts), *self._path))
@@ -225,13 +225,14 @@ class _Rewriting:
         self._digest.update(ascii([text.value for text in texts.values()]).encode())
         result.fingerprint = self._digest.hexdigest()
         if not record.is_frame:
-            numbers = (_CASE_NUMBER.search(text.closed) for text in texts.values())
+            pattern = self._conventions.case_number
+            numbers = (pattern.search(text.closed) for text in texts.values()) if pattern else ()
             if number := next(filter(None, numbers), None):
                 result.case_numbers.add(number[0])
             result.sketch = merged(result.sketch, sketch_of_record(record))
 
     def _texts(self, record: Record) -> dict[Passage, Text]:
-        """Passages that read the same, as most of a page's attributes do, share one text."""
+        """Give each passage a text. Those that read the same, as a page's attributes do, share one."""
         distinct: dict[tuple[str, str], Text] = {}
         # A workbook's headings come with its frame.
         named = (each.kind.removeprefix("field ") for each in record.others if each.kind.startswith("field "))
@@ -242,8 +243,8 @@ class _Rewriting:
                 fields = self._redactor.policy.fields.items()
                 cue = next((cue for cue, pattern in fields if pattern.search(passage.kind)), "")
                 is_prose = not (passage.text.isascii() and _MACHINERY.match(passage.kind))
-                if not cue and len(passage.text) <= _LONGEST_CATEGORY and _CATEGORY.match(passage.kind):
-                    is_prose = False
+                if not cue and len(passage.text) <= _LONGEST_CATEGORY and passage.kind.startswith("field "):
+                    is_prose &= not self._conventions.category_heading.search(passage.kind)
                 is_heading = passage.kind in _HEADINGS or (
                     passage.kind == "cell" and passage.text.strip() in columns
                 )
@@ -266,15 +267,15 @@ class _Rewriting:
         return plan
 
     def _names(self, record: Record) -> list[str]:
-        """All that a clerk might call a document."""
+        """List all that a clerk might call a document."""
         row = record.where.removeprefix(self._file.source.name)
         rows = [name + row for name in self._file_names] if row else []
         return [record.where, str(record.document.id), *rows, *self._file_names]
 
     def _check_columns(self, record: Record, plan: RedactionPlan) -> list[Shown]:
-        """Keys and schemas are not edited, and in a table without a header the names of columns are a row.
+        """Check the names of columns, and return those in which something was guessed, for the report.
 
-        Returns the headings in which something was guessed, for the report.
+        Keys and schemas are not edited, and in a table without a header the names of columns are a row.
         """
         columns = [str(name) for name in record.document.fields]
         new = [column for column in columns if column not in self._checked_columns]
@@ -317,7 +318,7 @@ class _Rewriting:
         """Read the saved bytes as a stranger would, so that a fault in writing them is caught too."""
         name = self._result.name
         searches = (note.search(self._redactor.policy) for note in notes.written())
-        output = Layout.of_output(self._file).open(staged)
+        output = StagedFormat.of_output(self._file).open(staged)
         for record in output.records():
             search = self._frame_search if record.is_frame else next(searches, None)
             if search is None:
@@ -340,7 +341,7 @@ def sketch_of_record(record: Record) -> list[int]:
 
 
 def _content(record: Record) -> list[str]:
-    """A document's text, or a row's values, without styles and settings."""
+    """List a document's text, or a row's values, without styles and settings."""
     fields = (
         each.text for each in record.others if each.kind.startswith("field ") and each.kind != "field code"
     )

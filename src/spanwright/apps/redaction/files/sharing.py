@@ -13,7 +13,6 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 import numpy as np
-import regex
 
 from spanwright.apps.redaction.files.hashing import hash_of, window_hashes
 from spanwright.apps.redaction.files.results import FileResult, Review, Shown
@@ -24,8 +23,8 @@ from spanwright.apps.redaction.files.staging import (
     faults_refuse,
     reads_back_differently,
 )
-from spanwright.apps.redaction.planning.finder import key_of
-from spanwright.apps.redaction.planning.people import Entity, Text, matches
+from spanwright.apps.redaction.planning.finder import key_of, matches
+from spanwright.apps.redaction.planning.people import Entity, Text
 from spanwright.apps.redaction.planning.search import CORRECTION, Mask, Search, Secret
 from spanwright.apps.redaction.planning.styles import Styler
 from spanwright.apps.redaction.policy import Policy
@@ -36,20 +35,19 @@ from spanwright.formats.editable import Record
 from spanwright.formats.passages import apply_edits
 from spanwright.io.atomic import atomic_write, compressed
 from spanwright.io.files import HEAD_BYTES
+from spanwright.text.overlaps import cover, keep_first
 
 _PREFIX = 20  # A key is looked up by this many characters.
 _FILTER_BITS = 26  # 8 MB, which turn away most places of a text also with millions of names.
-_DATE = regex.compile(r"[\d年月日/〇零一二三四五六七八九十]{1,8}|.*年.*月.*|\d+/\d+/\d+")
-_HALF_MASKED = regex.compile(r"[×某]")
 
 
 def _is_shared(policy: Policy, key: str, note: RowNote) -> bool:
-    """A correction says for itself where it holds, and one person's birthday is another's trial."""
+    """Tell whether a secret goes from other rows too. A birthday does not: it is another's day in court."""
     secret = note.secrets[key]
     if secret.source == CORRECTION:
         return False
     if secret.kind not in policy.labels:
-        return not (_DATE.fullmatch(key) or _HALF_MASKED.search(key))
+        return not policy.conventions.common_identifier.fullmatch(key)
     is_plausible = matches(policy.names.plausible, key)
     if len(key) > 2:
         return secret.is_sure or is_plausible
@@ -118,7 +116,7 @@ class _Lookup:
         self._lengths = {length for (length,) in database.execute("SELECT length FROM lengths")}
 
     def in_texts(self, texts: Iterable[str]) -> dict[str, Secret]:
-        """The secrets that may be in these texts."""
+        """Look up the secrets that may be in these texts."""
         text, prefixes = "。".join(map(key_of, texts)), set[str]()
         for length, hashes in window_hashes(text, self._lengths):
             bit = (hashes >> np.uint64(64 - _FILTER_BITS)).astype(np.int64)
@@ -144,7 +142,7 @@ class _Sharing:
     def __init__(self, policy: Policy, result: FileResult, lookup: _Lookup) -> None:
         self._policy, self._result, self._lookup = policy, result, lookup
         self._notes = Notes(Path(result.rows))
-        self._layout = self._notes.layout()
+        self._format = self._notes.format()
         self._spared = next(iter(self._notes)).spared
 
     def run(self) -> None:
@@ -160,7 +158,7 @@ class _Sharing:
                 changed.append(self._edit(record, self._next(notes), next(reviews, None)))
 
         with atomic_write(second, 0o600) as stream:
-            self._layout.open(first).rewrite(edit, stream)
+            self._format.open(first).rewrite(edit, stream)
         if any(changed):
             self._search_again(second, changed)
             result.staged = [str(second)]
@@ -174,8 +172,8 @@ class _Sharing:
         secrets = self._lookup.in_texts(text.value for text in texts.values())
         note = RowNote(secrets, [], [], self._spared, is_written=False)
         search, headings = note.search(self._policy), {}
-        found = {text: _longest(search, text) for text in texts.values()}
-        present = list(dict.fromkeys(secret for each in found.values() for *_, secret in each))
+        found = {text: _found(search, text) for text in texts.values()}
+        present = list(dict.fromkeys(secret for each in found.values() for _, secret in each))
         replacements = self._replacements(present, list(found), ()) if present else {}
         for column, text in texts.items():
             masks = [_mask(text, *each, replacements) for each in found[text]]
@@ -184,8 +182,8 @@ class _Sharing:
         return headings
 
     def _rename(self, staged: Path, target: Path, headings: dict[str, str]) -> None:
-        """Editors leave a CSV file's header alone, so it is changed as text, and read back."""
-        source = self._layout.open(staged).source
+        """Change a CSV file's header as text, since editors leave it alone, and read it back."""
+        source = self._format.open(staged).source
         with (
             source.open_text() as lines,
             atomic_write(target, 0o600) as file,
@@ -198,7 +196,7 @@ class _Sharing:
             writer = codecs.getwriter(str(source.encoding))(stream, "replace")
             writer.write(head)
             shutil.copyfileobj(lines, writer)
-        records = self._layout._replace(head=None).open(target).records()
+        records = self._format._replace(head=None).open(target).records()
         columns = next((each.document.fields for each in records if not each.is_frame), {})
         if left := [column for column in columns if column in headings]:
             raise InputError(
@@ -207,8 +205,8 @@ class _Sharing:
         self._result.staged = [str(target)]
 
     def _keys(self, record: Record) -> list[str]:
-        """The names of fields, where they cannot be edited."""
-        if self._result.has_header or FORMATS[str(self._layout.options.format)].header == "sheet":
+        """List the names of fields, where they cannot be edited."""
+        if self._result.has_header or FORMATS[str(self._format.options.format)].header == "sheet":
             return []
         return [key for key in map(str, record.document.fields) if not key.isascii()]
 
@@ -218,7 +216,7 @@ class _Sharing:
         return note
 
     def _search_for(self, record: Record, note: RowNote) -> Search | None:
-        """A name that stays in this row, as a judge's does, is somebody else's here."""
+        """Make a search for the other rows' secrets, without the names that stay in this one."""
         found = self._lookup.in_texts({*self._keys(record), *(passage.text for passage in record.passages)})
         own = {*note.secrets, *map(key_of, note.kept)} if found else ()
         others = {key: secret for key, secret in found.items() if key not in own}
@@ -233,14 +231,14 @@ class _Sharing:
         for column in self._keys(record):
             refuse_leaks(search, column, "header", self._result.name)
         texts = {passage: Text(passage.text) for passage in record.passages}
-        found = {text: _longest(search, text) for text in texts.values()}
-        present = list(dict.fromkeys(secret for each in found.values() for *_, secret in each))
+        found = {text: _found(search, text) for text in texts.values()}
+        present = list(dict.fromkeys(secret for each in found.values() for _, secret in each))
         if not present:
             return False
         taken = {secret.replacement for secret in note.secrets.values()}
         replacements = self._replacements(present, list(found), taken)
         for passage, text in texts.items():
-            masks = [_mask(text, start, end, secret, replacements) for start, end, secret in found[text]]
+            masks = [_mask(text, *each, replacements) for each in found[text]]
             for start, end, new in edits_for(passage.text, masks):
                 passage.replace(start, end, new)
             self._result.masks += len(masks)
@@ -253,7 +251,7 @@ class _Sharing:
     def _replacements(
         self, secrets: Sequence[Secret], texts: Sequence[Text], taken: Collection[str]
     ) -> dict[Secret, str]:
-        """Numbered on from the row's own masks, so that two people do not become one."""
+        """Choose masks, numbered on from the row's own masks, so that two people do not become one."""
         styler = Styler(self._policy, texts, taken)
         entities = {
             secret: Entity(secret.value, secret.kind, 1.0, None)
@@ -267,7 +265,7 @@ class _Sharing:
 
     def _search_again(self, staged: Path, changed: Sequence[int]) -> None:
         notes, name = self._notes.written(), self._result.name
-        rows = (record for record in self._layout.open(staged).records() if not record.is_frame)
+        rows = (record for record in self._format.open(staged).records() if not record.is_frame)
         for is_changed in changed:
             record, note = next(rows, None), self._next(notes)
             if record is None:
@@ -277,32 +275,21 @@ class _Sharing:
                     refuse_leaks(search, passage.text, passage.kind, name)
 
 
-def _longest(search: Search, text: Text) -> list[tuple[int, int, Secret]]:
-    """In order and without overlaps. Where two meet, all that either covers goes."""
-    found, done = [], 0
-    for start, end, secret in search.occurrences(text.closed):
-        if end > done:
-            found.append((max(start, done), end, secret))
-            done = end
-    return found
+def _found(search: Search, text: Text) -> list[tuple[Mask, Secret]]:
+    """Find secrets, in order and without overlaps. Where two meet, all that either covers goes."""
+    secrets = {secret.at(start, end): secret for start, end, secret in search.occurrences(text.closed)}
+    return [(place._replace(start=start), secrets[place]) for start, place in cover(secrets)]
 
 
-def _mask(text: Text, first: int, last: int, secret: Secret, replacements: dict[Secret, str]) -> Mask:
-    start, end = text.in_value(first, last)
-    written = text.value[start:end]
-    return Mask(
-        start, end, written, replacements[secret], secret.kind, secret.role, secret.score, "another row"
-    )
+def _mask(text: Text, place: Mask, secret: Secret, replacements: dict[Secret, str]) -> Mask:
+    start, end = text.in_value(place.start, place.end)
+    written, new = text.value[start:end], replacements[secret]
+    return place._replace(start=start, end=end, text=written, replacement=new, source="another row")
 
 
 def _show(shown: Shown, search: Search, replacements: dict[Secret, str]) -> None:
-    """The report has the row as it was before any mask."""
-    text, taken = Text(shown.text), bytearray(len(shown.text))
-    for mask in shown.masks:
-        taken[mask.start : mask.end] = b"\1" * (mask.end - mask.start)
-    for start, end, secret in _longest(search, text):
-        if secret in replacements:
-            mask = _mask(text, start, end, secret, replacements)
-            if not any(taken[mask.start : mask.end]):
-                shown.masks.append(mask)
+    """Add the new masks to the report, which has the row as it was before any mask."""
+    text = Text(shown.text)
+    masks = (_mask(text, *each, replacements) for each in _found(search, text) if each[1] in replacements)
+    shown.masks.extend(keep_first(masks, [mask[:2] for mask in shown.masks]))
     shown.masks.sort()

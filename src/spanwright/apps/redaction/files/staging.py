@@ -16,14 +16,14 @@ from spanwright.apps.redaction.policy import Policy
 from spanwright.apps.redaction.redactor import PassingFault, timeouts_fail
 from spanwright.errors import InputError
 from spanwright.formats import ReadOptions
-from spanwright.formats.editable import Editable, Source, open_editable
-from spanwright.io.files import is_read_fault
+from spanwright.formats.editable import Editable, open_editable
+from spanwright.io.files import InputFile, StorageError
 
 _LONGEST_WORD = 4
 
 
-class Layout(NamedTuple):
-    """How a staged file is read. A portion's layout is its file's, and is not guessed from a few rows."""
+class StagedFormat(NamedTuple):
+    """How a staged file is read. A portion's format is its file's, and is not guessed from a few rows."""
 
     name: str
     id: str
@@ -31,12 +31,12 @@ class Layout(NamedTuple):
     head: bytes | None  # Of the file that a portion was cut from.
 
     @classmethod
-    def of_output(cls, file: Editable) -> "Layout":
+    def of_output(cls, file: Editable) -> "StagedFormat":
         source = file.source
         return cls(source.name, file.output_id, file.output_options, source.head if source.is_chunk else None)
 
     def open(self, staged: Path) -> Editable:
-        saved = Source(self.name, self.id, lambda: staged.open("rb"), self.options.encoding)
+        saved = InputFile(self.name, self.id, lambda: staged.open("rb"), self.options.encoding)
         if self.head is not None:
             saved.is_chunk, saved.head = True, self.head
         return open_editable(saved, self.options)
@@ -57,18 +57,18 @@ class RowNote(NamedTuple):
 
 
 class Notes:
-    """A file with the layout, and then a line for each record. A table has too many to hold."""
+    """A file with the staged format, and then a line for each record. A table has too many to hold."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
 
     @staticmethod
-    def write(stream: IO[bytes], entry: Layout | RowNote) -> None:
+    def write(stream: IO[bytes], entry: StagedFormat | RowNote) -> None:
         stream.write(json.dumps(msgspec.to_builtins(entry)).encode() + b"\n")
 
-    def layout(self) -> Layout:
+    def format(self) -> StagedFormat:
         with self.path.open("rb") as lines:
-            return msgspec.convert(json.loads(next(lines)), Layout)
+            return msgspec.convert(json.loads(next(lines)), StagedFormat)
 
     def __iter__(self) -> Iterator[RowNote]:
         with self.path.open("rb") as lines:
@@ -87,7 +87,7 @@ def note_of(search: Search, spared: Collection[str], texts: Iterable[Text], *, i
 
 
 def is_passing(error: InputError) -> bool:
-    return isinstance(error, PassingFault) or is_read_fault(str(error))
+    return isinstance(error, PassingFault | StorageError)
 
 
 @contextmanager
@@ -103,7 +103,7 @@ def faults_fail(result: FileResult) -> Iterator[None]:
 
 @contextmanager
 def faults_refuse(result: FileResult, where: str) -> Iterator[None]:
-    """A lasting fault in this block lies with the text, and so with any earlier output of it too."""
+    """Mark the file as refused on a lasting fault, which lies with any earlier output of it too."""
     try:
         with timeouts_fail(where):
             yield

@@ -10,13 +10,14 @@ import regex
 
 from spanwright.apps.redaction.planning.views import normalize_spacing
 from spanwright.apps.redaction.policy import Pattern
-from spanwright.apps.redaction.traditional import SIMPLIFIED
+from spanwright.languages.zh import script
 from spanwright.text.phrases import StringSearch
 
+_HAN = script.CHARACTER
 # One character each. The stars are Markdown's, as in 陈**望舒**.
-_SEPARATOR = regex.compile(r"[ \n_.·+*-](?<!\*(?<!\p{Han}\*(?=\*\p{Han})|\p{Han}\*\*(?=\p{Han})))")
-_IS_CLOSED = regex.compile(r"[\u4e00-\u9fff0-9]*")
-_SPACED_LETTER = regex.compile(r"[\p{L}--\p{Han}]", regex.V1)
+_SEPARATOR = regex.compile(rf"[ \n_.·+*-](?<!\*(?<!{_HAN}\*(?=\*{_HAN})|{_HAN}\*\*(?={_HAN})))")
+_IS_CLOSED = regex.compile(f"{script.ORDINARY}*")
+_SPACED_LETTER = regex.compile(rf"[\p{{L}}--{script.CHARACTER}]", regex.V1)
 # A number this long is not part of another one by chance.
 _UNMISTAKABLE_DIGITS = 11
 
@@ -24,7 +25,7 @@ _UNMISTAKABLE_DIGITS = 11
 def _folding() -> dict[int, int]:
     """Map letters to small ones without accents, and characters to simplified ones, one for one."""
     plain = dict(zip("ıςłøđðħ", "iσloddh", strict=True))
-    folding = dict(SIMPLIFIED)
+    folding = dict(script.simplification())
     for code in (*range(0x41, 0x5B), *range(0xC0, 0x590), *range(0x1E00, 0x2000)):
         if chr(code).isalpha():
             letter = unicodedata.normalize("NFD", chr(code))[0].lower()
@@ -41,7 +42,7 @@ def matches(pattern: Pattern | None, text: str) -> bool:
 
 @lru_cache(maxsize=4096)  # Each name is asked for many times.
 def key_of(text: str) -> str:
-    """Equal for all the ways to write one name or number."""
+    """Make a key that is equal for all the ways to write one name or number."""
     return _squeezed(text if _IS_CLOSED.fullmatch(text) else normalize_spacing(text).text)
 
 
@@ -57,7 +58,7 @@ class Finder:
         self._keys = StringSearch(self._is_capitalised_word)
 
     def find(self, text: str, *, any_case: bool = False) -> list[tuple[int, int, str]]:
-        """Every occurrence as start, end and key, overlapping ones too: by start, and the longest first."""
+        """List each occurrence as start, end and key, overlapping ones too: by start, the longest first."""
         squeezed = _searched(text) if self._is_capitalised_word else ""
         hits = self._keys.find(squeezed)
         # For each separator, how many other characters come before it.
@@ -74,7 +75,7 @@ class Finder:
 
 
 def count_each(strings: Iterable[str], texts: Iterable[str]) -> Counter[str]:
-    """How often each string occurs, exactly as it is written."""
+    """Count how often each string occurs, exactly as it is written."""
     search = StringSearch(strings)
     return Counter(string for text in texts for _, string in search.find(text))
 

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 
 import regex
 
-from spanwright.apps.redaction.planning.dates import other_spellings
-from spanwright.apps.redaction.planning.finder import key_of
-from spanwright.apps.redaction.planning.people import Text, matches
+from spanwright.apps.redaction.planning.finder import key_of, matches
+from spanwright.apps.redaction.planning.people import Text
 from spanwright.apps.redaction.planning.search import Mask, Search, Secret
 from spanwright.apps.redaction.planning.styles import Styler
 from spanwright.apps.redaction.planning.views import unwrapped
 from spanwright.apps.redaction.policy import Identifier, Policy
+from spanwright.languages.conventions import Conventions
 from spanwright.text.normalization import TextView
 from spanwright.text.overlaps import Ranges
 
@@ -18,9 +18,8 @@ from spanwright.text.overlaps import Ranges
 _DISTINCTIVE_LENGTH = 6
 # An identifier further than this from a name is not beside it, however long the sentence.
 _BESIDE_REACH = 600
-# A cell has a rule or white space on both sides, and no sentence around it.
-_CELL_START = regex.compile(r"(?<=(?:\A|[\s|>])-?)(?<![，。；：][^\n\t|]{0,80})")
-_CELL_END = regex.compile(r"(?=\Z|[\s|<])(?![^\n\t|]{0,80}[，。；])")
+# A cell has a rule or white space on both sides.
+_CELL_START, _CELL_END = regex.compile(r"(?<=(?:\A|[\s|>])-?)"), regex.compile(r"\Z|[\s|<]")
 
 
 def mask_identifiers(text: Text, search: Search, styler: Styler) -> list[Mask]:
@@ -41,7 +40,7 @@ def mask_identifiers(text: Text, search: Search, styler: Styler) -> list[Mask]:
             here = "" if identifier.replacement == "" else mask
             masks.append(Mask(start, end, "", here, kind, source=name))
             if identifier.repeat and len(key) >= _DISTINCTIVE_LENGTH:
-                for spelling in (value, *other_spellings(value)):
+                for spelling in (value, *search.policy.conventions.date_spellings(value)):
                     secret = Secret(spelling, mask, unnumbered, kind, source=name)
                     search.secrets.setdefault(key_of(spelling), secret)
     return masks
@@ -60,23 +59,31 @@ def _matches(
             others = Ranges(taken)
             found = {each for each in found if not others.hold(*each)}
         if found and (identifier.unless or identifier.unless_in_cell):
-            harmless = {text.closed[a:b] for a, b in found if _is_harmless(identifier, text, views, a, b)}
+            harmless = {
+                text.closed[a:b] for a, b in found if _is_harmless(identifier, text, views, a, b, policy)
+            }
             found = {(start, end) for start, end in found if text.closed[start:end] not in harmless}
         taken += found
         yield name, identifier, sorted(found)
 
 
-def _is_harmless(identifier: Identifier, text: Text, views: Sequence[TextView], start: int, end: int) -> bool:
+def _is_harmless(
+    identifier: Identifier, text: Text, views: Sequence[TextView], start: int, end: int, policy: Policy
+) -> bool:
     """Tell whether a match is plainly something else, such as an amount."""
     unless, in_cell = identifier.unless, identifier.unless_in_cell
     # Wrapped lines are joined in the last view, so an amount there has its unit.
     if unless and unless.at(views[-1].text, views[-1].from_original(start, end)[0]):
         return True
-    return bool(in_cell and _is_cell(text, start, end) and in_cell.at(text.closed, start))
+    return bool(in_cell and _is_cell(text, start, end, policy.conventions) and in_cell.at(text.closed, start))
 
 
-def _is_cell(text: Text, start: int, end: int) -> bool:
+def _is_cell(text: Text, start: int, end: int, conventions: Conventions) -> bool:
     start, end = text.in_value(start, end)
+    if conventions.sentence_before.match(text.value, start) or conventions.sentence_after.match(
+        text.value, end
+    ):
+        return False
     return bool(_CELL_START.match(text.value, start) and _CELL_END.match(text.value, end))
 
 
@@ -87,14 +94,13 @@ def _stays(identifier: Identifier, text: Text, start: int, search: Search) -> bo
 
 
 def _follows_kept_name(text: str, place: int, search: Search) -> bool:
-    earliest = max(place - _BESIDE_REACH, 0)
-    sentence = text[max(text.rfind("。", earliest, place) + 1, earliest) : place]
+    sentence = search.policy.conventions.sentence_end.split(text[max(place - _BESIDE_REACH, 0) : place])[-1]
     names = search.kept_finder.find(sentence)
     return any(matches(search.policy.names.beside, sentence[end:]) for _, end, _ in names)
 
 
 def _ranges(identifier: Identifier, text: Text, view: TextView) -> Iterator[tuple[int, int]]:
-    """Patterns see no line ends, so a match may run on into the next paragraph or cell, and is cut back."""
+    """Yield a pattern's matches, cut back where they run on into the next paragraph or cell."""
     found, resumed = identifier.pattern.ranges(view.text), 0
     while match := next(found, None):
         start, end = view.to_original(*match)

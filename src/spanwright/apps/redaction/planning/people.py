@@ -6,19 +6,11 @@ from dataclasses import dataclass, field
 import regex
 
 from spanwright.apps.redaction.planning.ages import Ages
-from spanwright.apps.redaction.planning.finder import Finder, count_each, key_of
-from spanwright.apps.redaction.planning.finder import matches as matches
-from spanwright.apps.redaction.planning.spellings import (
-    in_pinyin,
-    is_distinctive,
-    may_hold_pinyin,
-    parts_of,
-    respellings,
-)
+from spanwright.apps.redaction.planning.finder import Finder, count_each, key_of, matches
 from spanwright.apps.redaction.planning.tables import NameColumns, Table
 from spanwright.apps.redaction.planning.views import normalize_spacing, without_layout
 from spanwright.apps.redaction.policy import Minors, Pattern, Policy
-from spanwright.apps.redaction.traditional import simplified
+from spanwright.languages.zh.script import FULL_STOP, simplified
 from spanwright.model.recogniser import Model
 from spanwright.text.document import Span
 
@@ -30,11 +22,9 @@ _LOWEST_SCORE = 0.03
 # What recurs more often and never scores well is more often a brand than a person.
 _SELDOM = 3
 _VERY_OFTEN, _GOOD_SCORE = 12, 0.7
-_HAN = regex.compile(r"\p{Han}+")
 _LINE_END = regex.compile(r"[\r\n\f\v<]|\\[rn]")
-_SUFFIX = regex.compile(r"(?<=\p{Latin}),? ?(?:[JS][Rr]\b\.?|(?<= )(?:II|III|IV)\b)")
 _LETTER = regex.compile(r"\p{L}")
-_EDGES = ' \n,.;:、。·()"“”‘’《》'
+_EDGES = f' \n,.;:、{FULL_STOP}·()"“”‘’《》'
 
 
 @dataclass(eq=False)
@@ -54,16 +44,16 @@ class Text:
 
     @property
     def is_title(self) -> bool:
-        """A path or a heading has too few words to tell a name by, so what is found there is a guess."""
+        """Whether it is a path or a heading, which have too few words for more than a guess at a name."""
         return self.is_path or self.is_heading
 
     def in_value(self, start: int, end: int) -> tuple[int, int]:
-        """A range of the closed-up view as a range of the value."""
+        """Convert a range of the closed-up view to a range of the value."""
         start, end = self.view.to_original(start, end)
         return max(start - len(self.cue), 0), max(end - len(self.cue), 0)
 
     def gaps(self, start: int, end: int) -> Iterator[tuple[int, str]]:
-        """Where a range of the closed-up view had white space: as one space, tab or line break."""
+        """Yield where a range of the closed-up view had white space: as one space, tab or line break."""
         written = self.cue + self.value
         for place in range(max(start, 1), end):
             first = self.view.to_original(place - 1, place)[1]
@@ -93,7 +83,7 @@ class Entity:
 
 
 def roles_at(policy: Policy, text: str, start: int, end: int) -> set[str]:
-    """The roles that the words around one mention give it."""
+    """Find the roles that the words around one mention give it."""
     return {
         name
         for name, role in policy.roles.items()
@@ -102,12 +92,12 @@ def roles_at(policy: Policy, text: str, start: int, end: int) -> set[str]:
 
 
 class EntityIndex:
-    """Every name in a document's texts. ``entities`` has each name's key; aliases share one entity."""
+    """Every name in a document's texts. ``by_key`` gives each name's entity, which aliases share."""
 
     def __init__(self, model: Model, policy: Policy, texts: Sequence[Text]) -> None:
-        self._policy, self._texts = policy, texts
+        self._policy, self._conventions, self._texts = policy, policy.conventions, texts
         self.person_label = next((name for name, label in policy.labels.items() if label.person), None)
-        self.entities: dict[str, Entity] = {}
+        self.by_key: dict[str, Entity] = {}
         self._keys: dict[Entity, list[str]] = {}
         self.spellings: set[str] = set()
         self.bare_surnames: dict[Text, list[Span]] = {text: [] for text in texts}
@@ -123,7 +113,7 @@ class EntityIndex:
             if text.is_title:
                 self.guesses[text] = spans
                 continue
-            names = [_name_at(text.closed, span) for span in spans]
+            names = [self._name_at(text.closed, span) for span in spans]
             times = count_each(names, [text.closed])
             for span, name in zip(spans, names, strict=True):
                 self._note(text, span, name, times[name], is_introduced=(span.start, span.end) in places)
@@ -134,7 +124,7 @@ class EntityIndex:
             self._link_aliases(policy.names.alias)
         self._link_parts()
         self._link_respellings()
-        self._link_pinyin()
+        self._link_romanisations()
         mentions = list(self.mentions(self.spellings))
         for text, start, end, entity in mentions:
             entity.roles |= roles_at(policy, text.closed, start, end)
@@ -142,13 +132,13 @@ class EntityIndex:
             self._read_ages(policy.minors, mentions)
 
     def add(self, name: str, entity: Entity) -> Entity:
-        """Returns the entity that has this name, which is the given one if the name is new."""
+        """Register a name and return its entity, which is the given one if the name is new."""
         self.spellings.add(name)
         key = key_of(name)
-        if key not in self.entities:
-            self.entities[key] = entity
+        if key not in self.by_key:
+            self.by_key[key] = entity
             self._keys.setdefault(entity, []).append(key)
-        return self.entities[key]
+        return self.by_key[key]
 
     def mentions(self, names: Iterable[str]) -> Iterator[tuple[Text, int, int, Entity]]:
         finder = Finder(names)
@@ -156,15 +146,15 @@ class EntityIndex:
             done = 0
             for start, end, key in finder.find(text.closed):
                 if end > done:  # Inside judge 张华明, 张华 is not a judge.
-                    yield text, start, end, self.entities[key]
-                    done = done if self.entities[key].is_doubtful else end
+                    yield text, start, end, self.by_key[key]
+                    done = done if self.by_key[key].is_doubtful else end
 
     def _pattern_spans(self, text: Text) -> Iterator[Span]:
         if self.person_label:
             for source, pattern in self._policy.names.found.items():
                 for start, end in pattern.ranges(text.closed):
                     yield Span(start, end, self.person_label, "", PATTERN_SCORE, source)
-            for start, end in NameColumns(self._policy.names, text.value).find(text.tables):
+            for start, end in NameColumns(self._policy, text.value).find(text.tables):
                 place = text.view.from_original(start + len(text.cue), end + len(text.cue))
                 yield Span(*place, self.person_label, "", PATTERN_SCORE, "in a column")
 
@@ -193,9 +183,13 @@ class EntityIndex:
             self._introduced.add(key_of(name))
 
     def _drop_overruns(self, next_word: Pattern) -> None:
-        """In a title the model reads 张云民间借贷 as 张云民, where the text has a 张云."""
-        likely = {key for key, entity in self.entities.items() if not entity.is_doubtful}
-        suspects = [key for key in self.entities if _HAN.fullmatch(key) and key[:-1] in likely]
+        """Drop names that are a known name and one more character, as 张云民 is in 张云民间借贷."""
+        likely = {key for key, entity in self.by_key.items() if not entity.is_doubtful}
+        suspects = [
+            key
+            for key in self.by_key
+            if self._conventions.unspaced_name.fullmatch(key) and key[:-1] in likely
+        ]
         finder = Finder(suspects)
         real = {
             key
@@ -204,19 +198,19 @@ class EntityIndex:
             if not next_word.at(text.closed, end - 1)
         }
         for key in set(suspects) - real:
-            del self.entities[key]
-        self.spellings = {name for name in self.spellings if key_of(name) in self.entities}
+            del self.by_key[key]
+        self.spellings = {name for name in self.spellings if key_of(name) in self.by_key}
 
     def _doubt_brands(self) -> None:
-        """A person who is named very often gets a role or a good score somewhere. A trade mark does not."""
+        """Doubt a very frequent name that never gets a role or a good score. It is often a trade mark."""
         names = self._policy.names
-        times = count_each(self.entities, (simplified(text.closed) for text in self._texts))
-        for key, entity in self.entities.items():
+        times = count_each(self.by_key, (simplified(text.closed) for text in self._texts))
+        for key, entity in self.by_key.items():
             is_weak = self._is_person(entity) and entity.score < _GOOD_SCORE and not entity.roles
             if (
                 is_weak
                 and len(key) <= 3
-                and _HAN.fullmatch(key)
+                and self._conventions.unspaced_name.fullmatch(key)
                 and names.plausible
                 and key not in self._introduced
             ):
@@ -236,13 +230,13 @@ class EntityIndex:
             self._add_alias(name, alias)
 
     def _link_parts(self) -> None:
-        """Smith is John Smith, unless two people share it."""
+        """Link Smith to John Smith, unless two people share it."""
         owners: dict[str, dict[Entity, None]] = {}  # In order, and each once.
         for name in sorted(self.spellings):
-            entity = self.entities[key_of(name)]
+            entity = self.by_key[key_of(name)]
             if not self._is_person(entity) or entity.roles & self._policy.labels[entity.label].keep:
                 continue  # Whoever shares a part of a judge's name is no judge.
-            for part in sorted(parts_of(name)):
+            for part in sorted(self._conventions.name_parts(name)):
                 owners.setdefault(part, {})[entity] = None
         for part, [first, *others] in owners.items():
             if others:
@@ -252,53 +246,59 @@ class EntityIndex:
 
     def _link_respellings(self) -> None:
         for name in sorted(self.spellings):
-            if self._is_person(entity := self.entities[key_of(name)]):
-                for spelling in sorted(respellings(name)):
+            if self._is_person(entity := self.by_key[key_of(name)]):
+                for spelling in sorted(self._conventions.respellings(name)):
                     self.add(spelling, entity)
 
-    def _link_pinyin(self) -> None:
-        """Chen Wangshu is 陈望舒. Only the readings that the document has become spellings."""
+    def _link_romanisations(self) -> None:
+        """Link Chen Wangshu to 陈望舒. Only the readings that the document has become spellings."""
         texts = [text.closed for text in self._texts if text.is_prose or text.cue]
-        texts = [text for text in texts if may_hold_pinyin(text)]
+        texts = [text for text in texts if self._conventions.has_romanisation(text)]
         owners: dict[str, list[Entity]] = {}
         spellings: dict[str, str] = {}
         for name in sorted(self.spellings) if texts else ():
-            if self._is_person(entity := self.entities[key_of(name)]) and (parts := self.split(name)):
-                for spelling in in_pinyin(*parts):
+            if self._is_person(entity := self.by_key[key_of(name)]) and (parts := self.split(name)):
+                for spelling in self._conventions.romanisations(*parts):
                     owners.setdefault(key := key_of(spelling), []).append(entity)
                     spellings.setdefault(key, spelling)
-        finder = Finder(spellings.values())
+        finder, system = Finder(spellings.values()), self._conventions.romanisation
         for text in texts:
             for start, end, key in finder.find(text):
-                if is_distinctive(text[start:end]):
+                if self._conventions.is_distinctive(text[start:end]):
                     first, *others = dict.fromkeys(owners[key])
                     name, label = spellings[key], first.label
                     if others:  # People who sound alike need not both stay.
-                        self.add(name, Entity(name, label, PATTERN_SCORE, "pinyin")).is_doubtful = False
-                    elif key not in self.entities or self.entities[key].is_doubtful:
+                        self.add(name, Entity(name, label, PATTERN_SCORE, system)).is_doubtful = False
+                    elif key not in self.by_key or self.by_key[key].is_doubtful:
                         self._add_alias(first.name, name)
 
     def split(self, name: str) -> tuple[str, str] | None:
-        """The surname and the given name, if it is a Chinese name that the court has not masked."""
+        """Split an unspaced name that the court has not masked into surname and given name."""
         names = self._policy.names
-        if not (names.surname and len(name) <= 4 and _HAN.fullmatch(name)) or matches(names.masked, name):
+        if not names.surname or matches(names.masked, name):
             return None
-        length = compound.end() if (compound := names.surname.at(name)) else 1
-        return (name[:length], name[length:]) if 0 < len(name) - length <= 2 else None
+        compound = names.surname.at(name)
+        return self._conventions.split_name(name, compound.end() if compound else 1)
+
+    def _name_at(self, text: str, span: Span) -> str:
+        """Give a span's name without punctuation around it, and with the Jr. that a model leaves out."""
+        name, tail = text[span.start : span.end].strip(_EDGES), text[span.end - 1 : span.end + 7]
+        suffix = self._conventions.name_suffix.match(tail, 1) if " " in name else None
+        return name + suffix[0].rstrip(".") if suffix else name
 
     def _add_alias(self, name: str, alias: str) -> None:
         if matches(self._policy.names.masked, alias):
             return
-        entity = self.entities[key_of(name)]
+        entity = self.by_key[key_of(name)]
         known = self.add(alias, entity)
         if known is not entity:
             entity.roles |= known.roles
             keys = self._keys.pop(known)
-            self.entities |= dict.fromkeys(keys, entity)
+            self.by_key |= dict.fromkeys(keys, entity)
             self._keys[entity] += keys
 
     def _read_ages(self, minors: Minors, mentions: Iterable[tuple[Text, int, int, Entity]]) -> None:
-        reader = Ages(minors, (text.closed for text in self._texts if not text.is_title))
+        reader = Ages(minors, self._conventions, (text.closed for text in self._texts if not text.is_title))
         ages: dict[Entity, list[int]] = {}
         for text, _, end, entity in mentions:
             if stated := reader.stated(text.closed, end):
@@ -310,15 +310,8 @@ class EntityIndex:
                 entity.roles -= {name for name, role in self._policy.roles.items() if role.unless_adult}
 
 
-def _name_at(text: str, span: Span) -> str:
-    """With the Jr. that a model leaves out."""
-    name = text[span.start : span.end].strip(_EDGES)
-    suffix = _SUFFIX.match(text[span.end - 1 : span.end + 7], 1) if " " in name else None
-    return name + suffix[0].rstrip(".") if suffix else name
-
-
 def _model_spans(model: Model, text: Text) -> Iterator[Span]:
-    """As spans of the closed-up view."""
+    """Yield the model's candidates as spans of the closed-up view."""
     if not (text.is_prose and _LETTER.search(text.value)):
         return
     plain = without_layout(text.cue + text.value)

@@ -4,16 +4,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
 from spanwright.apps.redaction.corrections import Correction
-from spanwright.apps.redaction.planning.finder import Finder, key_of
+from spanwright.apps.redaction.planning.finder import Finder, key_of, matches
 from spanwright.apps.redaction.planning.identifiers import mask_identifiers
-from spanwright.apps.redaction.planning.people import PATTERN_SCORE, Entity, EntityIndex, Text, matches
+from spanwright.apps.redaction.planning.people import PATTERN_SCORE, Entity, EntityIndex, Text
 from spanwright.apps.redaction.planning.search import CORRECTION, Mask, Search, Secret
 from spanwright.apps.redaction.planning.styles import Styler
 from spanwright.apps.redaction.planning.tables import cells_under
 from spanwright.apps.redaction.planning.views import normalize_spacing
 from spanwright.apps.redaction.policy import Pattern, Policy
 from spanwright.model.recogniser import Model
-from spanwright.text.overlaps import Ranges
+from spanwright.text.overlaps import Ranges, cover, keep_first
 
 KEPT, UNLIKELY, GUESS = "kept", "unlikely", "guess"
 _SURE_GUESS = 0.9
@@ -21,7 +21,7 @@ _LONGEST_HEADING = 12
 
 
 class RedactionPlan:
-    """``known`` are secrets from other documents that must go here too."""
+    """Decides what becomes of one document. ``known`` are secrets from others that must go here too."""
 
     def __init__(
         self,
@@ -32,8 +32,8 @@ class RedactionPlan:
         known: Mapping[str, Secret] | None = None,
     ) -> None:
         self._policy, self._texts = policy, texts
-        self._cast = EntityIndex(model, policy, texts)
-        self._styler = Styler(policy, texts, self._cast.masks_in_text)
+        self._entities = EntityIndex(model, policy, texts)
+        self._styler = Styler(policy, texts, self._entities.masks_in_text)
         self._case = next((case for case in policy.cases.values() if self._says(case.pattern)), None)
         self.withheld = self._why_withheld(corrections)
 
@@ -51,24 +51,21 @@ class RedactionPlan:
             self._add_given_names(text)
         for key, secret in (known or {}).items():
             self.search.secrets.setdefault(key, secret._replace(replacement=secret.unnumbered))
-        self._guesses = {text: self._guessed(text) for text in self._cast.guesses}
+        self._guesses = {text: self._guessed(text) for text in self._entities.guesses}
 
     def masks(self, text: Text) -> list[Mask]:
-        """In order and without overlaps. Where two meet, all that either covers goes."""
+        """List a text's masks, in order and without overlaps. Where two meet, all that either covers goes."""
         found = self.search.occurrences(text.closed, any_case=text.is_path)
         candidates = [*self._in_place[text], *(secret.at(start, end) for start, end, secret in found)]
         candidates += [guess for guess in self._guesses.get(text, ()) if guess.text != guess.replacement]
-        masks: list[Mask] = []
-        done = len(text.cue)
-        for mask in sorted(candidates, key=lambda mask: (mask.start, -mask.end)):
-            if mask.end > done:
-                start, end = text.in_value(max(mask.start, done), mask.end)
-                masks.append(mask._replace(start=start, end=end, text=text.value[start:end]))
-                done = mask.end
+        masks = []
+        for first, mask in cover(candidates, len(text.cue)):
+            start, end = text.in_value(first, mask.end)
+            masks.append(mask._replace(start=start, end=end, text=text.value[start:end]))
         return [mask for mask in masks if mask.text != mask.replacement]
 
     def guesses(self, text: Text) -> list[Mask]:
-        """What was taken for a name in a path or a heading, and in no text of the document.
+        """List what was taken for a name in a path or a heading, and in no text of the document.
 
         One that has a name's shape is masked there, and nowhere else. Any other is its own replacement.
         """
@@ -81,10 +78,10 @@ class RedactionPlan:
         return guesses
 
     def left(self, text: Text) -> list[Mask]:
-        """The names that stay and the candidates that were too unlikely, for a person to check."""
+        """List the names that stay and the candidates that were too unlikely, for a person to check."""
         left = []
         for first, last, key in self._left_finder.find(text.closed):
-            (start, end), entity = text.in_value(first, last), self._cast.entities[key]
+            (start, end), entity = text.in_value(first, last), self._entities.by_key[key]
             written, kind = text.value[start:end], UNLIKELY if entity.is_doubtful else KEPT
             left.append(Mask(start, end, written, written, kind, entity.role, entity.score, entity.source))
         return left
@@ -93,19 +90,21 @@ class RedactionPlan:
     def _left_finder(self) -> Finder:
         return Finder(
             name
-            for name in self._cast.spellings
+            for name in self._entities.spellings
             if key_of(name) not in self.search.secrets and not matches(self._policy.names.masked, name)
         )
 
     @cached_property
     def _whole_name_finder(self) -> Finder:
-        return Finder([*self.search.kept, *self._cast.masks_in_text])
+        return Finder([*self.search.kept, *self._entities.masks_in_text])
 
     @cached_property
     def _initials(self) -> set[str]:
-        """Of the persons who are masked."""
-        hidden = [each.value for each in self.search.secrets.values() if each.kind == self._cast.person_label]
-        return {name[0] for name in (*hidden, *self._cast.masks_in_text)}
+        """The first characters of the persons who are masked."""
+        hidden = [
+            each.value for each in self.search.secrets.values() if each.kind == self._entities.person_label
+        ]
+        return {name[0] for name in (*hidden, *self._entities.masks_in_text)}
 
     def _says(self, pattern: Pattern) -> bool:
         return any(pattern.search(text.closed) for text in self._texts if not text.is_title)
@@ -118,7 +117,7 @@ class RedactionPlan:
                 return correction.text or "the corrections say so."
         for rule in self._policy.withhold.values():
             if (
-                (not rule.roles or any(rule.roles <= each.roles for each in self._cast.entities.values()))
+                (not rule.roles or any(rule.roles <= each.roles for each in self._entities.by_key.values()))
                 and (not rule.pattern or self._says(rule.pattern))
                 and not (rule.unless and self._says(rule.unless))
             ):
@@ -126,7 +125,7 @@ class RedactionPlan:
         return None
 
     def _add_corrections(self, corrections: Sequence[Correction]) -> None:
-        label = self._cast.person_label
+        label = self._entities.person_label
         finder = Finder(each.text for each in corrections)
         present = {key for text in self._texts for *_, key in finder.find(text.closed, any_case=True)}
         for correction in corrections:
@@ -134,7 +133,7 @@ class RedactionPlan:
             if key not in present:
                 continue
             if label and not correction.replacement and self._is_name(value):
-                entity = self._cast.add(value, Entity(value, label, 1.0, CORRECTION))
+                entity = self._entities.add(value, Entity(value, label, 1.0, CORRECTION))
                 entity.is_doubtful, entity.score, entity.source = False, 1.0, CORRECTION
             else:
                 masks = self._styler.for_identifier("masked", key)
@@ -142,7 +141,7 @@ class RedactionPlan:
                 self.search.secrets[key] = Secret(value, mask, unnumbered, CORRECTION, None, 1.0, CORRECTION)
 
     def _is_name(self, value: str) -> bool:
-        names, known = self._policy.names, self._cast.entities.get(key_of(value))
+        names, known = self._policy.names, self._entities.by_key.get(key_of(value))
         if matches(names.masked, value):
             return False
         return (
@@ -158,14 +157,14 @@ class RedactionPlan:
         return bool(roles) and roles <= (case or label).keep and entity.source != CORRECTION
 
     def _add_names(self, spared: set[str]) -> None:
-        entities, secrets = self._cast.entities, self.search.secrets
+        entities, secrets = self._entities.by_key, self.search.secrets
         hidden: list[str] = []
-        for name in sorted(self._cast.spellings):
+        for name in sorted(self._entities.spellings):
             key = key_of(name)
             if not (entities[key].is_doubtful or key in secrets or matches(self._policy.names.masked, name)):
                 (self.search.kept if key in spared or self._stays(entities[key]) else hidden).append(name)
         # Numbers follow the order of appearance. A name that only occurs inside a longer one takes none.
-        appearing = dict.fromkeys(entity for *_, entity in self._cast.mentions(hidden))
+        appearing = dict.fromkeys(entity for *_, entity in self._entities.mentions(hidden))
         masks = self._styler.for_entities(list(appearing))
         for name in hidden:
             entity = entities[key_of(name)]
@@ -176,8 +175,8 @@ class RedactionPlan:
             )
 
     def _guessed(self, text: Text) -> list[Mask]:
-        """In the closed-up view, in order and without overlaps."""
-        if not (spans := self._cast.guesses[text]):
+        """Guess at the names in a path or heading: in the closed-up view, in order and without overlaps."""
+        if not (spans := self._entities.guesses[text]):
             return []
         known = [
             *self.search.occurrences(text.closed, any_case=True),
@@ -203,15 +202,11 @@ class RedactionPlan:
             if is_name or score >= label.threshold:
                 new = self._styler.unnumbered(name, span.label) if is_name else name
                 guesses.append(Mask(span.start, span.end, name, new, GUESS, None, score, span.source))
-        chosen = []
-        for guess in sorted(guesses, key=lambda each: (each.text == each.replacement, -len(each.text))):
-            if not any(start < guess.end and guess.start < end for start, end in settled):
-                settled.append((guess.start, guess.end))
-                chosen.append(guess)
-        return sorted(chosen)
+        guesses.sort(key=lambda each: (each.text == each.replacement, -len(each.text)))
+        return sorted(keep_first(guesses, settled))
 
     def _add_identifiers_in_columns(self, text: Text) -> None:
-        """A cell of a table is read as a field is, with the cue of its heading before it."""
+        """Read each cell of a table as a field, with the cue of its heading before it."""
         for cue, (first, last) in dict.fromkeys(cells_under(text.value, text.tables, self._cue_for)):
             cell = Text(text.value[first:last], cue)
             shift = len(text.cue) + first
@@ -230,7 +225,7 @@ class RedactionPlan:
         """The masked persons who have each given name, by its key."""
         owners: dict[str, list[Secret]] = {}
         for secret in self.search.secrets.values():
-            parts = self._cast.split(secret.value) if secret.kind == self._cast.person_label else None
+            parts = self._entities.split(secret.value) if secret.kind == self._entities.person_label else None
             if parts and secret.is_sure and not matches(self._policy.names.ordinary, parts[1]):
                 owners.setdefault(key_of(parts[1]), []).append(secret)
         return owners
@@ -240,7 +235,7 @@ class RedactionPlan:
         return Finder(self._given_names)
 
     def _add_given_names(self, text: Text) -> None:
-        """望舒 for 陈望舒. Many are everyday words too, so one goes only where it stands for a person."""
+        """Mask 望舒 for 陈望舒, but only where it stands for a person, since many are everyday words too."""
         pattern = self._policy.names.given_name
         if pattern is None or not text.is_prose:
             return
@@ -255,7 +250,7 @@ class RedactionPlan:
                 self._in_place[text].append(mask._replace(replacement=first.unnumbered) if others else mask)
 
     def _add_bare_surnames(self, text: Text) -> None:
-        """王 in 王先生, or for a 王小明 named before. It is masked where it stands, and not searched for."""
+        """Mask 王 in 王先生, or for a 王小明 named before: where it stands, without searching for it."""
         if not (found := list(self._bare_surnames(text))):
             return
         whole_names = self._whole_name_finder.find(text.closed)
@@ -266,8 +261,8 @@ class RedactionPlan:
                 self._in_place[text].append(Mask(start, end, "", mask, label, None, score, "bare surname"))
 
     def _bare_surnames(self, text: Text) -> Iterator[tuple[int, int, str, float | None]]:
-        names, label = self._policy.names, self._cast.person_label
-        for span in self._cast.bare_surnames[text]:
+        names, label = self._policy.names, self._entities.person_label
+        for span in self._entities.bare_surnames[text]:
             yield span.start, span.end, span.label, span.score
         if label is None or not text.is_prose:
             return

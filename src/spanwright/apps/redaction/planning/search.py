@@ -39,7 +39,7 @@ class Secret(NamedTuple):
 
     @property
     def is_sure(self) -> bool:
-        """Enough to be searched for outside its own document."""
+        """Whether it is sure enough to be searched for outside its own document."""
         return self.score is None or self.score >= PATTERN_SCORE
 
     def at(self, start: int, end: int) -> Mask:
@@ -65,7 +65,7 @@ class Search:
         return Finder(self.kept)
 
     def occurrences(self, text: str, *, any_case: bool = False) -> list[tuple[int, int, Secret]]:
-        """In a closed-up text."""
+        """List the secrets in a closed-up text, as start, end and secret."""
         found = [
             (start, end, self.secrets[key]) for start, end, key in self._finder.find(text, any_case=any_case)
         ]
@@ -79,7 +79,7 @@ class Search:
         ]
 
     def shields(self, text: str) -> list[tuple[int, int]]:
-        """Where a secret is only part of something else: 金华 in a court's name, 张华 in judge 张华明."""
+        """List where a secret is only part of something else, as 张华 is in judge 张华明."""
         shields = self.spared_in(text)
         if self.policy.untouched:
             shields += self.policy.untouched.ranges(text)
@@ -92,7 +92,7 @@ class Search:
         return [(start, end) for start, end, _ in self.spared.find(text)]
 
     def leaks(self, output: str) -> list[str]:
-        """The secrets that can still be read in an output, outside the masks."""
+        """List the secrets that can still be read in an output, outside the masks."""
         text = normalize_spacing(output).text
         found = self.occurrences(text)
         replacements = {secret.replacement for secret in self.secrets.values()} if found else set()

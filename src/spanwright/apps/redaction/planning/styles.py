@@ -6,10 +6,9 @@ from itertools import count
 
 import regex
 
-from spanwright.apps.redaction.planning.people import Entity, Text, matches
+from spanwright.apps.redaction.planning.finder import matches
+from spanwright.apps.redaction.planning.people import Entity, Text
 from spanwright.apps.redaction.policy import Policy
-
-_HAN = regex.compile(r"\p{Han}")
 
 
 class Styler:
@@ -27,7 +26,7 @@ class Styler:
         self._written: dict[str, set[str]] = {}  # By opening: what the text has of such masks.
 
     def for_entities(self, entities: Sequence[Entity]) -> dict[Entity, str]:
-        """One mask each, numbered where people would share it or the text has it already."""
+        """Give each entity a mask, numbered where people would share it or the text has it already."""
         masks = {}
         sharers = Counter(self.unnumbered(entity.name, entity.label) for entity in entities)
         for entity in entities:
@@ -43,11 +42,11 @@ class Styler:
         return masks
 
     def unnumbered(self, name: str, label: str) -> str:
-        """The surname or first character and a stand-in; of a name in an alphabet, its first letter."""
+        """Mask a name as its surname and a stand-in or, in an alphabet, as its first letter."""
         names = self._policy.names
         if not self._takes_surname(label):
             return f"[{_tag(label)}]"
-        if not _HAN.match(name):
+        if not self._policy.conventions.unspaced_name.match(name):
             return name[0].upper()
         surname = names.surname.at(name) if names.surname else None
         return name[: surname.end() if surname else 1] + names.stand_in
@@ -58,7 +57,7 @@ class Styler:
         return self._placeholder(label, surname)
 
     def for_identifier(self, kind: str, key: str, replacement: str | None = None) -> tuple[str, str]:
-        """Its mask, and the same without a number."""
+        """Give an identifier's mask, and the same without a number."""
         if self._by_surname:
             blank = replacement or self._policy.blank
             return blank, blank

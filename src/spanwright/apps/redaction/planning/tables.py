@@ -8,7 +8,8 @@ import regex
 
 from spanwright.apps.redaction.planning.finder import matches
 from spanwright.apps.redaction.planning.views import normalize_spacing
-from spanwright.apps.redaction.policy import Names
+from spanwright.apps.redaction.policy import Policy
+from spanwright.languages.zh.script import CHARACTER, FULL_STOP
 
 Range = tuple[int, int]
 Table = Sequence[Sequence[Range]]  # For each row, the range of the text in each column.
@@ -16,22 +17,19 @@ Table = Sequence[Sequence[Range]]  # For each row, the range of the text in each
 _LINE = regex.compile(r"[^\r\n\f\v]+")
 # Most often the only look that a text gets: a short word that stands apart.
 _APART = regex.compile(
-    r"(?<![^\s|│。])[^\s|│。]*+。(*SKIP)(*FAIL)"  # The clauses of a sentence are no cells.
-    r"|(?<![^\s|│,，])\p{L}[^\s|│,，。、；：]{0,15}+(?:(?<!\S\S)[ 　]{1,4}\p{Han})?(?![^\s|│,，])"
+    rf"(?<![^\s|│{FULL_STOP}])[^\s|│{FULL_STOP}]*+{FULL_STOP}(*SKIP)(*FAIL)"  # Clauses are no cells.
+    rf"|(?<![^\s|│,，])\p{{L}}[^\s|│,，{FULL_STOP}、；：]{{0,15}}+"
+    rf"(?:(?<!\S\S)[ 　]{{1,4}}{CHARACTER})?(?![^\s|│,，])"
     r"|[^\s|│,，]++(*SKIP)(*FAIL)"
 )
 _DELIMITED = {mark: regex.compile(rf"(?<=^|[{mark}])[^{mark}]*") for mark in ("\t", "|│", ",，")}
-# A two-character name is often padded to the width of three, and a name in an alphabet has spaces.
-_SPACED = regex.compile(
-    r"[^\P{Han}男女][ 　]{1,4}[^\P{Han}男女](?!\S)|\p{Lu}\p{Latin}++(?:,? \p{Lu}\p{Latin}++\.?)+(?!\S)|\S+"
-)
 _RULE = regex.compile(r"[\s|:+=_\p{Pd}\p{Box_Drawing}]*")
-_SENTENCE = regex.compile(r"。|[：:]\s*$")
+_LEAD_IN = regex.compile(r"[：:]\s*$")
 # The names in one cell, without their numbers and the remarks in brackets.
 _IN_CELL = regex.compile(r"[(（][^()（）]*[)）]?(*SKIP)(*FAIL)|\p{L}(?:[^、/;；(（\d]*[\p{L}\p{M}])?")
 _IN_LIST = regex.compile(r"[^\s,，]+")
 _MOST_COLUMNS = 30
-_LONGEST_CELL = 200
+_LONGEST_CELL, _TOO_LONG = 200, "\0"
 # So many lines or cells that do not fit end a table. Fewer may be a page's foot, or a subtotal.
 _MOST_MISSES = 3
 _SAMPLE_ROWS = 12
@@ -45,13 +43,15 @@ class Cell(NamedTuple):
 
 
 def _cell(text: str, start: int, end: int) -> Cell:
-    return Cell(start, end, normalize_spacing(text[start:end]).text if end - start <= _LONGEST_CELL else "。")
+    return Cell(
+        start, end, normalize_spacing(text[start:end]).text if end - start <= _LONGEST_CELL else _TOO_LONG
+    )
 
 
 def cells_under(
     text: str, tables: Sequence[Table], cue_for: Callable[[str], str]
 ) -> Iterator[tuple[str, Range]]:
-    """Each cell of a marked table whose column has a heading with a cue, and that cue."""
+    """Yield each cell of a marked table whose column has a heading with a cue, and that cue."""
     for table in tables:
         cues: dict[int, str] = {}
         for number, row in enumerate(table):
@@ -65,8 +65,8 @@ def cells_under(
 class NameColumns:
     """Finds the names under a heading such as 姓名, or beside it in a form."""
 
-    def __init__(self, names: Names, text: str) -> None:
-        self._names, self._text = names, text
+    def __init__(self, policy: Policy, text: str) -> None:
+        self._names, self._conventions, self._text = policy.names, policy.conventions, text
 
     def find(self, tables: Sequence[Table]) -> list[Range]:
         if not (self._names.heading and self._names.cell):
@@ -78,6 +78,9 @@ class NameColumns:
             cells += self._in_layout({cell.start for grid in grids for row in grid for cell in row})
         return sorted({place for cell in cells for place in self._names_in(cell)})
 
+    def _is_prose(self, value: str) -> bool:
+        return value == _TOO_LONG or self._conventions.sentence_end.search(value) is not None
+
     def _is_heading(self, value: str) -> bool:
         return matches(self._names.heading, value.replace(" ", ""))
 
@@ -86,12 +89,12 @@ class NameColumns:
         return is_word and cell.value.isalpha() and not matches(self._names.cell, cell.value)
 
     def _is_plain_name(self, cell: Cell) -> bool:
-        """A name by its looks alone, wherever it stands."""
+        """Tell whether it is a name by its looks alone, wherever it stands."""
         looks = (self._names.shape, self._names.plausible, self._names.masked)
         return any(matches(each, cell.value) for each in looks) and not self._is_label(cell)
 
     def _names_in(self, cell: Cell) -> Iterator[Range]:
-        if self._is_heading(cell.value) or "。" in cell.value:
+        if self._is_heading(cell.value) or self._is_prose(cell.value):
             return
         for part in _IN_CELL.finditer(self._text, cell.start, cell.end):
             words = [_cell(self._text, *word.span()) for word in _IN_LIST.finditer(self._text, *part.span())]
@@ -120,7 +123,7 @@ class NameColumns:
                     yield from _column(grid[number + 1 :], column)
 
     def _beside(self, cells: Sequence[Cell]) -> Iterator[Cell]:
-        """In a form the labels run down the side, and the names follow theirs."""
+        """Yield the names that follow a label in a form, where labels run down the side."""
         for cell in cells:
             if self._is_label(cell) or (cell.value and not self._holds_name(cell)):
                 return
@@ -131,10 +134,11 @@ class NameColumns:
         lines = [line for line in lines if line.start() not in marked]
         in_rows: set[int] = set()
         for number, line in enumerate(lines):
-            if number in in_rows or "。" in line[0]:
+            if number in in_rows or self._is_prose(line[0]):
                 continue
             splitter = next(
-                (each for marks, each in _DELIMITED.items() if set(marks) & set(line[0])), _SPACED
+                (each for marks, each in _DELIMITED.items() if set(marks) & set(line[0])),
+                self._conventions.spaced_cell,
             )
             heading = self._split(line, splitter)
             if 1 < len(heading) <= _MOST_COLUMNS and any(self._is_heading(cell.value) for cell in heading):
@@ -152,19 +156,22 @@ class NameColumns:
         return [_cell(self._text, at + each.start(), at + each.end()) for each in splitter.finditer(line[0])]
 
     def _loose_cells(self, line: regex.Match[str]) -> list[Cell]:
-        return self._split(line, _DELIMITED["\t"] if "\t" in line[0] else _SPACED)
+        return self._split(line, _DELIMITED["\t"] if "\t" in line[0] else self._conventions.spaced_cell)
 
     def _rows(
         self, lines: Sequence[regex.Match[str]], first: int, splitter: regex.Pattern[str], heading: list[Cell]
     ) -> Iterator[tuple[int, list[Cell]]]:
-        """The lines below a heading that are rows, by their numbers."""
+        """Yield the lines below a heading that are rows, by their numbers."""
         columns = [column for column, cell in enumerate(heading) if self._is_heading(cell.value)]
         misses = 0
         others: set[str] = set()  # What the other columns hold.
         for number in range(first, len(lines)):
             row = self._split(lines[number], splitter)
-            is_full = len(row) == len(heading) and not any("。" in row[column].value for column in columns)
-            if not is_full and (_SENTENCE.search(lines[number][0]) or misses == _MOST_MISSES):
+            is_full = len(row) == len(heading) and not any(
+                self._is_prose(row[column].value) for column in columns
+            )
+            line = lines[number][0]
+            if not is_full and (self._is_prose(line) or _LEAD_IN.search(line) or misses == _MOST_MISSES):
                 return
             misses = 0 if len(row) > 1 else misses + 1
             if is_full:
@@ -173,7 +180,7 @@ class NameColumns:
                 yield number, row if is_full else self._aligned(row, columns, len(heading), others)
 
     def _aligned(self, row: list[Cell], columns: list[int], width: int, others: set[str]) -> list[Cell]:
-        """Merged and empty cells leave a row short, and spaces in a cell make it long, so the names move."""
+        """Put the names back in their columns, in a row that merged, empty or spaced cells have shifted."""
         aligned = [Cell(0, 0, "")] * width
         for column in columns:
             low, high = sorted((column, column + len(row) - width))
@@ -184,8 +191,8 @@ class NameColumns:
         return aligned
 
     def _in_run(self, cells: list[Cell]) -> Iterator[Cell]:
-        """Without rows, a table's width is the step at which names recur after their heading."""
-        stops = [-1, *(index for index, cell in enumerate(cells) if "。" in cell.value), len(cells)]
+        """Yield the names of a table without rows, whose width is the step at which names recur."""
+        stops = [-1, *(index for index, cell in enumerate(cells) if self._is_prose(cell.value)), len(cells)]
         for before, stop in pairwise(stops):
             run = cells[before + 1 : stop]
             scores: list[float] = []
@@ -208,7 +215,7 @@ def _column(rows: Sequence[Sequence[Cell]], column: int) -> list[Cell]:
 
 
 def _recurring(cells: list[Cell], scores: list[float], heading: int) -> Iterator[int]:
-    """The places of a heading's column. ``scores`` says how much each cell looks like a name."""
+    """Yield the places of a heading's column. ``scores`` says how much each cell looks like a name."""
 
     def fit(step: int) -> float:
         sample = scores[heading + step : heading + step * _SAMPLE_ROWS + 1 : step]

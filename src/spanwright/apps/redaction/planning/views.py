@@ -6,17 +6,10 @@ from collections.abc import Iterator
 import regex
 
 from spanwright.formats.passages import EscapedPassage
+from spanwright.languages.zh import script
 from spanwright.text.normalization import TextView, rewrite
 
 FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
-# PDF files often give a radical for the character that looks the same. Unicode decomposes only the Kangxi
-# radicals, so each radical of the supplement is followed here by its character.
-_SUPPLEMENT = (
-    "⺁厂⺇几⺊卜⺌小⺍小⺎兀⺏尣⺐尢⺒巳⺓幺⺛旡⺜日⺝月⺞歺⺟母⺠民⺧牛⺩王⺪疋⺫目⺬示⺮竹⺯糹⺰纟⺶羊⺼月⺽臼⻁虎"
-    "⻃西⻄西⻅见⻆角⻇角⻈讠⻉贝⻊足⻋车⻐钅⻑長⻒镸⻓长⻔门⻗雨⻘青⻙韦⻚页⻛风⻜飞⻝食⻟飠⻠饣⻡首⻢马⻣骨⻤鬼"
-    "⻥鱼⻦鸟⻧卤⻨麦⻩黄⻪黾⻫斉⻬齐⻭歯⻮齿⻯竜⻰龙⻱龜⻲亀⻳龟"
-)
-_RADICALS = str.maketrans(_SUPPLEMENT[::2], _SUPPLEMENT[1::2])
 # Other forms of ordinary letters: radicals, ligatures, half-width kana and mathematical alphabets.
 _VARIANT = r"[\u2e80-\u2fd5\u3038-\u303a\ufb00-\ufb06Ĳĳ\u01c4-\u01cc\uff66-\uff9d\U0001d400-\U0001d7ff]"
 _IGNORABLE = r"\p{Default_Ignorable_Code_Point}"
@@ -31,29 +24,28 @@ _MARKUP = r"""(?x:
     (?:\s+(?i:style|class|type|align|name|size|face|lang)=(?:'[^'<>]*'|\\?"[^"<>]*"))*\s*\\?/?>
     | &(?:amp;)?(?:nbsp|ensp|emsp|\#x[ABD]|\#160); | \\[rnt](?![a-z]))"""
 _BLANK = rf"[\s\p{{Cf}}{_IGNORABLE}\x00-\x08\x0e-\x1f\x7f]"
-_CHINESE = regex.compile(r"[\p{Han}\u3001-\u303f\uff01-\uff0f\uff1a-\uff1f·×]")
+_UNSPACED = regex.compile(script.UNSPACED)
 # One character as a link, a page or JSON would write it.
 _ESCAPE = r"(?i:%E[0-9A-F](?:%[89AB][0-9A-F]){2}|&\#(?:\d{3,5}|x[0-9A-F]{4});)|\\u[0-9A-Fa-f]{4}"
 _UNCOMPOSED = r"\P{M}[\p{Mn}--\p{DI}]+|\p{NFC_QC=N}"
 _APOSTROPHE = r"[’‘ʼʻ`´′](?<=\p{Latin}.)(?=\p{Latin})"
 _TO_CLOSE = regex.compile(
     # Ordinary characters are passed over in one step, which is several times faster.
-    rf"[\u4e00-\u9fff0-9,。、:;()]++(?!\p{{Mn}})(*SKIP)(*FAIL)"
+    rf"{script.ORDINARY}++(?!\p{{Mn}})(*SKIP)(*FAIL)"
     rf"|(?P<gap>(?:{_BLANK}|{_MARKUP})+)|(?P<escape>{_ESCAPE})|(?P<apostrophe>{_APOSTROPHE})"
     rf"|(?P<variant>{_VARIANT}[ﾞﾟ]?)|{_UNCOMPOSED}",
     regex.V1,
 )
 _STRUCTURE = regex.compile(rf"(?:[\r\n\f\v]+[^\S\r\n]*|{_MARKUP})+")
-# The end of a long Chinese line in mid-sentence, as in a PDF, unless a numbered item follows.
-_WRAP = r"""(?x:(?=[\r\n])(?<=[^\r\n\t]{16})(?<=\p{Han}[^\r\n]{0,40})(?<![。：:；;！？]\x20*)
-    \r?\n(?!\s*\d{1,2}[、.．)）]\D)[\x20\u3000]*(?=\S))"""
-_IS_WRAP = regex.compile(_WRAP)
-_LAYOUT = regex.compile(rf"(?P<wrap>{_WRAP})|(?P<markup>{_MARKUP})|(?P<ignorable>{_IGNORABLE})|{_VARIANT}")
+_IS_WRAP = regex.compile(script.WRAP)
+_LAYOUT = regex.compile(
+    rf"(?P<wrap>{script.WRAP})|(?P<markup>{_MARKUP})|(?P<ignorable>{_IGNORABLE})|{_VARIANT}"
+)
 _LINE_BREAK = regex.compile(r"\n")
 
 
 def without_layout(text: str) -> TextView:
-    """What the model reads first: ordinary letters, wrapped lines joined, a line break for each tag."""
+    """Make the view that the model reads first: ordinary letters, wraps joined, a line break for a tag."""
 
     def new_for(match: regex.Match[str]) -> str:
         if match["wrap"] or match["ignorable"]:
@@ -64,11 +56,11 @@ def without_layout(text: str) -> TextView:
 
 
 def _ordinary(variant: str) -> str:
-    return unicodedata.normalize("NFKC", variant.translate(_RADICALS))
+    return unicodedata.normalize("NFKC", variant.translate(script.RADICALS))
 
 
 def unwrapped(text: str, closed: TextView) -> TextView:
-    """A view of the closed-up view, without the line breaks that wrapping put inside numbers."""
+    """Take out of the closed-up view the line breaks that wrapping put inside numbers."""
     wraps = {wrap.end() for wrap in _IS_WRAP.finditer(text)}
 
     def join(match: regex.Match[str]) -> str:
@@ -78,7 +70,7 @@ def unwrapped(text: str, closed: TextView) -> TextView:
 
 
 def normalize_spacing(text: str) -> TextView:
-    """What patterns read: half-width and ordinary forms, and white space only between words that need it."""
+    """Make the closed-up view that patterns read: ordinary forms, and spaces only where words need them."""
 
     def close(match: regex.Match[str]) -> str:
         gap = match["gap"]
@@ -91,7 +83,7 @@ def normalize_spacing(text: str) -> TextView:
         if gap is None:
             return unicodedata.normalize("NFC", match[0])
         start, end = match.span()
-        if start == 0 or end == len(text) or _CHINESE.match(text, start - 1) or _CHINESE.match(text, end):
+        if start == 0 or end == len(text) or _UNSPACED.match(text, start - 1) or _UNSPACED.match(text, end):
             return ""
         if any(mark in gap for mark in "\n\r\t<"):
             return "\n"
@@ -101,7 +93,7 @@ def normalize_spacing(text: str) -> TextView:
 
 
 def between_breaks(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
-    """The parts of a range that are not line breaks or tags, which a mask leaves in place."""
+    """Yield the parts of a range that are not line breaks or tags, which a mask leaves in place."""
     for structure in _STRUCTURE.finditer(text, start, end):
         if start < structure.start():
             yield start, structure.start()

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
 
 import msgspec
+from platformdirs import user_state_path
 
 from spanwright.apps.redaction.files.hashing import merged, share_kept
 from spanwright.apps.redaction.files.results import FileResult
@@ -25,9 +26,13 @@ _READ_DIFFERENTLY = (".docx", ".xlsx", ".html", ".htm", ".pdf", ".doc")
 
 
 def state_path(output: Path, suffix: str) -> Path:
-    """Where something about an output is kept, apart from all that is published."""
-    home = Path(os.environ.get("XDG_STATE_HOME") or Path("~/.local/state").expanduser())
-    return home / "spanwright" / "redact" / f"{hashed(os.path.realpath(output))}{suffix}"
+    """Name the file in which something about an output is kept, apart from all that is published."""
+    # XDG_STATE_HOME holds on every system, and so does a folder that is there from version 0.2.0.
+    chosen = os.environ.get("XDG_STATE_HOME")
+    folder = Path(chosen or os.path.expanduser("~/.local/state"), "spanwright", "redact")  # noqa: PTH111
+    if not (chosen or os.path.isdir(folder)):  # noqa: PTH112 (Path.is_dir raises on a forbidden folder)
+        folder = user_state_path("spanwright", appauthor=False) / "redact"
+    return folder / f"{hashed(os.path.realpath(output))}{suffix}"
 
 
 def hashed(text: str) -> str:
@@ -51,7 +56,7 @@ def _place(result: FileResult, case_number: str = "") -> str:
 
 
 class Ledger:
-    """It is kept in the user's state folder, and holds the inputs only as hashes.
+    """Records which input each output came from, as hashes in the user's state folder.
 
     Another text under an old input's path, as downloads often are, is a new input and replaces nothing.
     """
@@ -74,7 +79,7 @@ class Ledger:
                 self._by_mark.setdefault(mark, []).append(name)
 
     def earlier(self, result: FileResult) -> list[str]:
-        """The outputs that were made of this input, also if it has been moved or lightly edited since."""
+        """List the outputs that were made of this input, also if it has been moved or lightly edited."""
         place = _place(result)
         cases = {_place(result, number) for number in result.case_numbers}
         names = {name for mark in (result.fingerprint, place, *cases) for name in self._by_mark.get(mark, ())}
@@ -99,7 +104,7 @@ class Ledger:
         return has_same_people and share_kept(entry.sketch, result.sketch) >= _LIGHT_EDIT
 
     def is_untouched(self, name: str) -> bool:
-        """A file that was edited since is somebody's work."""
+        """Tell whether an output is as it was written. One that was edited since is somebody's work."""
         path = self._folder / name
         return path.is_file() and digest_of(path) in self.entries[name].digests
 
@@ -115,7 +120,7 @@ class Ledger:
                     folder.rmdir()
 
     def note(self, result: FileResult, name: str, digest: str, origins: list[str]) -> None:
-        """Before the file is copied, so that a later run can take back what a killed one has published."""
+        """Record an output before it is copied, so that a later run can take back a killed one's."""
         before = [digest_of(self._folder / name)] if name in self.entries and self.is_untouched(name) else []
         cases = [_place(result, number) for number in sorted(result.case_numbers)]
         self.entries[name] = Entry(
@@ -129,7 +134,7 @@ class Ledger:
         )
 
     def origins(self) -> Iterator[tuple[str, str]]:
-        """The name that each folder was given, by the hash of what it was cleaned from."""
+        """Yield the name that each folder was given, by the hash of what it was cleaned from."""
         for name, entry in self.entries.items():
             yield from zip(entry.origins[:-1], PurePosixPath(name).parts, strict=False)
 

@@ -78,7 +78,7 @@ class Namer:
         return hashed(f"{self._settings}/{path}")[:16]
 
     def path_for(self, result: FileResult, digest: str, earlier: Collection[str]) -> Path:
-        """``earlier`` are the input's own outputs, which alone may be replaced."""
+        """Choose an output's path. ``earlier`` are the input's own outputs, which alone may be replaced."""
         folder = self._folder(PurePosixPath(result.path).parent)
         stem, suffix = split_suffix(result.own_name)
         stem, origin = self._cleaned(stem), self.origins(result)[-1:]
@@ -119,7 +119,7 @@ class Namer:
         return cleaned.encode()[:_LONGEST_STEM].decode(errors="ignore")
 
     def _take(self, path: Path) -> bool:
-        """True once for each name, also where capitals make no difference."""
+        """Claim a name, which succeeds once, also where capitals make no difference."""
         key = normalize("NFC", str(path)).casefold()
         is_free = key not in self._taken and not path.is_symlink()
         self._taken.add(key)
@@ -131,7 +131,7 @@ def _numbered(stem: str) -> Iterator[str]:
 
 
 def _names_in_path(result: FileResult) -> list[str]:
-    """All that is cleaned or searched of a file's path."""
+    """List all that is cleaned or searched of a file's path."""
     folders = (_ZIP.sub("", name) for name in PurePosixPath(result.path).parent.parts)
     return [result.path, split_suffix(result.own_name)[0], *folders]
 
@@ -143,7 +143,7 @@ def _grams(key: str, length: int) -> Iterator[str]:
 def publish(
     results: Sequence[FileResult], portions: Iterable[FileResult], output: Path, settings: str
 ) -> dict[str, Path]:
-    """Returns the output of each input that has one. An old output goes only when the new ones are there."""
+    """Copy the staged files to a folder, and return each input's output. Old outputs go last."""
     ledger = Ledger(output, output)
     namer, published, notes = Namer(results, portions, output, ledger, settings), {}, []
     try:
@@ -164,7 +164,7 @@ def publish(
 
 
 def publish_one(results: Sequence[FileResult], output: Path) -> dict[str, Path]:
-    """To a file that the user has named, and that is replaced whatever it holds."""
+    """Copy the staged file to one that the user has named, which is replaced whatever it holds."""
     ledger = Ledger(output, output.parent)
     try:
         earlier = _superseded(results, ledger, output.parent)
@@ -178,7 +178,7 @@ def publish_one(results: Sequence[FileResult], output: Path) -> dict[str, Path]:
 
 
 def _superseded(results: Sequence[FileResult], ledger: Ledger, folder: Path) -> dict[str, list[str]]:
-    """The earlier outputs of each input that now has a new one, or has proved unfit to publish."""
+    """Find the earlier outputs of each input that now has a new one, or has proved unfit to publish."""
     superseded, spared = {}, set()
     for result in results:
         names = ledger.earlier(result)
@@ -218,7 +218,7 @@ def _digest(result: FileResult) -> str:
 
 
 def _write_staged(result: FileResult, target: Any) -> None:
-    """Portions become one file, with one header."""
+    """Join the portions into one file, with one header."""
     if len(result.staged) == 1:
         with Path(result.staged[0]).open("rb") as file:
             shutil.copyfileobj(file, target)

@@ -1,14 +1,11 @@
 """The report and the table of masks. Both hold real names, so only their owner can read them."""
 
-import io
 import tempfile
 from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from html import escape
 from itertools import chain
 from pathlib import Path
-from string import Template
 
 from spanwright.apps.redaction.files.results import FileResult, Review, Shown
 from spanwright.apps.redaction.planning.finder import key_of
@@ -16,11 +13,10 @@ from spanwright.apps.redaction.planning.plan import GUESS, KEPT, UNLIKELY
 from spanwright.apps.redaction.planning.search import Mask
 from spanwright.formats.tables.csv import write_rows
 from spanwright.io.atomic import atomic_write
+from spanwright.text.overlaps import keep_first
 
 _PRIVATE = 0o600
 _SURE = 0.9
-_OPEN_DOCUMENTS = 3
-_KINDS = {KEPT: "name that stays", UNLIKELY: "perhaps a name", GUESS: "guess on a path or heading"}
 
 
 def write_table(path: Path, portions: Iterable[FileResult], published: Mapping[str, Path]) -> None:
@@ -41,31 +37,36 @@ def write_report(
     published: Mapping[str, Path],
     unmet: Sequence[str],
 ) -> None:
-    failed = [error for result in results for error in result.errors]
-    withheld = [f"{where}: {reason}" for result in results for where, reason in result.withheld]
-    before, after = Path(__file__).with_name("report.html").read_text("utf-8").split("$documents")
+    """Write the page of before and after, with the least certain documents first."""
+    from jinja2 import Environment, PackageLoader, StrictUndefined  # Only a run with a report needs it.
+
+    environment = Environment(
+        loader=PackageLoader(__package__, ""), autoescape=True, undefined=StrictUndefined, trim_blocks=True
+    )
+    environment.filters.update(certainty=_certainty, verdict=_verdict, lines=_lines)
+    page, section = map(environment.get_template, ("report.html", "report_document.html"))
     # The documents wait to be sorted in a file that has no name.
-    with (
-        atomic_write(path, _PRIVATE) as stream,
-        tempfile.TemporaryFile() as waiting,
-    ):
+    with atomic_write(path, _PRIVATE) as stream, tempfile.TemporaryFile() as waiting:
         places = []
         for review, output in _reviews(portions, published):
-            certainties = array("d", [*(_certainty(mask) for mask, _ in _decisions(review)), 1.0])
-            start = waiting.tell()
-            places.append((certainties, start, waiting.write(_encoded(_document(review, output)))))
-        opening = Template(before).substitute(
-            counts=f"{len(places):,} written, {len(withheld):,} withheld, {len(failed):,} failed",
-            problems=_listing("Failed", failed)
-            + _listing("Corrections that match nothing", unmet)
-            + _listing("Withheld", withheld),
+            decisions = _decisions(review)
+            certainties = array("d", [*(_certainty(mask) for mask, _ in decisions), 1.0])
+            html = section.render(review=review, output=output, decisions=decisions)
+            places.append((certainties, waiting.tell(), waiting.write(html.encode("utf-8", "replace"))))
+
+        def documents() -> Iterator[str]:
+            for _, start, length in sorted(places):
+                waiting.seek(start)
+                yield waiting.read(length).decode()
+
+        parts = page.generate(
+            written=len(places),
+            failed=[error for result in results for error in result.errors],
+            unmet=unmet,
+            withheld=[f"{where}: {reason}" for result in results for where, reason in result.withheld],
+            documents=documents(),
         )
-        stream.write(_encoded(opening))
-        for rank, (_, start, length) in enumerate(sorted(places)):
-            waiting.seek(start)
-            stream.write(b"<details open>" if rank < _OPEN_DOCUMENTS else b"<details>")
-            stream.write(waiting.read(length) + b"</details>\n")
-        stream.write(_encoded(after))
+        stream.writelines(part.encode("utf-8", "replace") for part in parts)
 
 
 def _reviews(portions: Iterable[FileResult], published: Mapping[str, Path]) -> Iterator[tuple[Review, Path]]:
@@ -74,16 +75,12 @@ def _reviews(portions: Iterable[FileResult], published: Mapping[str, Path]) -> I
             yield from ((review, published[portion.name]) for review in portion.reviews)
 
 
-def _encoded(page: str) -> bytes:
-    return page.encode("utf-8", "replace")
-
-
 def _is_left_in_doubt(mask: Mask) -> bool:
     return mask.kind == UNLIKELY or (mask.kind == GUESS and mask.replacement == mask.text)
 
 
 def _certainty(mask: Mask) -> float:
-    """That the decision is right. A pattern's match has no score, and counts as sure."""
+    """Give the chance that a decision is right. A pattern's match has no score, and counts as sure."""
     if mask.score is None:
         return 1.0
     return 1 - mask.score if _is_left_in_doubt(mask) else mask.score
@@ -105,23 +102,13 @@ def _decisions(review: Review) -> list[tuple[Mask, int]]:
 
 
 def _marks(shown: Shown) -> list[Mask]:
-    """The masks, and what was left where no mask is."""
-    marks, taken = list(shown.masks), bytearray(len(shown.text))
-    for mask in marks:
-        taken[mask.start : mask.end] = b"\1" * (mask.end - mask.start)
-    for mask in sorted(shown.left, key=lambda mask: mask.start - mask.end):
-        if mask.text and not any(taken[mask.start : mask.end]):
-            taken[mask.start : mask.end] = b"\1" * (mask.end - mask.start)
-            marks.append(mask)
+    """List the masks, and what was left where no mask is."""
+    left = sorted((mask for mask in shown.left if mask.text), key=lambda mask: mask.start - mask.end)
+    marks = [*shown.masks, *keep_first(left, (mask[:2] for mask in shown.masks))]
     return sorted(marks, key=lambda mask: mask.start)
 
 
-def _listing(title: str, items: Sequence[str]) -> str:
-    lines = "".join(f"<li>{escape(item)}</li>" for item in items)
-    return f'<section class="problems"><h2>{title}</h2><ul>{lines}</ul></section>' if items else ""
-
-
-def _class(mask: Mask) -> str:
+def _verdict(mask: Mask) -> str:
     if mask.kind == KEPT:
         return KEPT
     if _is_left_in_doubt(mask):
@@ -129,42 +116,17 @@ def _class(mask: Mask) -> str:
     return "masked" if _certainty(mask) >= _SURE and mask.kind != GUESS else "unsure"
 
 
-def _document(review: Review, output: Path) -> str:
-    decisions = _decisions(review)
-    doubts = sum(_class(mask) in ("unsure", UNLIKELY) for mask, _ in decisions)
-    rows = "".join(_decision(mask, times) for mask, times in decisions)
-    header = "<tr><th>Found<th>Published as<th>Kind<th>Role<th>Found by<th class=n>Certainty<th class=n>Times"
-    table = f'<div class="decisions"><table><thead>{header}<tbody>{rows}</table></div>' if rows else ""
-    verdict = f"{doubts} to check" if doubts else "no doubts"
-    summary = f"<b>{escape(review.document)}</b> → {escape(str(output))}<span>{verdict}</span>"
-    sides = "".join(map(_passage, review.passages))
-    return f'<summary>{summary}</summary>{table}<div class="sides"><h3>Before</h3><h3>After</h3>{sides}</div>'
-
-
-def _decision(mask: Mask, times: int) -> str:
-    stays = _class(mask) in (KEPT, UNLIKELY)
-    new = "<i>unchanged</i>" if stays else escape(mask.replacement) or "<i>cut</i>"
-    kind = _KINDS.get(mask.kind, mask.kind)
-    certainty = "" if mask.score is None else f"{_certainty(mask):.0%}"
-    found_by = "pattern" if mask.score is None else mask.source or ""
-    return (
-        f'<tr><td><mark class="{_class(mask)}">{escape(mask.text)}</mark><td>{new}<td>{escape(kind)}'
-        f"<td>{escape(mask.role or '')}<td>{escape(found_by)}<td class=n>{certainty}<td class=n>{times}"
-    )
-
-
-def _passage(shown: Shown) -> str:
-    heading = "" if shown.kind == "text" else f"<h4>{escape(shown.kind)}</h4>"
-    return heading + "".join(f"<p>{before}</p><p>{after}</p>" for before, after in _lines(shown))
-
-
-def _lines(shown: Shown) -> Iterator[tuple[str, str]]:
-    """Line by line, so that the two sides stay level."""
-    before, after, done = io.StringIO(), io.StringIO(), 0
-    for mask in _marks(shown):
-        for side, text in ((before, mask.text), (after, mask.replacement)):
-            marked = f'<mark class="{_class(mask)}">{escape("".join(text.splitlines()))}</mark>'
-            side.write(escape(shown.text[done : mask.start]) + marked)
-        done = mask.end
-    sides = ((side.getvalue() + escape(shown.text[done:])).splitlines() for side in (before, after))
-    return (pair for pair in zip(*sides, strict=True) if pair[0].strip())
+def _lines(shown: Shown) -> list[list[str | Mask]]:
+    """Split a passage into lines of plain text and marks, so that the report's two sides stay level."""
+    lines: list[list[str | Mask]] = [[]]
+    done = 0
+    for mask in (*_marks(shown), None):
+        # With a character after it, a line break at the end gives an empty last line.
+        first, *others = f"{shown.text[done : mask.start if mask else None]}.".splitlines()
+        lines[-1].append(first)
+        lines += [[line] for line in others]
+        lines[-1][-1] = str(lines[-1][-1])[:-1]
+        if mask:
+            lines[-1].append(mask)
+            done = mask.end
+    return [line for line in lines if len(line) > 1 or str(line[0]).strip()]

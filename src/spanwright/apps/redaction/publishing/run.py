@@ -6,6 +6,7 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from spanwright.apps.redaction.files.results import FileResult
@@ -14,7 +15,7 @@ from spanwright.apps.redaction.publishing.output import publish, publish_one
 from spanwright.apps.redaction.publishing.report import write_report, write_table
 from spanwright.apps.redaction.publishing.unmet import check_corrections
 from spanwright.apps.redaction.redactor import Redactor
-from spanwright.errors import SpanwrightWarning, UsageError
+from spanwright.errors import InputError, SpanwrightWarning, UsageError
 from spanwright.formats import ReadOptions
 from spanwright.formats.catalog import by_suffix
 from spanwright.formats.editable import find_sources
@@ -58,11 +59,21 @@ class WrongOutput(UsageError):
 
 
 class Publication:
-    """Where a run's files go, checked before it begins."""
+    """Drives one run: checks where its files go, takes the results in, and publishes them.
+
+    The caller says only who redacts the files: this process, or ``batch``'s workers.
+    """
 
     def __init__(
-        self, redactor: Redactor, inputs: Inputs, output: str | Path, report: Path | None, table: Path | None
+        self,
+        redactor: Redactor,
+        inputs: Inputs,
+        options: ReadOptions,
+        output: str | Path,
+        report: Path | None,
+        table: Path | None,
     ) -> None:
+        self.options = replace(options, language=options.language or redactor.model.language)
         self.output = output = Path(output)
         self.needs_reviews = bool(report or table)
         self._redactor, self._report, self._table = redactor, report, table
@@ -76,13 +87,13 @@ class Publication:
         self._first_name: str | None = None
 
     def wants(self, source: InputFile) -> bool:
-        """True once for each input."""
+        """Tell whether an input is to be redacted: once each, and not the policy or the corrections."""
         place = os.path.realpath(source.name)
         is_new = place not in self._seen
         self._seen.add(place)
         return is_new
 
-    def check(self, portion: FileResult) -> None:
+    def _check(self, portion: FileResult) -> None:
         """Refuse early a result that the output cannot take."""
         is_another = self._first_name is not None and not (portion.name and portion.name == self._first_name)
         self._first_name = self._first_name or portion.name
@@ -94,16 +105,19 @@ class Publication:
                 f"{portion.name} comes out as {suffix}. Give {self.output} that ending, or name a folder."
             )
 
-    def finish(
+    def run(
         self,
+        redacted: Iterable[FileResult],
         portions: Callable[[], Iterable[FileResult]],
         on_error: Callable[[str], None] = lambda error: None,
     ) -> Summary:
-        """Nothing reaches the output before it has been searched again, and the names of all files are known.
+        """Check each result as it is ``redacted``, and publish when the names in all files are known.
 
-        ``portions`` gives all results each time it is called, since their secrets and reviews are too many to
-        hold. ``on_error`` gets the failures that show only now.
+        ``portions`` gives all results again each time it is called, since their secrets and reviews are too
+        many to hold. ``on_error`` gets the failures that show only at the end.
         """
+        for portion in redacted:
+            self._check(portion)
         results: list[FileResult] = []
         for portion in portions():
             if not (portion.name and results and results[-1].name == portion.name):
@@ -123,7 +137,7 @@ class Publication:
         return Summary(self.output, results, published)
 
     def _naming_settings(self) -> str:
-        """What can give a path back a word that an earlier run took from it, or change its mask."""
+        """Describe what can give a path back a word that an earlier run took, or change its mask."""
         policy, corrections = self._redactor.policy, self._redactor.corrections
         changing = sorted(each for each in corrections if each.action == "keep" or each.replacement)
         return ascii([[path.name for path in self._redactor.files[:1]], policy.style, changing])
@@ -139,22 +153,38 @@ def redact_files(
     table: Path | None = None,
     on_file: Callable[[FileResult], None] = lambda result: None,
 ) -> Summary:
-    """``spanwright redact`` in this process and in one go. A file that fails is named in the summary."""
-    paths = as_paths(inputs)
-    options = replace(options, language=options.language or redactor.model.language)
-    publication = Publication(redactor, paths, output, report, table)
-    results = []
+    """Do what ``spanwright redact`` does, in this process and in one go.
 
-    def take(result: FileResult) -> None:
-        publication.check(result)
+    Args:
+        redactor: The model, policy and corrections.
+        inputs: Files, folders and zips.
+        output: The folder to publish in or, for one input, a file.
+        options: How the inputs are read.
+        report: Where to write the private page of before and after.
+        table: Where to write the private CSV table of masks.
+        on_file: Called with each file's result. One that fails is also named in the summary.
+    """
+    paths, results = as_paths(inputs), []
+    publication = Publication(redactor, paths, options, output, report, table)
+
+    def keep(result: FileResult) -> FileResult:
         results.append(result)
         on_file(result)
+        return result
+
+    def fail(error: InputError) -> None:
+        keep(FileResult("", errors=[str(error)]))
 
     with tempfile.TemporaryDirectory(prefix="spanwright-") as staging:
-        sources = find_sources(paths, options, lambda error: take(FileResult("", errors=[str(error)])))
-        for source in filter(publication.wants, sources):
-            take(redact_file(redactor, source, options, Path(staging), review=publication.needs_reviews))
-        return publication.finish(lambda: results)
+        redact = partial(
+            redact_file,
+            redactor,
+            options=publication.options,
+            staging=Path(staging),
+            review=publication.needs_reviews,
+        )
+        sources = filter(publication.wants, find_sources(paths, publication.options, fail))
+        return publication.run(map(keep, map(redact, sources)), lambda: results)
 
 
 def _check_places(

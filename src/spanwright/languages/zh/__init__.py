@@ -1,0 +1,1 @@
+"""Chinese: its script, and how it writes names, numbers and dates."""
