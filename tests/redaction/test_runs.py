@@ -17,6 +17,7 @@ from spanwright.apps.redaction.planning.plan import RedactionPlan
 from spanwright.apps.redaction.publishing.ledger import state_path
 from spanwright.errors import InputError
 from spanwright.formats import chunks
+from spanwright.io.files import StorageError
 
 LETTER = (
     "原告{}，男，汉族。现就房屋漏水一事提出申请，请求判令物业公司在十日内修复屋顶，并赔偿因此造成的全部损失。"
@@ -245,7 +246,7 @@ def test_a_passing_fault_takes_nothing_back(run, judgment, monkeypatch, name, fa
     def failing(self, text):
         if "孙立群" in text.value:
             raise (
-                InputError(f"in/{name}: cannot be read: {fault.strerror}.")
+                StorageError(f"in/{name}: cannot be read: {fault.strerror}.")
                 if isinstance(fault, OSError)
                 else fault
             )

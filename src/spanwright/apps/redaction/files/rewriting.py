@@ -259,7 +259,7 @@ class _Rewriting:
         try:
             plan = self._redactor.plan([*dict.fromkeys(texts.values()), *self._path], names, known)
         except InputError as error:
-            raise InputError(f"{record.where}: {error}") from None
+            raise type(error)(f"{record.where}: {error}") from None
         for key, secret in plan.search.secrets.items():
             known_score = self._result.secrets.setdefault(key, secret).score
             if (secret.score or 0) > (known_score or 0):

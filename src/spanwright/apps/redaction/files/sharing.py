@@ -117,7 +117,7 @@ class _Lookup:
 
     def in_texts(self, texts: Iterable[str]) -> dict[str, Secret]:
         """Look up the secrets that may be in these texts."""
-        text, prefixes = "。".join(map(key_of, texts)), set[str]()
+        text, prefixes = "\n".join(map(key_of, texts)), set[str]()
         for length, hashes in window_hashes(text, self._lengths):
             bit = (hashes >> np.uint64(64 - _FILTER_BITS)).astype(np.int64)
             starts = np.flatnonzero(self._bits[bit >> 3] >> (bit & 7) & 1)
