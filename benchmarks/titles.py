@@ -19,7 +19,8 @@ from pathlib import Path
 
 import spanwright
 from spanwright.api import assemble_project
-from spanwright.evaluation.scoring import Score, compare
+from spanwright.evaluation.results import Score
+from spanwright.evaluation.scoring import compare
 from spanwright.io.progress import Progress
 from spanwright.project.settings import Project
 from spanwright.text.document import Document, Span

@@ -81,3 +81,41 @@ def test_errors_are_listed_in_context(cli, model_folder, tmp_path):
     path = tmp_path / "gold.jsonl"
     spanwright.write_documents([Document("[red] the cook left", (Span(10, 14, "PERSON", "cook"),))], path)
     assert "[red] the ⟦cook⟧ left" in cli("evaluate", model_folder, path, "--errors").out
+
+
+def test_overlap_scores_and_confusion():
+    gold = document((0, 2, "A"), (3, 5, "A"), (6, 8, "B"), (9, 11, "B"), (12, 14, "C"))
+    predicted = document((0, 2, "A"), (3, 5, "B"), (6, 11, "B"), (15, 17, "A"))
+    result = spanwright.evaluate([predicted], [gold])
+    assert result.confusion == {
+        "A": {"A": 1, "B": 1, "(none)": 0},
+        "B": {"A": 0, "B": 1, "(none)": 1},
+        "C": {"A": 0, "B": 0, "(none)": 1},
+        "(none)": {"A": 1, "B": 0, "(none)": 0},
+    }
+    assert (result.micro.recall, result.micro.overlap_recall, result.micro.overlap_precision) == (25, 50, 50)
+    assert (result.overall.recall, result.overall.precision) == (20, 25)
+    assert result.to_frame()["label"].tolist() == ["A", "B", "micro", "overall"]
+    assert result.to_frame("errors")["kind"].tolist() == ["label", "boundary", "missed", "spurious"]
+    assert result.to_frame("confusion")["B"].tolist() == [1, 1, 0, 0]
+
+
+def test_predictions_may_have_another_order_and_spacing():
+    gold = [("Zoe\u0308, of\r\nOslo.", [(0, 4, "PER"), (10, 14, "LOC")]), ("Bo", [(0, 2, "PER")])]
+    predicted = [("Bo", []), ("Zoë , of Oslo .", [(0, 3, "PER"), (9, 13, "GPE")])]
+    result = spanwright.evaluate(predictions=predicted, gold=gold, label=["PER", "GPE=LOC"])
+    assert (result.micro.correct, result.micro.predicted, result.micro.gold) == (2, 2, 3)
+    with pytest.raises(spanwright.InputError, match="do not have its text, 'Bo'"):
+        spanwright.evaluate(predicted[1:], gold)
+    assert spanwright.evaluate([(text, []) for text, _ in gold], gold).overall.f1 == 0
+
+
+def test_a_file_of_predictions_scores_as_its_model_does(cli, model_folder, harbour, tmp_path):
+    gold, tagged = harbour / "gold.jsonl", tmp_path / "tagged.jsonl"
+    cli("tag", model_folder, gold, "-o", tagged)
+    of_model, *of_file = (
+        json.loads(cli("evaluate", *arguments, "--json").out)
+        for arguments in ([model_folder, gold], [tagged, gold], [gold, "--predictions", tagged])
+    )
+    assert of_file == [of_model] * 2
+    assert "Confusion" in cli("evaluate", tagged, gold).out

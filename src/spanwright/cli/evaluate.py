@@ -6,15 +6,21 @@ import typer
 
 from spanwright.cli.display import console, print_table
 from spanwright.cli.inputs import EncodingOption, FromOption, IdFieldOption, TextFieldOption, read_options
-from spanwright.cli.project_options import LabelOption, ModelArgument
+from spanwright.cli.project_options import LabelOption
 
 if TYPE_CHECKING:
-    from spanwright.evaluation.scoring import Evaluation, Mistake
+    from spanwright.evaluation.results import Evaluation, Mistake
 
 
 def evaluate(
-    model: ModelArgument,
-    gold: Annotated[list[Path], typer.Argument(metavar="GOLD...", help="Labelled documents.")],
+    model: Annotated[
+        str, typer.Argument(metavar="MODEL", help="A model, or a file of any tool's predictions.")
+    ],
+    gold: Annotated[list[Path] | None, typer.Argument(metavar="GOLD...", help="Labelled documents.")] = None,
+    predictions: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="PATH", help="Score these files or folders of predictions. Leave out MODEL."),
+    ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the results as JSON.")] = False,
     errors: Annotated[bool, typer.Option("--errors", help="List every error in its context.")] = False,
     label: LabelOption = None,
@@ -23,13 +29,14 @@ def evaluate(
     text_field: TextFieldOption = None,
     id_field: IdFieldOption = None,
 ) -> None:
-    """Score a model against labelled documents."""
+    """Score a model, or another tool's predictions, against labelled documents."""
     from spanwright import api
 
     options = read_options(from_, encoding, text_field, id_field)
-    result = api.evaluate(model, gold, label=label or (), read_options=options)
+    scored, gold = (predictions, [Path(model), *(gold or ())]) if predictions else (model, gold)
+    result = api.evaluate(scored, gold, label=label or (), read_options=options)
     if as_json:
-        typer.echo(json.dumps(result.as_json(with_errors=errors), indent=1))
+        typer.echo(json.dumps(result.to_dict(with_errors=errors), indent=1))
         return
     for mistake in result.errors if errors else ():
         console(stderr=False).print(_describe(mistake), soft_wrap=True)
@@ -51,9 +58,32 @@ def _print_scores(result: "Evaluation") -> None:
             score.unseen,
             score.unseen_recall,
         ]
-        for label, score in [*result.labels.items(), ("micro", result.micro)]
+        for label, score in result.rows()
     )
     print_table(f"Exact spans in {result.documents} documents", header, rows, stderr=False)
+    if result.not_scored:
+        typer.echo(
+            f"Not in micro, as only the model or only the gold has them: {', '.join(result.not_scored)}"
+        )
+        lacked = result.overall.gold - result.micro.gold
+        typer.echo(f"overall counts their {lacked:,} gold span(s) as missed.\n" if lacked else "")
+    print_table(
+        "Overlapping spans: the right label, with any boundary",
+        header[:4],
+        (
+            [label, each.overlap_precision, each.overlap_recall, each.overlap_f1]
+            for label, each in result.rows()
+        ),
+        stderr=False,
+    )
+    print_table(
+        "Confusion of overlapping spans: a row for each gold label, a column for each predicted one",
+        ["gold", *next(iter(result.confusion.values()))],
+        ([label, *row.values()] for label, row in result.confusion.items()),
+        stderr=False,
+    )
+    if not result.calibration:
+        return
     print_table(
         f"Calibration: scores are off by {100 * result.calibration_error:.1f} points on average",
         ["score", "spans", "mean score %", "correct %"],
@@ -63,8 +93,6 @@ def _print_scores(result: "Evaluation") -> None:
         ),
         stderr=False,
     )
-    if result.not_scored:
-        typer.echo(f"Not scored, as only the model or only the gold has them: {', '.join(result.not_scored)}")
 
 
 def _describe(mistake: "Mistake") -> str:

@@ -1,14 +1,17 @@
-"""Exact-span scores."""
+"""Scoring spans against the gold."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
-from itertools import pairwise
-from typing import Any, Literal
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import chain, pairwise
+from typing import Literal
 
 import numpy as np
 
 from spanwright.errors import UsageError
+from spanwright.evaluation.alignment import aligned, paired_labels
 from spanwright.evaluation.labelled_sets import labelled, only_labels, without_overlaps
+from spanwright.evaluation.results import NOTHING, CalibrationBin, Evaluation, Mistake, Score
 from spanwright.model.recogniser import Model
 from spanwright.settings import suggest
 from spanwright.text.document import Document, Span
@@ -18,69 +21,39 @@ _CONTEXT = 30
 _CALIBRATION_EDGES = (0.0, 0.5, 0.7, 0.9, 0.99, 1.0)
 
 
-@dataclass(frozen=True)
-class Score:
-    """Precision, recall and F1 are in per cent."""
-
-    precision: float
-    recall: float
-    f1: float
-    f1_interval: tuple[float, float]  # 95%, from resampling documents
-    gold: int
-    predicted: int
-    correct: int
-    unseen: int  # gold mentions that the training gold did not have
-    unseen_recall: float | None
-
-
-@dataclass(frozen=True)
-class Mistake:
-    document: str | int
-    kind: Literal["missed", "spurious", "boundary", "label"]
-    gold: Span | None
-    predicted: Span | None
-    before: str
-    text: str  # covers both spans
-    after: str
-
-
-@dataclass(frozen=True)
-class CalibrationBin:
-    low: float
-    high: float
-    spans: int
-    mean_score: float
-    precision: float  # as a share, to compare with mean_score
-
-
-@dataclass(frozen=True)
-class Evaluation:
-    documents: int
-    micro: Score
-    labels: dict[str, Score]
-    not_scored: tuple[str, ...]  # labels that only the model or only the gold has
-    calibration: list[CalibrationBin]
-    calibration_error: float  # the mean distance between score and precision, over the bins' spans
-    errors: list[Mistake]
-
-    def as_json(self, with_errors: bool = False) -> dict[str, Any]:
-        """The errors quote the documents, so they are left out unless they are asked for."""
-        result = asdict(self)
-        if not with_errors:
-            del result["errors"]
-        for error in result.get("errors", ()):
-            error.update({side: error[side] and error[side]._asdict() for side in ("gold", "predicted")})
-        return result
-
-
 def evaluate(
     model: Model,
     gold: Iterable[Iterable[Document]],
     only: Sequence[str] = (),
     renames: Mapping[str, str] | None = None,
 ) -> Evaluation:
-    """Score a model on files of gold. Each judges the labels that it shares with the model."""
+    """Score a model on sets of gold. Each judges the labels that it shares with the model."""
     renames = {**model.knowledge.renames, **(renames or {})}
+    return _evaluate(model.pipe, model.labels, gold, only, renames, model.saw_in_gold)
+
+
+def evaluate_predictions(
+    predictions: Iterable[Document],
+    gold: Iterable[Iterable[Document]],
+    only: Sequence[str],
+    renames: Mapping[str, str],
+) -> Evaluation:
+    """Score another tool's spans as those of a model that has the labels which they use."""
+    predicted = labelled(predictions, (), renames)
+    gold = [list(each) for each in gold]
+    # A tool that found nothing scores zero, where a model with no label in common is a mistake.
+    labels = sorted(predicted.labels or labelled(chain(*gold), (), renames).labels)
+    return _evaluate(partial(aligned, predicted.documents), labels, gold, only, renames, lambda _: True)
+
+
+def _evaluate(
+    tag: Callable[[list[Document]], Iterable[Document]],
+    labels: Sequence[str],
+    gold: Iterable[Iterable[Document]],
+    only: Sequence[str],
+    renames: Mapping[str, str],
+    was_seen: Callable[[str], bool],
+) -> Evaluation:
     files = [labelled(list(documents), (), renames) for documents in gold]
     documents = [each for file in files for each in file.documents]
     held = frozenset(label for file in files for label in file.labels)
@@ -88,18 +61,27 @@ def evaluate(
     files = [file._replace(labels=file.labels or held) for file in files]
     covered = [file.covered(each, renames) for file in files for each in file.documents]
     for label in only:
-        if label not in model.labels:
-            raise UsageError(f"The model has no label {label!r}; {suggest(label, list(model.labels))}")
-    shared = [label for label in model.labels if label in held and (label in only or not only)]
+        if label not in labels and label not in held:
+            raise UsageError(f"The model has no label {label!r}; {suggest(label, list(labels))}")
+    wanted = held.intersection(only or held)
+    shared, lacking = [label for label in labels if label in wanted], sorted(wanted.difference(labels))
     if not shared:
         raise UsageError(
-            f"No label in common: the model finds {', '.join(model.labels)}, and the gold has "
-            f"{', '.join(sorted(held)) or 'no spans'}. Check the file, or rename labels with --label OLD=NEW."
+            f"No label in common: the model finds {', '.join(labels)}, and the gold has "
+            f"{', '.join(sorted(wanted or held)) or 'no spans'}. "
+            "Check the file, or rename labels with --label OLD=NEW."
         )
-    documents = without_overlaps([only_labels(document, shared) for document in documents], "gold")
-    unseen = {span.text for each in documents for span in each.spans if not model.saw_in_gold(span.text)}
-    tagged = [only_labels(each, labels) for each, labels in zip(model.pipe(documents), covered, strict=True)]
-    return compare(documents, tagged, shared, unseen, sorted(held ^ set(model.labels)))
+    # Overlaps are resolved apart, so that a span of a lacking label displaces none that can be found.
+    scored, beyond = (
+        without_overlaps([only_labels(document, group) for document in documents], "gold")
+        for group in (shared, lacking)
+    )
+    documents = [
+        replace(each, spans=each.spans + more.spans) for each, more in zip(scored, beyond, strict=True)
+    ]
+    unseen = {span.text for each in documents for span in each.spans if not was_seen(span.text)}
+    tagged = [only_labels(each, own) for each, own in zip(tag(documents), covered, strict=True)]
+    return compare(documents, tagged, shared, unseen, sorted(held ^ set(labels)), lacking)
 
 
 def compare(
@@ -108,23 +90,32 @@ def compare(
     labels: Sequence[str],
     unseen: Collection[str] = (),
     not_scored: Sequence[str] = (),
+    lacking: Sequence[str] = (),
 ) -> Evaluation:
-    """Score documents against their gold, pair by pair, on the given labels."""
-    column = {label: index for index, label in enumerate(labels)}
-    # Per document and label: gold, predicted, correct, unseen, unseen and found.
-    counts = np.zeros((len(gold), len(labels), 5))
+    """Score documents against their gold, pair by pair, on the given labels.
+
+    Gold spans of the ``lacking`` labels count only in the overall score and the confusion table.
+    """
+    column = {label: index for index, label in enumerate([*labels, *lacking])}
+    # Per document and label: gold, predicted, correct, unseen, unseen and found, overlapped.
+    counts = np.zeros((len(gold), len(column), 6))
+    confusion = {label: dict.fromkeys([*labels, NOTHING], 0) for label in [*column, NOTHING]}
     outcomes, errors = [], []
     for row, (truth, guess) in enumerate(zip(gold, predicted, strict=True)):
         wanted = {span[:3]: span for span in truth.spans if span.label in column}
-        given = {span[:3]: span for span in guess.spans if span.label in column}
+        given = {span[:3]: span for span in guess.spans if span.label in labels}
         for key, span in wanted.items():
             found, new = key in given, span.text in unseen
-            counts[row, column[span.label]] += (1, 0, found, new, new and found)
+            counts[row, column[span.label]] += (1, 0, found, new, new and found, 0)
         for key, span in given.items():
             counts[row, column[span.label], 1] += 1
             if span.score is not None:
                 outcomes.append((span.score, key in wanted))
-        missed = [span for key, span in wanted.items() if key not in given]
+        for right, said in paired_labels(wanted.values(), given.values()):
+            confusion[right][said] += 1
+            if right == said:
+                counts[row, column[right], 5] += 1
+        missed = [span for key, span in wanted.items() if key not in given and span.label in labels]
         errors += _mistakes(truth, missed, [span for key, span in given.items() if key not in wanted])
 
     random = np.random.default_rng(0)
@@ -136,8 +127,10 @@ def compare(
     distance = sum(each.spans * abs(each.mean_score - each.precision) for each in bins)
     return Evaluation(
         len(gold),
+        _score(totals[: len(labels)].sum(axis=0), resampled[:, : len(labels)].sum(axis=1)),
         _score(totals.sum(axis=0), resampled.sum(axis=1)),
-        {label: _score(totals[index], resampled[:, index]) for label, index in column.items()},
+        {label: _score(totals[index], resampled[:, index]) for index, label in enumerate(labels)},
+        confusion,
         tuple(not_scored),
         bins,
         distance / max(len(outcomes), 1),
@@ -146,7 +139,7 @@ def compare(
 
 
 def _score(totals: np.ndarray, resampled: np.ndarray) -> Score:
-    gold, predicted, correct, unseen, unseen_found = map(int, totals)
+    gold, predicted, correct, unseen, unseen_found, overlapped = map(int, totals)
     # A resample without the label says nothing about it.
     resampled = resampled[resampled[:, 0] + resampled[:, 1] > 0]
     f1s = 200 * resampled[:, 2] / (resampled[:, 0] + resampled[:, 1])
@@ -161,6 +154,9 @@ def _score(totals: np.ndarray, resampled: np.ndarray) -> Score:
         correct,
         unseen,
         100 * unseen_found / unseen if unseen else None,
+        100 * overlapped / max(predicted, 1),
+        100 * overlapped / max(gold, 1),
+        200 * overlapped / max(gold + predicted, 1),
     )
 
 

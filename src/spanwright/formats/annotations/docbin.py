@@ -31,13 +31,17 @@ def read(source: InputFile, options: ReadOptions, tally: Tally) -> Results:
             raise too_large(source.name, MAX_FILE_BYTES, "bytes unpacked")
         docs = spacy.tokens.DocBin(store_user_data=True).from_bytes(data).get_docs(spacy.vocab.Vocab())
         for number, doc in enumerate(docs, 1):
-            found = doc.ents or doc.spans.get(_SPAN_GROUP, ())
-            spans = [Span(each.start_char, each.end_char, each.label_, "") for each in found]
-            id, text = doc.user_data.get("id"), doc.text
-            spans = list(checked_spans(text, spans, f"{source.name}, document {number}"))
-            yield Document(text, tuple(spans), id if isinstance(id, str | int) else f"{source.id}:{number}")
+            yield to_document(doc, f"{source.id}:{number}", f"{source.name}, document {number}")
     except (zlib.error, ValueError, KeyError, TypeError) as error:
         raise source.damaged("spaCy DocBin", error) from None
+
+
+def to_document(doc: Any, default_id: str | int, where: str) -> Document:
+    """Turn a spaCy ``Doc`` into a document, with its entities or else its categorised spans."""
+    found = doc.ents or doc.spans.get(_SPAN_GROUP, ())
+    spans = [Span(each.start_char, each.end_char, each.label_) for each in found]
+    id, text = doc.user_data.get("id"), doc.text
+    return Document(text, checked_spans(text, spans, where), id if isinstance(id, str | int) else default_id)
 
 
 def write(documents: Iterable[Document], stream: IO[bytes], tally: Tally) -> None:

@@ -34,7 +34,13 @@ def _raw_text(keys: GazetteerKeys) -> RawText:
     lists = keys.settled_gazetteers()
     if any(each.weigh for each in lists):
         return RawText.ALL
-    return RawText.SAMPLE if any(each.path and each.case == "smart" for each in lists) else RawText.NONE
+    is_doubtful = any(each.case == "smart" and _may_have_capitals(each) for each in lists)
+    return RawText.SAMPLE if is_doubtful else RawText.NONE
+
+
+def _may_have_capitals(settings: GazetteerSettings) -> bool:
+    lists = settings.entries.values() if isinstance(settings.entries, dict) else [settings.entries]
+    return bool(settings.path) or any(entry[:1].isupper() for entries in lists for entry in entries)
 
 
 SOURCE = SourceType(

@@ -1,7 +1,7 @@
 """Auto-annotating a project's raw text as a stream, and counting what each source is worth."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 
@@ -10,6 +10,8 @@ import numpy as np
 from spanwright.errors import InputError, UsageError
 from spanwright.io.progress import Progress
 from spanwright.kernels import Int32Array
+from spanwright.knowledge.declared import FeatureSettings
+from spanwright.knowledge.source import Source
 from spanwright.project.settings import DataSettings, Project
 from spanwright.text.document import Document
 from spanwright.training.corpus import FeaturizedDocument, load_corpus, read
@@ -47,12 +49,23 @@ class SourceReport:
 class Annotator:
     """Coverage and conflicts are counted on the raw text, or on the gold if there is none."""
 
-    def __init__(self, project: Project, progress: Progress) -> None:
-        if not project.data.raw and not project.data.gold:
+    def __init__(
+        self,
+        project: Project,
+        progress: Progress,
+        functions: Sequence[Source] = (),
+        gold: Sequence[Sequence[Document]] = (),
+        raw: Sequence[Document] = (),
+    ) -> None:
+        """``gold`` and ``raw`` are documents in memory, beside the project's files."""
+        if not (project.data.raw or project.data.gold or gold or raw):
             raise UsageError("There is nothing to annotate. Give --raw, or --gold to score the sources.")
         self.raw, self.language = project.data.raw, project.language
         gold_only = project.model_copy(update={"data": DataSettings(gold=project.data.gold)})
-        corpus = load_corpus(gold_only, progress, background=project.data.raw)
+        if raw:  # Only matches are wanted of it.
+            gold_only = gold_only.model_copy(update={"features": FeatureSettings()})
+        background = () if raw else project.data.raw
+        corpus = load_corpus(gold_only, progress, functions, {"gold": gold, "raw": raw}, background)
         self.knowledge = knowledge = corpus.knowledge
         self._gold_count = len(corpus.gold)
         self._reports = {
@@ -66,7 +79,7 @@ class Annotator:
             )
         for reading in corpus.gold:
             self._judge(reading)
-            if not project.data.raw:
+            if not (project.data.raw or raw):
                 self.add(self._count(reading))
 
     def annotate(

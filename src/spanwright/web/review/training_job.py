@@ -14,7 +14,8 @@ from typing import Any, NamedTuple
 
 from spanwright.errors import InputError, SpanwrightError
 from spanwright.evaluation.labelled_sets import only_labels
-from spanwright.evaluation.scoring import Evaluation, Score, compare
+from spanwright.evaluation.results import Evaluation, Score
+from spanwright.evaluation.scoring import compare
 from spanwright.io.progress import Progress
 from spanwright.project.file import load_project
 from spanwright.project.settings import Project

@@ -1,0 +1,191 @@
+"""Putting a model or knowledge to work: redacting, protecting titles and annotating."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from html import escape
+from os import PathLike
+from pathlib import Path
+from typing import Any, NoReturn
+
+from spanwright.api.arguments import Data, Given, Texts, assemble_project, check_functions, listed, loaded
+from spanwright.api.knowledge import Rule
+from spanwright.apps.protection.job import Protector, first_texts, is_glossary
+from spanwright.apps.redaction import Correction, Redaction, Redactor, Summary, redact_files
+from spanwright.errors import InputError, UsageError
+from spanwright.formats import ReadOptions
+from spanwright.formats.objects import as_documents, is_one_text
+from spanwright.io.paths import refuse_overwrite
+from spanwright.io.progress import Progress
+from spanwright.knowledge.source import Source
+from spanwright.model.recogniser import Model
+from spanwright.text.document import Document
+from spanwright.training.corpus import read_files
+from spanwright.training.weak_labels.annotator import Annotator, SourceReport
+
+
+class Annotations(list[Document]):
+    """The list of documents that `annotate` returns.
+
+    Attributes:
+        sources: For each rule, gazetteer and function: its `name`, `labels`, `matches`, `conflicts` and
+            `coverage` and, given gold, its `precision` and `recall`. Shares are in per cent.
+    """
+
+    def __init__(self, documents: Iterable[Document], sources: list[SourceReport]) -> None:
+        super().__init__(documents)
+        self.sources = sources
+
+
+def redact(
+    model: Model | str | Path,
+    texts: Texts,
+    output: str | Path | None = None,
+    *,
+    policy: str | Path = "strict",
+    style: str | None = None,
+    corrections: str | Path | Sequence[Correction] | None = None,
+    read_options: ReadOptions | None = None,
+) -> Redaction | list[Redaction] | Summary:
+    """Mask people and their identifiers, in texts or in files.
+
+    One text gives a `Redaction`, and many give a list. Publish its `text` alone, which is `None` if the
+    policy withholds the document: its `masks` hold the real names. A text that cannot be made clean raises
+    `InputError`. Each text is redacted by itself, and of a data frame only the text column is read.
+
+    Args:
+        model: A model, or its path or name.
+        texts: One text or many, in any shape that `Model.pipe` takes. With `output`, paths.
+        output: The folder to publish files in, as the command does. A summary is then returned.
+        policy: A shipped policy's name, or the path of a policy file.
+        style: How names are masked, if not as the policy says.
+        corrections: A table of what to mask or keep, whatever the model says.
+        read_options: How to read the files, and which columns hold the text and the id.
+    """
+    options = read_options or ReadOptions()
+    redactor = Redactor(loaded(model), policy, style=style, corrections=corrections)
+    if output is not None:
+        return redact_files(redactor, _files(texts), output, options)
+    results = [redactor.redact(each.text, str(each.id)) for each in _documents(texts, options)]
+    return results[0] if is_one_text(texts) else results
+
+
+def protect(
+    model: Model | str | Path,
+    texts: Texts,
+    output: str | Path | None = None,
+    *,
+    label: str | Iterable[str] = (),
+    threshold: float | None = None,
+    inflect: bool | None = None,
+    read_options: ReadOptions | None = None,
+) -> str | list[str] | int:
+    """Mark titles as not to be translated, in texts or in a file.
+
+    One text gives HTML in which each title stands in `<span translate="no">`, and many give a list.
+
+    Args:
+        model: A model, its path or name, or the path of a glossary.
+        texts: One plain text or many, in any shape that `Model.pipe` takes. With `output`, one path.
+        output: The marked copy of an XLIFF or HTML file, or a new glossary if it ends in `.csv`, `.tsv` or
+            `.xlsx`. The number of titles is then returned.
+        label: The labels to protect, if not `TITLE`.
+        threshold: The lowest score of a title.
+        inflect: Whether to match a glossary's titles in all their Polish forms.
+        read_options: How to read the file, and which column holds the text.
+    """
+    options = read_options or ReadOptions()
+
+    def protector(sample: Iterable[str]) -> Protector:
+        if isinstance(model, Model):
+            return Protector.of_model(model, listed(label), threshold)
+        return Protector.open(str(model), listed(label), threshold, inflect, sample)
+
+    if output is None:
+        plain = [each.text for each in _documents(texts, options)]
+        find = protector(plain).find
+        marked = [_as_html(find(text)) for text in plain]
+        return marked[0] if is_one_text(texts) else marked
+    file, *others = _files(texts)
+    if others:
+        raise UsageError("protect writes one file from one path. Call it for each.")
+    refuse_overwrite(Path(output), [file] if isinstance(model, Model) else [file, Path(model)])
+    chosen = protector(first_texts(file, options))
+    if is_glossary(Path(output)):
+        return chosen.list_titles(file, Path(output), options, _raise, force=False)
+    return chosen.mark(file, Path(output), options).marked
+
+
+def annotate(
+    project: str | Path | None = None,
+    *,
+    texts: Texts = None,
+    raw: Data = (),
+    gold: Data = (),
+    recipe: str | None = None,
+    gazetteer: Any = (),
+    rules: Iterable[Rule | Mapping[str, Any]] = (),
+    functions: Sequence[Source] = (),
+    label: str | Iterable[str] = (),
+    set: Mapping[str, Any] | None = None,
+    read_options: ReadOptions | None = None,
+) -> Annotations:
+    """Label raw text with rules, gazetteers and functions alone, and count what each is worth.
+
+    Args:
+        project: A project file or its folder. Its own raw text is labelled if no other is given.
+        texts: The texts to label: strings, or a column or data frame of them.
+        raw: Documents to label. A string is a path.
+        gold: Labelled documents on which to score each source.
+        recipe: The name of a shipped project.
+        gazetteer: Known names, as for `train`.
+        rules: `Rule`s, as for `train`.
+        functions: Functions that are decorated with `labelling_function`.
+        label: The labels to find. `"OLD=NEW"` also renames one.
+        set: Keys of the project file by their dotted names.
+        read_options: How to read the files, and which columns hold the text and the id.
+    """
+    check_functions(functions)
+    labelled, unlabelled = Given.of(gold, read_options), Given.of(raw, read_options, texts)
+    settings = assemble_project(
+        project, recipe, {"gold": labelled.paths}, gazetteer, label, set, read_options, rules
+    )
+    sets = (
+        unlabelled.read(read_options, settings.language)
+        if any(unlabelled)
+        else [documents for documents, _ in read_files(settings.data.raw, settings.language)]
+    )
+    documents = [each for group in sets for each in group]
+    annotator = Annotator(settings, Progress(), functions, labelled.sets, documents)
+    counts = Counter[str]()
+    annotated = [
+        _raise(each) if isinstance(each, InputError) else each
+        for each in annotator.annotate(documents, counts)
+    ]
+    annotator.add(counts)
+    return Annotations(annotated, annotator.reports())
+
+
+def _documents(texts: Texts, options: ReadOptions) -> list[Document]:
+    if isinstance(texts, PathLike):
+        raise UsageError(f"{texts} is a file. Give output= as well, to say where its copy goes.")
+    return as_documents(texts, options)
+
+
+def _files(given: Any) -> list[Path]:
+    paths, sets = Given.of(given, None)
+    if sets or not paths:
+        raise UsageError("With output=, give the paths of files. For texts, leave it out.")
+    return paths
+
+
+def _as_html(document: Document) -> str:
+    parts, done = [], 0
+    for span in document.spans:
+        parts += escape(document.text[done : span.start], quote=False), '<span translate="no">'
+        parts += escape(span.text, quote=False), "</span>"
+        done = span.end
+    return "".join([*parts, escape(document.text[done:], quote=False)])
+
+
+def _raise(error: InputError) -> NoReturn:
+    raise error
