@@ -8,7 +8,7 @@ import pyarrow
 import pytest
 
 import spanwright
-from spanwright import Document, Gazetteer, ReadOptions, Rule, Span, UsageError
+from spanwright import Document, Gazetteer, InputError, ReadOptions, Rule, Span, UsageError
 from spanwright.api.arguments import Given
 from spanwright.evaluation.labelled_sets import only_labels
 
@@ -178,3 +178,32 @@ def test_the_package_shows_its_names():
     assert re.fullmatch(r"\d+\.\d+\.\d+.*", spanwright.__version__)
     assert "load" in dir(spanwright)
     assert all(getattr(spanwright, name) for name in dir(spanwright))
+
+
+def test_a_data_frame_is_tagged_by_row(model):
+    text = "It sailed with Captain Elsa Norwick."
+    frame = pd.DataFrame({"body": [text, None], "year": [1901, 1902]}, index=[7, 9])
+    with pytest.raises(InputError, match=r"no text field.*body, year"):
+        model.pipe(frame)
+    first, second = model.pipe(frame, read_options=ReadOptions(text_fields=("body",)))
+    assert (first.id, first.fields, first.spans) == (7, {"year": 1901}, model(text).spans)
+    assert (second.id, second.text) == (9, "")
+    assert [each.spans for each in model.pipe(frame["body"])] == [first.spans, ()]
+    with pytest.raises(UsageError, match="A dict is not"):
+        model.pipe({"text": text})
+
+
+def test_a_threshold_is_a_probability(model):
+    for call in (lambda: model("A", threshold=50), lambda: model.pipe(["A"], threshold=float("nan"))):
+        with pytest.raises(UsageError, match="from 0 to 1"):
+            call()
+
+
+def test_jobs_change_nothing(model, harbour, monkeypatch):
+    monkeypatch.setattr("spanwright.model.recogniser._TEXTS_FOR_A_WORKER", 7)
+    documents = list(spanwright.read_documents(harbour / "raw.jsonl"))[:40]
+    documents[20:20] = [Document(None, id="bad"), Document("Captain Ida Quill", fields={"call": lambda: 0})]
+    errors = []
+    alone, pooled = (list(model.pipe(iter(documents), jobs=jobs, on_error=errors.append)) for jobs in (1, 2))
+    assert alone == pooled
+    assert [str(each)[:12] for each in errors] == ["document bad"] * 2

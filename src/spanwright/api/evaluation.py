@@ -8,7 +8,7 @@ from spanwright.errors import UsageError
 from spanwright.evaluation import scoring
 from spanwright.evaluation.results import Evaluation
 from spanwright.formats import ReadOptions
-from spanwright.formats.catalog import BY_SUFFIX
+from spanwright.formats.catalog import by_suffix
 from spanwright.model.recogniser import Model
 
 
@@ -48,4 +48,4 @@ def _holds_predictions(given: object) -> bool:
     if not isinstance(given, str | Path):
         return given is not None and not isinstance(given, Model)
     path = Path(given)
-    return Path(path.name.lower().removesuffix(".gz")).suffix in BY_SUFFIX and path.is_file()
+    return bool(by_suffix(Path(path.name.lower().removesuffix(".gz")).suffix)) and path.is_file()

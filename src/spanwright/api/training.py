@@ -22,8 +22,9 @@ from spanwright.formats import ReadOptions
 from spanwright.io.paths import refuse_overwrite
 from spanwright.io.progress import Listener, Progress
 from spanwright.knowledge.source import Source
-from spanwright.model.folder import check_destination, locate
+from spanwright.model.folder import locate
 from spanwright.model.recogniser import Model
+from spanwright.model.storage import check_destination
 from spanwright.project.file import load_project
 from spanwright.project.settings import Project
 from spanwright.training.checkpoint import discard_checkpoint

@@ -1,5 +1,6 @@
 """Scoring spans against the gold."""
 
+import warnings
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -8,10 +9,11 @@ from typing import Literal
 
 import numpy as np
 
-from spanwright.errors import UsageError
+from spanwright.errors import SpanwrightWarning, UsageError
 from spanwright.evaluation.alignment import aligned, paired_labels
 from spanwright.evaluation.labelled_sets import labelled, only_labels, without_overlaps
 from spanwright.evaluation.results import NOTHING, CalibrationBin, Evaluation, Mistake, Score
+from spanwright.formats.annotations.review import PART_FIELD
 from spanwright.model.recogniser import Model
 from spanwright.settings import suggest
 from spanwright.text.document import Document, Span
@@ -54,12 +56,13 @@ def _evaluate(
     renames: Mapping[str, str],
     was_seen: Callable[[str], bool],
 ) -> Evaluation:
-    files = [labelled(list(documents), (), renames) for documents in gold]
+    files = [labelled(_held_out(list(documents)), (), renames) for documents in gold]
     documents = [each for file in files for each in file.documents]
     held = frozenset(label for file in files for label in file.labels)
     # A file with no spans at all was given to catch false hits.
     files = [file._replace(labels=file.labels or held) for file in files]
     covered = [file.covered(each, renames) for file in files for each in file.documents]
+    held = held.union(*covered)  # A review checks a document even for the labels that it has no span of.
     for label in only:
         if label not in labels and label not in held:
             raise UsageError(f"The model has no label {label!r}; {suggest(label, list(labels))}")
@@ -82,6 +85,20 @@ def _evaluate(
     unseen = {span.text for each in documents for span in each.spans if not was_seen(span.text)}
     tagged = [only_labels(each, own) for each, own in zip(tag(documents), covered, strict=True)]
     return compare(documents, tagged, shared, unseen, sorted(held ^ set(labels)), lacking)
+
+
+def _held_out(documents: list[Document]) -> list[Document]:
+    """Leave out the documents that a review gave to training, unless there are no others."""
+    kept = [each for each in documents if each.fields.get(PART_FIELD) != "gold"]
+    if len(kept) < len(documents):
+        message = (
+            f"{len(documents) - len(kept)} document(s) that review set aside for training are not scored; "
+            "--from review-gold scores them."
+            if kept
+            else "Review set these documents aside for training, so the project's model has seen them."
+        )
+        warnings.warn(message, SpanwrightWarning, stacklevel=2)
+    return kept or documents
 
 
 def compare(

@@ -3,12 +3,12 @@
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from importlib import import_module
 from importlib.util import find_spec
 from itertools import count
 from os import PathLike
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
-import narwhals.stable.v2 as nw
 import numpy as np
 
 from spanwright.errors import InputError, UsageError
@@ -17,6 +17,9 @@ from spanwright.formats.options import ReadOptions, Tally, excerpt
 from spanwright.formats.tables import span_rows
 from spanwright.formats.tables.records import Row, find_field, plain_document
 from spanwright.text.document import Document, Span, with_fields
+
+if TYPE_CHECKING:  # It is imported where a data frame turns up, so that commands do not wait for it.
+    from narwhals import DataFrame
 
 _SPAN_COLUMNS = ("start", "end", "label")
 _SHAPES = "a Document, a (text, spans) pair, a dict with a text, or a spaCy Doc"
@@ -132,15 +135,23 @@ def frame_of(records: Sequence[Mapping[str, Any]], columns: Iterable[str], backe
         raise UsageError(f'This data frame needs {backend}. Run pip install {backend}, or use "pyarrow".')
     names = dict.fromkeys([*columns, *(name for record in records for name in record)])
     table = {name: [record.get(name) for record in records] for name in names}
-    return nw.from_dict(table, backend=backend).to_native()
+    return _narwhals().from_dict(table, backend=backend).to_native()
 
 
 def _is_path(given: Any) -> bool:
     return isinstance(given, str | PathLike)
 
 
+def _narwhals() -> Any:
+    return import_module("narwhals.stable.v2")
+
+
+def _may_be_frame(given: Any) -> bool:
+    return not isinstance(given, list | tuple | str | PathLike | Iterator | Document)
+
+
 def _is_series(given: Any) -> bool:
-    return bool(nw.dependencies.is_into_series(given))
+    return _may_be_frame(given) and bool(_narwhals().dependencies.is_into_series(given))
 
 
 def _is_spacy(given: Any, *classes: str) -> bool:
@@ -176,19 +187,22 @@ def _members(given: Any) -> Iterable[Any]:
     return given  # type: ignore[no-any-return]
 
 
-def _as_frame(given: Any) -> nw.DataFrame[Any] | None:
+def _as_frame(given: Any) -> "DataFrame[Any] | None":
     """A series counts as a frame whose one column is the text."""
-    found = nw.from_native(given, pass_through=True, allow_series=True)
-    if isinstance(found, nw.Series):
-        return found.alias("text").to_frame()
-    if isinstance(found, nw.LazyFrame):
-        return found.collect()
-    return found if isinstance(found, nw.DataFrame) else None
+    if not _may_be_frame(given):
+        return None
+    narwhals = _narwhals()
+    found = narwhals.from_native(given, pass_through=True, allow_series=True)
+    if isinstance(found, narwhals.Series):
+        found = found.alias("text").to_frame()
+    elif isinstance(found, narwhals.LazyFrame):
+        found = found.collect()
+    return found if isinstance(found, narwhals.DataFrame) else None
 
 
-def _rows(frame: nw.DataFrame[Any]) -> Iterator[Row]:
+def _rows(frame: "DataFrame[Any]") -> Iterator[Row]:
     """A row's id is its pandas index, or else its position. Every kind of missing value becomes None."""
-    index = nw.maybe_get_index(frame)
+    index = _narwhals().maybe_get_index(frame)
     names = [str(name) for name in frame.columns]
     columns = [zip(each.to_list(), each.is_null().to_list(), strict=True) for each in frame.iter_columns()]
     for id, *cells in zip(range(len(frame)) if index is None else index.tolist(), *columns, strict=True):
@@ -196,7 +210,7 @@ def _rows(frame: nw.DataFrame[Any]) -> Iterator[Row]:
         yield Row(f"row {id}", id, dict(zip(names, values, strict=True)))
 
 
-def _frame_documents(frame: nw.DataFrame[Any], options: ReadOptions) -> list[Document]:
+def _frame_documents(frame: "DataFrame[Any]", options: ReadOptions) -> list[Document]:
     names, tally = [str(name) for name in frame.columns], Tally()
     rows = [row._replace(values=_as_json(row.values)) for row in _rows(frame)]
     if all(find_field(names, [each]) for each in _SPAN_COLUMNS) and not span_rows.is_span_table(names):

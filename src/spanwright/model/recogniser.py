@@ -9,7 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from spanwright.errors import InputError
+from spanwright.errors import InputError, UsageError
+from spanwright.formats import ReadOptions
+from spanwright.formats.objects import as_texts
+from spanwright.io.pool import cores
 from spanwright.kernels import Float32Array, Int32Array, UInt8Array, kernel, text_key
 from spanwright.knowledge.collection import Findings, Knowledge
 from spanwright.knowledge.source import SavedSource
@@ -21,6 +24,7 @@ from spanwright.model import storage
 from spanwright.model.candidates import FROM_LEARNER, FROM_REPEAT, Candidates, find_candidates
 from spanwright.model.card import Card, render_card
 from spanwright.model.document_pass import DocumentPass, choose
+from spanwright.model.parallel import tag_in_processes
 from spanwright.model.readability import Readability
 from spanwright.text.document import Document, Span
 from spanwright.text.normalization import TextView, plain_text
@@ -29,6 +33,7 @@ from spanwright.text.tokens import NEW_LINE, PARAGRAPH, Tokens, tokenize
 # A line break is more often the end of an entity than a wrap inside one, even if training saw neither.
 _LINE_BREAK_COST, _PARAGRAPH_COST = 2.0, 12.0
 _BATCH_TEXTS, _BATCH_CHARACTERS = 32, 120_000
+_TEXTS_FOR_A_WORKER = 1024  # so that sending short texts costs less than tagging them
 _new_span = partial(tuple.__new__, Span)  # Span._make, without its Python frame for each span
 
 
@@ -51,6 +56,7 @@ class Model:
 
     @property
     def labels(self) -> tuple[str, ...]:
+        """The entity types that it finds."""
         return self.knowledge.labels
 
     @property
@@ -64,7 +70,11 @@ class Model:
         return str(json.loads(self._files()[storage.DESCRIPTION])["checksum"])
 
     def check_readable(self, text: str) -> None:
-        """Raise ``UnreadableError`` if the text, or a long stretch of it, is unlike the training text."""
+        """Raise ``UnreadableError`` if the text, or a long stretch of it, is unlike the training text.
+
+        Args:
+            text: The text, to be checked before you rely on finding nothing in it.
+        """
         self._readability.check(text)
 
     @cached_property
@@ -75,7 +85,13 @@ class Model:
         return f"<Spanwright model for {', '.join(self.labels)}>"
 
     def __call__(self, text: str | Document, *, threshold: float | None = None) -> Document:
-        """Tag one text. Spans that score above ``threshold`` are kept; the default is the best for F1."""
+        """Tag one text, and return it as a `Document` with spans.
+
+        Args:
+            text: A string, or a document whose id and fields are kept.
+            threshold: The score, from 0 to 1, above which a span is kept. The default is the best for F1.
+        """
+        check_threshold(threshold)
         try:
             return self._tag([text], threshold)[0]
         except InputError as error:
@@ -84,26 +100,49 @@ class Model:
 
     def pipe(
         self,
-        texts: Iterable[str | Document],
+        texts: Iterable[Any],
         *,
         threshold: float | None = None,
         on_error: Callable[[InputError], None] | None = None,
+        jobs: int = 1,
+        read_options: ReadOptions | None = None,
     ) -> Iterator[Document]:
-        """Tag lazily and in order. With ``on_error``, a document that fails is reported and left out."""
+        """Tag many texts, lazily and in order.
+
+        Args:
+            texts: Strings, `Document`s, dicts with a text, spaCy `Doc`s, or a data frame or one column of it.
+                A row's other columns become its document's `fields`.
+            threshold: The score, from 0 to 1, above which a span is kept.
+            on_error: Called with the error of each document that fails, which is then left out. Without it,
+                the error is raised.
+            jobs: The number of processes, or 0 or -1 for one a core. The result is the same.
+            read_options: Which columns hold the text and the id, if their names do not tell.
+        """
         if isinstance(texts, str):
             raise TypeError("pipe takes many texts; for one, call the model itself")
-        for batch in _batches(texts):
+        check_threshold(threshold)
+        if not isinstance(jobs, int) or jobs < -1:
+            raise UsageError(f"jobs is a number of processes, or 0 for one a core, not {jobs!r}.")
+        texts = as_texts(texts, read_options or ReadOptions())
+        if jobs == 1:
+            # A stream's texts are tagged one by one, since reading ahead could block.
+            batches = _batches(texts, _BATCH_TEXTS if isinstance(texts, Sequence) else 1)
+            return _without_errors(self._results(batches, threshold), on_error)
+        warm_up(self)
+        pipe, batches = partial(self.pipe, threshold=threshold), _batches(texts, _TEXTS_FOR_A_WORKER)
+        return _without_errors(tag_in_processes(pipe, batches, jobs if jobs > 0 else cores()), on_error)
+
+    def _results(
+        self, batches: Iterable[list[str | Document]], threshold: float | None
+    ) -> Iterator[Document | InputError]:
+        for batch in batches:
             try:
                 yield from (
                     self._tag(batch, threshold) if len(batch) > 1 else [self(batch[0], threshold=threshold)]
                 )
             except InputError as error:
-                if len(batch) > 1:  # one at a time, to find the one that fails
-                    yield from self.pipe(iter(batch), threshold=threshold, on_error=on_error)
-                elif on_error:
-                    on_error(error)
-                else:
-                    raise
+                # Again one at a time, to find the one that fails.
+                yield from self._results(_batches(batch, 1), threshold) if len(batch) > 1 else [error]
 
     def save(self, folder: str | Path) -> None:
         """Save the model for ``spanwright.load``. An earlier model there stays whole if saving fails.
@@ -118,7 +157,11 @@ class Model:
         return storage.zipped(self._files())
 
     def saw_in_gold(self, mention: str) -> bool:
-        """Whether the training gold had this mention, give or take a rare clash of hashes."""
+        """Whether the training gold had this mention, give or take a rare clash of hashes.
+
+        Args:
+            mention: An entity's words, in any case and spacing.
+        """
         key = mention_key(mention)
         place = self.gold_mentions.searchsorted(key)
         return bool(place < len(self.gold_mentions) and self.gold_mentions[place] == key)
@@ -236,6 +279,16 @@ class Model:
         return sources | {FROM_REPEAT: "repeat", FROM_LEARNER: self.card.learner}
 
 
+def check_threshold(threshold: float | None) -> None:
+    if threshold is not None and not 0 <= threshold <= 1:
+        raise UsageError(f"A threshold is a probability from 0 to 1, such as 0.5, not {threshold!r}.")
+
+
+def warm_up(model: Model) -> None:
+    """Load or compile a model's kernels before workers are forked, so that they share them."""
+    model("Anna Lee, 王明。")
+
+
 def mention_key(mention: str) -> int:
     """Hash a mention to 22 bits. So many strings share each value that it names nobody."""
     return text_key("".join(mention.casefold().split())) & 0x3FFFFF
@@ -260,14 +313,25 @@ def _candidates(
     return candidates.excluding(knowledge.excluded(tokens, candidates.spans))
 
 
-def _batches(texts: Iterable[str | Document]) -> Iterator[list[str | Document]]:
-    """Group a list's texts. A stream's come one by one, since reading ahead could block."""
+def _without_errors(
+    results: Iterable[Document | InputError], on_error: Callable[[InputError], None] | None
+) -> Iterator[Document]:
+    for result in results:
+        if isinstance(result, Document):
+            yield result
+        elif on_error:
+            on_error(result)
+        else:
+            raise result
+
+
+def _batches(texts: Iterable[str | Document], most: int) -> Iterator[list[str | Document]]:
     batch, size = [], 0
     for text in texts:
         batch.append(text)
         content = text.text if isinstance(text, Document) else text
         size += len(content) if isinstance(content, str) else 0
-        if not isinstance(texts, Sequence) or size >= _BATCH_CHARACTERS or len(batch) == _BATCH_TEXTS:
+        if size >= _BATCH_CHARACTERS or len(batch) == most:
             yield batch
             batch, size = [], 0
     if batch:

@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Iterable
 from typing import IO, Any
 
-from spanwright.errors import InputError, SpanwrightError, UsageError, missing_extra
+from spanwright.errors import InputError, SpanwrightError, UsageError, require_extra
 from spanwright.formats.offsets import checked_spans
 from spanwright.formats.options import ReadOptions, Results, Tally, encodable
 from spanwright.formats.protocol import Format
@@ -16,10 +16,9 @@ _SPAN_GROUP = "sc"  # Where spaCy's span categoriser keeps spans, which may over
 
 
 def _spacy(error: type[SpanwrightError], where: str) -> Any:
-    try:
-        import spacy
-    except ImportError:
-        raise error(missing_extra(f"{where}: a spaCy DocBin", "spacy")) from None
+    require_extra("spacy", f"{where}: a spaCy DocBin", "spacy", error=error)
+    import spacy
+
     return spacy
 
 
