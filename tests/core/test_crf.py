@@ -147,6 +147,8 @@ def test_packed_weights_add_up_as_plain_ones_do(text, spare_features):
 
 def enumerated_loss(scores, transitions, tags, costs, miss_cost):
     totals = path_scores(scores, transitions)
+    silent = (PATHS > 0) & (costs[(PATHS - 1) // 4] == 0) & (tags < 0)
+    totals = np.where(silent.any(axis=1), -np.inf, totals)
     misses = ((PATHS == 0) & (tags > 0)).sum(axis=1)
     allowed = []
     for path, total in zip(PATHS, totals, strict=True):

@@ -29,6 +29,10 @@ def sentence_gradient(
 
     In the sum over all paths, leaving a known entity's token outside earns ``miss_cost``, so the
     model has to find entities with room to spare.
+
+    A label that costs nothing is one that the text is silent about. Both sums leave it out wherever the tag
+    is not known, so it is neither taught nor untaught there. Allowed freely, it would be the easiest way
+    to explain all the unmarked text.
     """
     size, tag_count = len(tags), len(transition_gradient)
     gradient[:size] = 0
@@ -36,6 +40,10 @@ def sentence_gradient(
     for token in range(size):
         if tags[token] > OUTSIDE:
             adjusted[token, OUTSIDE] += miss_cost
+    for label in range(len(unmarked_costs)):
+        for token in range(size if unmarked_costs[label] == 0 else 0):
+            if tags[token] < OUTSIDE:
+                adjusted[token, 1 + 4 * label : 5 + 4 * label] = -np.inf
     forward_backward(lattice, adjusted, False, False)
     _add_expectations(lattice, size, 1.0, gradient, transition_gradient)
 
