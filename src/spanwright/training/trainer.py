@@ -30,11 +30,11 @@ _ASSUMED_RECALL = 0.7
 # Taken as a plain likelihood, a source's recall lets too many false entities in; this did better on dev.
 _COST_FACTOR = 2.0
 # When the model labels raw text, a span above the first is an entity and one above the second might be.
-SURE, DOUBTFUL = 0.6, 0.15
+SURE, DOUBTFUL = 0.5, 0.04
 # Weak text that has fewer tokens than this is gone over more often.
 _WEAK_TOKENS = 1_000_000
 # The share of documents whose mentions are swapped in each epoch.
-_WEAK_SWAPS, _GOLD_SWAPS = 0.4, 0.3
+_WEAK_SWAPS, _GOLD_SWAPS = 0.25, 0.3
 # The model also misses entities, so what it leaves unmarked is only very probably outside.
 _MODEL_MISS_COST = 5.0
 

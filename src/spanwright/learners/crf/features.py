@@ -13,13 +13,18 @@ ATTRIBUTES = (
     *("run_first", "run_last", "before_run", "after_run"),
     *("prefix2", "prefix3", "prefix4", "suffix1", "suffix2", "suffix3", "suffix4", "suffix5"),
     "is_word",
+    *("script", "from_start", "to_end", "stem_last", "stem_last2"),
 )
 WORD, SHAPE, GAP, LINE, RARITY, PAIR_RARITY, RUN_FIRST, RUN_LAST, BEFORE_RUN, AFTER_RUN, PREFIX = range(11)
 SUFFIX, IS_WORD = ATTRIBUTES.index("suffix1"), ATTRIBUTES.index("is_word")
+SCRIPT, FROM_START, TO_END, STEM_LAST, STEM_LAST2 = range(IS_WORD + 1, len(ATTRIBUTES))
 _ATTRIBUTE_COUNT = len(ATTRIBUTES)
 # Columns of padding at each end of a description, and so the furthest that a template can look.
 REACH = 4
 FREQUENCY_SLOTS = 1 << 20
+_HAN, _HIRAGANA, _KATAKANA, _HANGUL = range(1, 5)
+_FURTHEST = 5  # distances within a script's run stop here
+_JOINERS = tuple(map(ord, "・=-"))  # which stand between the parts of a foreign name
 
 
 def count_frequencies(corpus: Iterable[Tokens]) -> UInt8Array:
@@ -41,8 +46,18 @@ def frequency_levels(tokens: Tokens, frequencies: UInt8Array) -> tuple[UInt8Arra
     return levels[:, 0], levels[:, 1]
 
 
-def describe(tokens: Tokens, knowledge: Int32Array, frequencies: UInt8Array) -> Int32Array:
-    """(attributes, REACH + tokens + REACH): a hash for each attribute, zero where it has no value."""
+def word_values(tokens: Tokens) -> Int32Array:
+    """Each token's attribute "word"."""
+    return _known_as(tokens.words, tokens.shapes, tokens.kinds)[:-1].astype(np.int32)
+
+
+def describe(
+    tokens: Tokens, knowledge: Int32Array, frequencies: UInt8Array, scripts: bool = True
+) -> Int32Array:
+    """(attributes, REACH + tokens + REACH): a hash for each attribute, zero where it has no value.
+
+    Without ``scripts``, the attributes from "script" on are left empty.
+    """
     arrays = (
         tokens.letters,
         tokens.starts,
@@ -52,7 +67,7 @@ def describe(tokens: Tokens, knowledge: Int32Array, frequencies: UInt8Array) -> 
         tokens.shapes,
         tokens.gaps,
     )
-    return _describe(*arrays, knowledge, frequencies)
+    return _describe(*arrays, knowledge, frequencies, scripts)
 
 
 @kernel
@@ -66,6 +81,7 @@ def _describe(
     gaps: UInt8Array,
     knowledge: Int32Array,
     frequencies: UInt8Array,
+    scripts: bool,
 ) -> Int32Array:
     description = np.zeros((_ATTRIBUTE_COUNT + knowledge.shape[1], len(words) + 2 * REACH), np.int32)
     description[: SHAPE + 1, :REACH] = description[: SHAPE + 1, -REACH:] = -1
@@ -76,6 +92,9 @@ def _describe(
     values = description[:, REACH:-REACH]
     _describe_affixes(values, letters, starts, ends, kinds)
     _describe_runs(values, kinds, gaps)
+    if scripts:
+        description[SCRIPT] = description[SHAPE]
+        _describe_scripts(description, letters, starts, kinds, gaps)
     return description
 
 
@@ -185,3 +204,47 @@ def _nearest_word(values: Int32Array, kinds: UInt8Array, token: int, step: int) 
             return int(values[WORD, token])
         token += step
     return -1
+
+
+@kernel
+def _describe_scripts(
+    description: Int32Array, letters: Int32Array, starts: Int32Array, kinds: UInt8Array, gaps: UInt8Array
+) -> None:
+    """Describe where words probably start and end, in scripts that do not mark it.
+
+    A change of script or a space usually is such a place. A stem is a run of letters and digits without
+    hiragana, which in Japanese is mostly one noun, and whose last characters tell what it names.
+    """
+    script, word, size = description[SCRIPT, REACH:], description[WORD, REACH:], len(kinds)
+    from_start, to_end = description[FROM_START, REACH:], description[TO_END, REACH:]
+    stem_last, stem_last2 = description[STEM_LAST, REACH:], description[STEM_LAST2, REACH:]
+    unspaced = indexes_of(kinds == UNSPACED).view(np.uint32)
+    distance, before = 0, 0
+    for token in unspaced:
+        script[token] = _script_of(letters[np.uint32(starts[token])])
+        goes_on = (gaps[token] == JOINED) & (description[SCRIPT, REACH - 1 + token] == script[token])
+        from_start[token] = distance = min(distance * goes_on + 1, _FURTHEST)
+    last, last2, reached = 0, 0, size
+    for token in unspaced[::-1]:
+        to_end[token] = distance = min(distance * (from_start[token + 1] > 1) + 1, _FURTHEST)
+        if script[token] == _HIRAGANA:
+            continue
+        end = token + 1
+        while end < reached and gaps[end] == JOINED and script[end] != _HIRAGANA:
+            if kinds[end] == SYMBOL and letters[starts[end]] not in _JOINERS:
+                break
+            end += 1
+        if end < reached or end == size or gaps[end] != JOINED:  # or else it is the next character's stem
+            joined = gaps[end - 1] == JOINED and kinds[end - 2] > SYMBOL and script[end - 2] != _HIRAGANA
+            before = word[end - 2] if joined else 0
+            last, last2 = word[end - 1], mix(word[end - 1], before)
+        stem_last[token], stem_last2[token], reached = last, last2, token
+
+
+@inner_kernel
+def _script_of(code: int) -> int:
+    if code < 0x3000:  # Thai, Lao, Myanmar, Khmer and others, by their block
+        return _HANGUL if 0x1100 <= code < 0x1200 else code >> 7
+    if code < 0x3200:
+        return _HAN if code < 0x3040 else _HIRAGANA if code < 0x30A0 else _KATAKANA
+    return _HANGUL if 0xAC00 <= code < 0xD800 else _HAN

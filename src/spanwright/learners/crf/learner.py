@@ -22,6 +22,7 @@ from spanwright.kernels.simd import (
 )
 from spanwright.knowledge.source import Attribute
 from spanwright.learners.crf import features
+from spanwright.learners.crf.clusters import find_clusters
 from spanwright.learners.crf.features import REACH
 from spanwright.learners.crf.likelihood import sentence_gradient
 from spanwright.learners.crf.tagger import CrfTagger
@@ -36,7 +37,7 @@ from spanwright.learners.lattice import new_lattice, set_transitions
 from spanwright.learners.protocol import Example
 from spanwright.learners.tags import OUTSIDE, legal_transitions, tag_count
 from spanwright.settings import Settings
-from spanwright.text.tokens import UNSPACED, Tokens
+from spanwright.text.tokens import LONGEST_SENTENCE, UNSPACED, Tokens
 
 # Sentences are shuffled within shards of this many tokens, which bounds the memory in use.
 _SHARD = 200_000
@@ -47,17 +48,19 @@ _SMALLEST_WEIGHT = 0.005
 _DAMPING = 0.1
 # The L2 penalty is paid in so many parts of a pass. Paid at once, it would leave the weights too small.
 _PENALTY_PARTS = 16
+_JOINED_SHARE = 0.7
 # Transitions are updated after so many tokens. With many labels, doing so for each sentence is slow.
 _TRANSITION_BATCH = 100
 
 
 class CrfSettings(Settings):
     name: Literal["crf"] = "crf"
-    learning_rate: float = Field(default=0.03, gt=0, le=1)
-    dropout: float = Field(default=0.4, ge=0, lt=1)
-    miss_cost: float = Field(default=2.0, ge=0, le=10)
+    learning_rate: float = Field(default=0.04, gt=0, le=1)
+    dropout: float = Field(default=0.3, ge=0, lt=1)
+    miss_cost: float = Field(default=1.0, ge=0, le=10)
     answer_dropout: float = Field(default=0.5, ge=0, le=1)
     l2: float = Field(default=0.0, ge=0)
+    clusters: bool = True
     max_features: PositiveInt = 60_000
     templates: tuple[str, ...] | None = Field(default=None, min_length=1)
 
@@ -95,16 +98,19 @@ class CrfLearner:
         settings: CrfSettings,
         label_count: int,
         knowledge: Sequence[Attribute],
-        corpus: Iterable[Tokens],
+        corpus: Sequence[Tokens],
     ) -> None:
         self._settings = settings
         self._weak_copy = False
         self._knowledge_count = len(knowledge)
         self._frequencies = features.count_frequencies(corpus)
         self._template_names = all_templates(settings.templates, knowledge)
-        self._templates = compile_templates(self._template_names, len(knowledge))
+        self._clusters = find_clusters(corpus) if settings.clusters and not settings.templates else None
+        added = self._clusters.templates(len(knowledge)) if self._clusters else []
+        names, count = [[*each, *added] for each in self._template_names], len(knowledge) + len(added)
+        self._templates = compile_templates(names, count)
         answers = tuple(f"k{index}" for index, attribute in enumerate(knowledge) if attribute.gives_answer)
-        self._templates_without_answers = compile_templates(self._template_names, len(knowledge), answers)
+        self._templates_without_answers = compile_templates(names, count, answers)
         tags = tag_count(label_count)
         empty = np.zeros((1, padded(tags + 4 + label_count)), np.float32)
         square = np.zeros((tags, padded(tags)), np.float32)
@@ -116,10 +122,11 @@ class CrfLearner:
         settings = self._settings
         # The penalty is on the whole corpus, so it is shared out over the sentences.
         total = sum(len(each.sentences) for each in examples) if settings.l2 else 0
-        most = -(-total // _PENALTY_PARTS) or None
         for group in _groups(examples[index] for index in random.permutation(len(examples))):
             shard = self._shard(group)
-            sentences = random.permutation(shard.sentences)
+            sentences = random.permutation(_joined_at_random(shard.sentences, random))
+            joined = len(shard.sentences) / max(len(sentences), 1)
+            most = int(-(-total // (_PENALTY_PARTS * joined))) or None
             for batch, added in self._batches(group, shard.offsets, sentences, random):
                 while len(part := batch[:most]):
                     done = _learn(
@@ -139,7 +146,7 @@ class CrfLearner:
                     if done < len(part):
                         self._resize(max(2 * len(self._parameters.weights), 1 << 15))
                     if settings.l2:
-                        self._shrink(settings.l2 * done / total)
+                        self._shrink(settings.l2 * done * joined / total)
 
     def _batches(
         self,
@@ -177,10 +184,16 @@ class CrfLearner:
 
     def tagger(self) -> CrfTagger:
         rows, used, weights, _, transitions, _ = self._parameters
-        tag_weights = np.empty((used[0], len(transitions)), np.float32)
+        rows, spare = rows[:SLOTS].copy(), len(self._clusters.words) if self._clusters else 0
+        tag_weights = np.zeros((used[0] + spare, len(transitions)), np.float32)
         _add_shared(weights[: used[0]], len(transitions), tag_weights)
-        slots = np.flatnonzero(rows[:SLOTS]).astype(np.int32)
-        sizes = np.abs(tag_weights).max(axis=1)[rows[slots]]
+        if self._clusters:
+            of_words, *of_clusters = self._clusters.slots(self._knowledge_count)
+            tag_weights[used[0] :] = sum(tag_weights[rows[each]] for each in (of_words, *of_clusters))
+            rows[np.concatenate(of_clusters)] = 0
+            rows[of_words] = used[0] + np.arange(spare)
+        slots = np.flatnonzero(rows != 0).astype(np.int32)
+        sizes = np.maximum(tag_weights.max(axis=1), -tag_weights.min(axis=1))[rows[slots]]
         largest = np.argsort(-sizes, kind="stable")[: self._settings.max_features]
         slots = np.sort(slots[largest[sizes[largest] >= _SMALLEST_WEIGHT]])
         return CrfTagger(
@@ -215,8 +228,9 @@ class CrfLearner:
         offsets = np.cumsum([0, *(each.shape[1] for each in descriptions)], dtype=np.int32)
         bounds = [each.sentences for each in examples]
         owners = np.repeat(np.arange(len(examples), dtype=np.int32), [len(each) for each in bounds])
+        description = np.concatenate(descriptions, axis=1)
         return _Shard(
-            np.concatenate(descriptions, axis=1),
+            self._clusters.described(description) if self._clusters else description,
             kinds == UNSPACED,
             tags,
             np.column_stack([np.concatenate(bounds) + offsets[owners, None], owners]),
@@ -238,6 +252,19 @@ def _groups(examples: Iterable[Example]) -> Iterator[list[Example]]:
             group, size = [], 0
     if size:
         yield group
+
+
+def _joined_at_random(sentences: Int32Array, random: np.random.Generator) -> Int32Array:
+    """Join most sentences to the one before.
+
+    No entity can be open where a sequence ends. If it always ended after a semicolon, say, nothing would
+    teach that an entity stops there, and tagging would merge the items of a list.
+    """
+    joins = (sentences[1:, 0] == sentences[:-1, 1]) & (random.random(len(sentences))[1:] < _JOINED_SHARE)
+    joins &= np.diff(sentences[:, 0] // LONGEST_SENTENCE) == 0
+    joined = sentences[np.r_[True, ~joins][: len(sentences)]]
+    joined[:, 1] = sentences[np.r_[~joins, True][: len(sentences)], 1]
+    return joined
 
 
 @kernel
@@ -300,8 +327,10 @@ def _learn(
         hide = shard.weak[example] or (noise & 0xFFFF) < answer_dropout * 0x10000
         chosen = templates_without_answers if hide else templates
         feature_slots(shard.description, shard.unspaced, first, chosen, all_slots, edges)
-        _drop_features(all_slots, edges, dropout, noise, weak_copy and shard.weak[example], slots)
-        _sum_weights(rows[slots[: edges[-1]]], edges, weights, 1 / (1 - dropout), sums)
+        # Weak labels are easy to reproduce, and teach something new only if more is hidden.
+        kept = (1 - dropout) ** 2 if shard.weak[example] else 1 - dropout
+        _drop_features(all_slots, edges, 1 - kept, noise, weak_copy and shard.weak[example], slots)
+        _sum_weights(rows[slots[: edges[-1]]], edges, weights, 1 / kept, sums)
         _add_shared(sums[:size], tags, scores)
         own, added = added[:size], added[size:]
         for token in range(len(own)):

@@ -28,7 +28,7 @@ from spanwright.kernels.simd import (
     padded,
     store,
 )
-from spanwright.learners.crf.features import describe
+from spanwright.learners.crf.features import SCRIPT, STEM_LAST2, describe
 from spanwright.learners.crf.templates import (
     SLOTS,
     Templates,
@@ -69,6 +69,8 @@ class CrfTagger:
         self._template_names = templates
         self._knowledge_count = knowledge_count
         self._templates = compile_templates(templates, knowledge_count)
+        used = np.concatenate([each.parts[:, 0] for each in self._templates])
+        self._uses_scripts = bool(((used >= SCRIPT) & (used <= STEM_LAST2)).any())
         self.frequencies = frequencies
         self._slots = slots
         # Rounded as on disk, so that a model tags the same before and after saving.
@@ -76,7 +78,7 @@ class CrfTagger:
         self._packed = _pack(slots, self._weights.astype(np.float32))
 
     def scores(self, tokens: Tokens, attributes: Int32Array) -> Float32Array:
-        description = describe(tokens, attributes, self.frequencies)
+        description = describe(tokens, attributes, self.frequencies, self._uses_scripts)
         return _scores(description, tokens.kinds == UNSPACED, self._templates, self._packed)
 
     def save(self) -> tuple[Mapping[str, Any], Tensors]:

@@ -31,10 +31,11 @@ CHARACTER_TEMPLATES = (
     *(f"word{offset:+}" for offset in range(-2, 3)),
     *(f"word{offset:+} word{offset + 1:+}" for offset in range(-3, 3)),
     "word-1 word+0 word+1",
-    *("shape-2 shape-1", "shape+1 shape+2 shape+3"),
+    *("script-2 script-1", "script-1 script+0 script+1", "script+1 script+2 script+3"),
+    *("word+0 from_start+0", "word+0 to_end+0"),
     *("gap+0 shape-1", "gap+1 shape+1", "line+0", "line+1"),
     *("pair_rarity-1 pair_rarity+0 pair_rarity+1", "pair_rarity-2 pair_rarity-1 pair_rarity+0"),
-    *("run_first+0", "run_last+0"),
+    *("run_first+0", "stem_last+0", "stem_last2+0"),
 )
 WORD_TEMPLATES = (
     "",
