@@ -8,7 +8,7 @@ from spanwright.text.document import Document, Span
 
 if TYPE_CHECKING:
     from spanwright.api.applications import annotate, protect, redact
-    from spanwright.api.evaluation import evaluate
+    from spanwright.api.evaluation import evaluate, explain
     from spanwright.api.knowledge import Gazetteer, Rule
     from spanwright.api.training import cascade, distill, train
     from spanwright.batch.tagger import BatchTagger
@@ -31,6 +31,7 @@ _HOMES = {
     "cascade": "api.training",
     "distill": "api.training",
     "evaluate": "api.evaluation",
+    "explain": "api.evaluation",
     "labelling_function": "knowledge.functions",
     "load": "model.folder",
     "protect": "api.applications",
@@ -56,6 +57,7 @@ __all__ = [
     "cascade",
     "distill",
     "evaluate",
+    "explain",
     "labelling_function",
     "load",
     "protect",

@@ -1,15 +1,17 @@
-"""Scoring a model or another tool's predictions."""
+"""Judging a model: its scores, and the reasons for its spans."""
 
 from collections.abc import Iterable
 from pathlib import Path
 
 from spanwright.api.arguments import Data, Given, loaded, parse_labels
 from spanwright.errors import UsageError
-from spanwright.evaluation import scoring
+from spanwright.evaluation import explaining, scoring
+from spanwright.evaluation.explanation import Explanation
 from spanwright.evaluation.results import Evaluation
 from spanwright.formats import ReadOptions
 from spanwright.formats.catalog import by_suffix
 from spanwright.model.recogniser import Model
+from spanwright.text.document import Document, Span
 
 
 def evaluate(
@@ -42,6 +44,30 @@ def evaluate(
         return scoring.evaluate(model, sets, only, renames)
     predicted = Given.of(predictions, read_options).read(read_options, None)
     return scoring.evaluate_predictions([each for group in predicted for each in group], sets, only, renames)
+
+
+def explain(
+    model: Model | str | Path,
+    text: str | Document,
+    span: str | tuple[int, int] | Span | None = None,
+    *,
+    label: str | None = None,
+    threshold: float | None = None,
+) -> Explanation:
+    """Show why spans are tagged or missed, by source, feature and document signal.
+
+    Args:
+        model: A model, or its path or name.
+        text: The whole document, since other mentions count.
+        span: What to ask about: words, `(start, end)` or a `Span`. Without it, all spans are explained that
+            are tagged, that a source matches or that come close.
+        label: The label to ask about, if not the span's own or the likeliest.
+        threshold: The score above which a span is kept, if not the model's own.
+    """
+    label = label or (span.label if isinstance(span, Span) else None)
+    return explaining.explain(
+        loaded(model), text.text if isinstance(text, Document) else text, span, label, threshold
+    )
 
 
 def _holds_predictions(given: object) -> bool:

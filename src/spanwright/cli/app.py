@@ -14,6 +14,7 @@ from spanwright.cli.convert import convert
 from spanwright.cli.display import print_message
 from spanwright.cli.distill import distill
 from spanwright.cli.evaluate import evaluate
+from spanwright.cli.explain import explain
 from spanwright.cli.gazetteer import gazetteer
 from spanwright.cli.init import init
 from spanwright.cli.protect import protect
@@ -31,6 +32,7 @@ for command in (
     train,
     tag,
     evaluate,
+    explain,
     redact,
     protect,
     convert,
