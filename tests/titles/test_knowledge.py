@@ -16,8 +16,8 @@ from spanwright.knowledge.linguistic.analyser import Analyser
 from spanwright.knowledge.linguistic.morphology import Morphology
 from spanwright.knowledge.linguistic.orthography import Orthography
 from spanwright.knowledge.linguistic.punctuation import quotations
-from spanwright.knowledge.morfeusz import morfeusz
 from spanwright.knowledge.wordnet.source import WordNet, WordNetSettings
+from spanwright.languages.pl.morfeusz import morfeusz
 from spanwright.text.tokens import tokenize
 
 QUICK = {"training.report": False, "training.document_pass": False, "training.rounds": 0}

@@ -7,9 +7,9 @@ from operator import or_
 
 from spanwright.knowledge.gazetteers.weighted import WeightedGazetteer
 from spanwright.knowledge.linguistic.analyser import Analyser
-from spanwright.knowledge.linguistic.grammar import ADJECTIVE, CASES, GENITIVE, NOMINATIVE, NOUN
-from spanwright.knowledge.morfeusz import UNKNOWN, Interpretation, Morfeusz
 from spanwright.knowledge.source import Source
+from spanwright.languages.grammar import ADJECTIVE, CASES, GENITIVE, NOMINATIVE, NOUN
+from spanwright.languages.pl.morfeusz import UNKNOWN, Interpretation, Morfeusz
 from spanwright.text.tokens import tokenize
 
 Readings = list[Interpretation]

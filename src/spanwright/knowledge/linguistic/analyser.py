@@ -7,12 +7,12 @@ import numpy as np
 
 from spanwright.errors import UsageError
 from spanwright.kernels import BoolArray, Int64Array, text_key
-from spanwright.knowledge.caches import FormTable
-from spanwright.knowledge.linguistic.grammar import LEMMA, NOUN, ROLE
 from spanwright.knowledge.linguistic.pos_tagger import spacy_tagger
 from spanwright.knowledge.linguistic.spacy_pipelines import check_version
-from spanwright.knowledge.morfeusz import morfeusz
+from spanwright.languages.grammar import LEMMA, NOUN, ROLE
+from spanwright.languages.pl.morfeusz import morfeusz
 from spanwright.settings import Settings
+from spanwright.text.caches import FormTable
 from spanwright.text.tokens import Tokens
 
 _LOWER_CASE = FormTable(lambda form: [text_key(form.lower()) if form.isalnum() else 0], 1)

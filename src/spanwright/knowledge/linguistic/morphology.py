@@ -6,7 +6,6 @@ from typing import Literal, Self, get_args
 import numpy as np
 
 from spanwright.kernels import Int32Array, Int64Array
-from spanwright.knowledge.linguistic import grammar
 from spanwright.knowledge.linguistic.analyser import Analyser
 from spanwright.knowledge.linguistic.punctuation import sentence_openers
 from spanwright.knowledge.source import (
@@ -18,6 +17,7 @@ from spanwright.knowledge.source import (
     SourceType,
 )
 from spanwright.knowledge.values import combined
+from spanwright.languages import grammar
 from spanwright.settings import Settings
 from spanwright.text.tokens import UPPER, Tokens
 

@@ -8,11 +8,11 @@ import numpy as np
 
 from spanwright.errors import UsageError
 from spanwright.kernels import Int64Array, text_key
-from spanwright.knowledge.caches import TextTable
 from spanwright.knowledge.linguistic.spacy_pipelines import Pipeline, check_version
 from spanwright.knowledge.source import Attribute, Declaration, Evidence, SavedSource, SourceType
 from spanwright.knowledge.values import combined, places
 from spanwright.settings import Settings
+from spanwright.text.caches import TextTable
 from spanwright.text.document import Document
 from spanwright.text.tokens import Tokens
 

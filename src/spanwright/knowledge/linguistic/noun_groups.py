@@ -10,9 +10,9 @@ import numpy as np
 
 from spanwright.kernels import BoolArray, Int32Array, Int64Array, UInt8Array, kernel
 from spanwright.knowledge.linguistic.analyser import Analyser
-from spanwright.knowledge.linguistic.grammar import AGREEMENT, CONJUNCTION, GENITIVE, NOUN, PREPOSITION, ROLE
 from spanwright.knowledge.linguistic.punctuation import sentence_openers
 from spanwright.knowledge.source import Attribute, Declaration, Evidence, SavedSource, feature_switch
+from spanwright.languages.grammar import AGREEMENT, CONJUNCTION, GENITIVE, NOUN, PREPOSITION, ROLE
 from spanwright.text.tokens import NEW_LINE, UPPER, Tokens
 
 # How a token is tied to the one before it.

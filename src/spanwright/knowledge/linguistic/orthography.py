@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 
 from spanwright.kernels import text_key
-from spanwright.knowledge.caches import FormTable
 from spanwright.knowledge.source import Attribute, Declaration, Evidence, SavedSource, feature_switch
 from spanwright.knowledge.values import combined
+from spanwright.text.caches import FormTable
 from spanwright.text.tokens import Tokens
 
 _AFFIX_LENGTHS = (1, 2, 3, 4)

@@ -6,9 +6,9 @@ import numpy as np
 
 from spanwright.errors import UsageError
 from spanwright.kernels import Int64Array, text_key
-from spanwright.knowledge.caches import TextTable
-from spanwright.knowledge.linguistic import grammar
-from spanwright.knowledge.linguistic.grammar import (
+from spanwright.knowledge.linguistic.spacy_pipelines import Pipeline
+from spanwright.languages import grammar
+from spanwright.languages.grammar import (
     COLUMNS,
     LEMMA,
     NAME_CLASS,
@@ -16,8 +16,8 @@ from spanwright.knowledge.linguistic.grammar import (
     agreement_bits,
     tag_columns,
 )
-from spanwright.knowledge.linguistic.spacy_pipelines import Pipeline
-from spanwright.knowledge.morfeusz import UNKNOWN, Morfeusz, columns
+from spanwright.languages.pl.morfeusz import UNKNOWN, Morfeusz, columns
+from spanwright.text.caches import TextTable
 from spanwright.text.tokens import Tokens
 
 # Universal Dependencies' names for what the dictionary's tags say.

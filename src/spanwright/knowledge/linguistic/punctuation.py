@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from spanwright.kernels import BoolArray, Int32Array, UInt8Array, kernel
-from spanwright.knowledge.caches import once_per_text
+from spanwright.text.caches import once_per_text
 from spanwright.text.tokens import JOINED, NEW_LINE, PARAGRAPH, SYMBOL, Tokens
 
 # People mix the marks of one family freely, as in „this" and ”this”.

@@ -8,9 +8,8 @@ from typing import Any, NamedTuple
 
 from spanwright.errors import require_extra
 from spanwright.kernels import Int64Array, text_key
-from spanwright.knowledge.caches import FormTable, once_per_text
-from spanwright.knowledge.linguistic import grammar
-from spanwright.knowledge.linguistic.grammar import (
+from spanwright.languages import grammar
+from spanwright.languages.grammar import (
     ADJECTIVE,
     COLUMNS,
     NOMINATIVE,
@@ -19,6 +18,7 @@ from spanwright.knowledge.linguistic.grammar import (
     agreement_bits,
     tag_columns,
 )
+from spanwright.text.caches import FormTable, once_per_text
 from spanwright.text.tokens import Tokens
 
 UNKNOWN = "ign"
