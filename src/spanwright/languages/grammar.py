@@ -1,6 +1,5 @@
 """A word's grammar as a row of numbers, whether a dictionary or a tagger supplied it."""
 
-from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -11,10 +10,6 @@ LEMMA, TAG, CLASS, CASE, NUMBER, GENDER, AGREEMENT, ROLE, NAME_CLASS = range(9)
 COLUMNS = 9
 # What a word does in a noun group.
 OTHER, NOUN, ADJECTIVE, PREPOSITION, CONJUNCTION = range(5)
-
-CASES = ("nom", "gen", "dat", "acc", "inst", "loc")
-NUMBERS = ("sg", "pl")
-GENDERS = ("m1", "m2", "m3", "f", "n")
 
 
 @dataclass(frozen=True, eq=False)  # There is one object for each tag, so it is hashed quickly.
@@ -28,26 +23,6 @@ class Tag:
     numbers: tuple[str, ...]
     genders: tuple[str, ...]
     agreement: int
-
-
-def agreement_bits(cases: Collection[str], numbers: Collection[str], genders: Collection[str]) -> int:
-    """A bit for each case, number and gender together. Words agree if they share a bit.
-
-    A category that is not stated, or has a value that is not listed here, agrees with everything.
-    """
-
-    def indexes(values: Collection[str], known: Sequence[str]) -> Sequence[int]:
-        return [index for index, value in enumerate(known) if value in values] or range(len(known))
-
-    return sum(
-        1 << (case * len(NUMBERS) + number) * len(GENDERS) + gender
-        for case in indexes(cases, CASES)
-        for number in indexes(numbers, NUMBERS)
-        for gender in indexes(genders, GENDERS)
-    )
-
-
-NOMINATIVE, GENITIVE = agreement_bits(["nom"], (), ()), agreement_bits(["gen"], (), ())
 
 
 @lru_cache(maxsize=20_000)

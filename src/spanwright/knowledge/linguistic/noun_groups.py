@@ -1,22 +1,16 @@
-"""A shallow parse, which tells where a name that starts with a capital letter can end.
-
-A group is a noun with the adjectives that agree with it. A phrase is a group with those that hang on it:
-genitives, and groups behind a preposition or a conjunction.
-"""
+"""A shallow parse as features, which tell where a name that starts with a capital letter can end."""
 
 from typing import Self
 
 import numpy as np
 
-from spanwright.kernels import BoolArray, Int32Array, Int64Array, UInt8Array, kernel
+from spanwright.kernels import BoolArray, Int32Array, UInt8Array, kernel
 from spanwright.knowledge.linguistic.analyser import Analyser
 from spanwright.knowledge.linguistic.punctuation import sentence_openers
 from spanwright.knowledge.source import Attribute, Declaration, Evidence, SavedSource, feature_switch
-from spanwright.languages.grammar import AGREEMENT, CONJUNCTION, GENITIVE, NOUN, PREPOSITION, ROLE
-from spanwright.text.tokens import NEW_LINE, UPPER, Tokens
-
-# How a token is tied to the one before it.
-UNTIED, AGREES, IS_GENITIVE, IS_LINK, FOLLOWS_LINK = range(5)
+from spanwright.languages.grammar import AGREEMENT, ROLE
+from spanwright.languages.pl.noun_groups import AGREES, UNTIED, find_ties
+from spanwright.text.tokens import UPPER, Tokens
 
 
 class NounGroups:
@@ -30,7 +24,7 @@ class NounGroups:
 
     def ties(self, tokens: Tokens) -> Int32Array:
         analysis = self.analyser.analyse(tokens)
-        return _ties(analysis[:, AGREEMENT].copy(), analysis[:, ROLE].copy(), tokens.kinds, tokens.gaps)
+        return find_ties(analysis[:, AGREEMENT].copy(), analysis[:, ROLE].copy(), tokens.kinds, tokens.gaps)
 
     def read(self, tokens: Tokens) -> Evidence:
         return Evidence(attributes=list(_describe(self.ties(tokens), tokens.kinds, sentence_openers(tokens))))
@@ -41,30 +35,6 @@ class NounGroups:
     @classmethod
     def load(cls, saved: SavedSource) -> Self:
         return cls(Analyser.load(saved.state))
-
-
-@kernel
-def _ties(agreement: Int64Array, roles: Int64Array, kinds: UInt8Array, gaps: UInt8Array) -> Int32Array:
-    ties = np.zeros(len(roles), np.int32)
-    shared, has_noun = 0, False
-    for token in range(len(roles)):
-        bits, is_noun = agreement[token], roles[token] == NOUN
-        if token and gaps[token] < NEW_LINE:
-            # Two nouns are one group only as the parts of a name, as in "Pana Tadeusza".
-            in_name = kinds[token] == UPPER and kinds[token - 1] == UPPER
-            if bits & shared and (in_name or not (is_noun and has_noun)):
-                ties[token] = AGREES
-            elif shared and bits & GENITIVE:
-                ties[token], bits = IS_GENITIVE, bits & GENITIVE
-            elif shared and roles[token] in (PREPOSITION, CONJUNCTION):
-                ties[token] = IS_LINK if token + 1 < len(roles) and agreement[token + 1] else UNTIED
-            elif ties[token - 1] == IS_LINK:
-                ties[token] = FOLLOWS_LINK
-        if ties[token] == AGREES:
-            shared, has_noun = shared & bits, has_noun or is_noun
-        else:
-            shared, has_noun = bits, is_noun
-    return ties
 
 
 @kernel

@@ -13,9 +13,9 @@ from spanwright.languages.grammar import (
     LEMMA,
     NAME_CLASS,
     Tag,
-    agreement_bits,
     tag_columns,
 )
+from spanwright.languages.pl.agreement import agreement_bits, categories_of
 from spanwright.languages.pl.morfeusz import UNKNOWN, Morfeusz, columns
 from spanwright.text.caches import TextTable
 from spanwright.text.tokens import Tokens
@@ -27,12 +27,10 @@ _ROLES = {
     "ADP": grammar.PREPOSITION,
     "CCONJ": grammar.CONJUNCTION,
 }
-_VALUES = {"Ins": "inst", "Sing": "sg", "Plur": "pl", "Ptan": "pl", "Fem": "f", "Neut": "n"}
-_MASCULINE = {"Hum": ("m1",), "Nhum": ("m2",), "Inan": ("m3",)}
 
 
 class SpacyTagger:
-    """Get it from ``spacy_tagger()``, so that all sources share what has been analysed."""
+    """Analyses words in context. Get it from ``spacy_tagger()``, so that all sources share its work."""
 
     def __init__(self, name: str, dictionary: Morfeusz | None) -> None:
         self.pipeline = Pipeline(name, needless=("parser", "ner", "senter"))
@@ -83,13 +81,7 @@ def spacy_tagger(name: str, dictionary: Morfeusz | None) -> SpacyTagger:
 
 @cache
 def _tag(fine: str, coarse: str, morphology: str) -> Tag:
-    features = dict(feature.split("=", 1) for feature in morphology.split("|") if "=" in feature)
-    cases, numbers, genders = (
-        tuple(_VALUES.get(value, value.lower()) for value in features.get(category, "").split(",") if value)
-        for category in ("Case", "Number", "Gender")
-    )
-    if genders == ("masc",):
-        genders = _MASCULINE.get(features.get("Animacy", ""), ("m1", "m2", "m3"))
+    cases, numbers, genders = categories_of(morphology)
     role = _ROLES.get(coarse, grammar.OTHER)
     bits = agreement_bits(cases, numbers, genders) if role in (grammar.NOUN, grammar.ADJECTIVE) else 0
     word_class = (fine or coarse).lower()

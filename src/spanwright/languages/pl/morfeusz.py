@@ -9,15 +9,8 @@ from typing import Any, NamedTuple
 from spanwright.errors import require_extra
 from spanwright.kernels import Int64Array, text_key
 from spanwright.languages import grammar
-from spanwright.languages.grammar import (
-    ADJECTIVE,
-    COLUMNS,
-    NOMINATIVE,
-    NOUN,
-    Tag,
-    agreement_bits,
-    tag_columns,
-)
+from spanwright.languages.grammar import ADJECTIVE, COLUMNS, NOUN, Tag, tag_columns
+from spanwright.languages.pl.agreement import CASES, GENDERS, NOMINATIVE, NUMBERS, agreement_bits
 from spanwright.text.caches import FormTable, once_per_text
 from spanwright.text.tokens import Tokens
 
@@ -52,7 +45,7 @@ class Interpretation(NamedTuple):
 
 
 class Morfeusz:
-    """Get it from ``morfeusz()``, so that all sources share what has been analysed."""
+    """Analyses and inflects words. Get it from ``morfeusz()``, so that all sources share its work."""
 
     def __init__(self) -> None:
         require_extra("polish", "Polish morphology", "morfeusz2")
@@ -60,7 +53,8 @@ class Morfeusz:
 
         self._module = morfeusz2
         wrapper = morfeusz2.Morfeusz(generate=False)
-        self._analyser = wrapper._morfeusz_obj  # the library's own object, which gives tags as numbers
+        # Private, so pyproject.toml bounds the version. No public call gives tags as numbers.
+        self._analyser = wrapper._morfeusz_obj
         self._readings: dict[tuple[int, int, int], tuple[int, Tag, tuple[str, ...]]] = {}
         self._lock = threading.Lock()
         self._table = once_per_text(FormTable(self._describe, COLUMNS + 1 + _LEXEMES))
@@ -161,7 +155,7 @@ def _tag(text: str) -> Tag:
     values = [value for part in parts for value in part.split(".")]
     cases, numbers, genders = (
         tuple(value for value in values if value in category)
-        for category in ((*grammar.CASES, "voc"), grammar.NUMBERS, grammar.GENDERS)
+        for category in ((*CASES, "voc"), NUMBERS, GENDERS)
     )
     role = _ROLES.get(word_class, grammar.OTHER)
     agrees = role in (NOUN, ADJECTIVE) and cases != ("voc",)

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import regex
 
 from spanwright.errors import UsageError
+from spanwright.languages.en.words import is_english
 from spanwright.learners.transformer.memory import check_memory
 from spanwright.learners.transformer.pieces import Frame, Splitter
 from spanwright.learners.transformer.settings import TransformerSettings
@@ -19,8 +20,6 @@ CHINESE, ENGLISH, MULTILINGUAL = (
     "FacebookAI/roberta-base",
     "FacebookAI/xlm-roberta-base",
 )
-# Common in English prose, and rare in other languages.
-_ENGLISH_WORDS = frozenset(["the", "and", "of", "with", "that", "which", "were", "this", "from"])
 _SAMPLE_TEXTS, _SAMPLE_CHARACTERS = 500, 2000
 _HUB_NAME = regex.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 
@@ -40,7 +39,7 @@ def default_encoder(texts: Iterable[str]) -> str:
     han, kana = (len(regex.findall(script, sample)) for script in (r"\p{Han}", r"\p{Hiragana}"))
     if han > 0.7 * len(words) and kana < 0.05 * han:
         return CHINESE
-    return ENGLISH if sum(word in _ENGLISH_WORDS for word in words) > 0.06 * len(words) else MULTILINGUAL
+    return ENGLISH if is_english(words) else MULTILINGUAL
 
 
 def load_encoder(name: str, settings: TransformerSettings) -> Pretrained:
