@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
@@ -22,13 +23,17 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 def kernel(function: Function) -> Function:
     """Compile on first use, keep the machine code on disk, and let other threads run meanwhile."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    with suppress(RuntimeError):  # no folder can be written, so each process compiles for itself
+        compiled.enable_caching()
+    return cast(Function, compiled)
 
 
 def inner_kernel(function: Function) -> Function:
-    """A step of a kernel's hot loop, which becomes part of its caller. It cannot make or return an array.
+    """Compile a step of a kernel's hot loop into its caller. It cannot make or return an array.
 
     In return it counts no references to its arrays, which would cost more than a short step does.
+    Numba's option for that, ``_nrt``, is private, so pyproject.toml bounds its version.
     """
     return cast(Function, numba.njit(error_model="numpy", forceinline=True, _nrt=False)(function))
 

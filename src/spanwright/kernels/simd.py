@@ -3,7 +3,7 @@
 The compiler does not vectorise a loop over a row of tag scores, or over look-ups in a table, and those
 loops are most of the work. Lanes hold floats, or unsigned 32-bit integers that wrap around. They take the
 usual operators with each other, and with a number on the right. Arrays are C-contiguous, and no index
-is checked.
+is checked. ``simd_plain`` has the same operations in NumPy, and is the easier place to read what they do.
 """
 
 import operator
