@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Literal, Self
 
@@ -16,6 +17,7 @@ from spanwright.knowledge.gazetteers.files import Entry, read_entries
 from spanwright.knowledge.gazetteers.sealed import SealedTable, find_entries, seal
 from spanwright.knowledge.linguistic.punctuation import sentence_openers
 from spanwright.knowledge.source import Declaration, Evidence, SavedSource, Use
+from spanwright.languages.case import caseless_words, in_capitals, may_be_turkish, turkish_cases
 from spanwright.settings import Label, Settings, clean_label
 from spanwright.text.normalization import plain_text
 from spanwright.text.phrases import build_table, find_phrases, longest_rows
@@ -47,56 +49,61 @@ class GazetteerSettings(MatchSettings):
         return self
 
 
+@dataclass(frozen=True, eq=False)
 class Gazetteer:
-    def __init__(self, declaration: Declaration, exact: SealedTable, any_case: SealedTable) -> None:
-        self.declaration = declaration
-        self._exact = exact
-        self._any_case = any_case
+    """A list whose entries match word for word."""
+
+    declaration: Declaration
+    exact: SealedTable
+    any_case: SealedTable
+    sharp_s: bool = True  # whether ß is hashed as ss; up to 0.2.0 it was one s
 
     @classmethod
     def build(
         cls, settings: GazetteerSettings, raw: Sequence[Tokens] = (), language: str | None = None
     ) -> Self:
-        """``raw`` is text of the kind to be tagged, which shows whether the list's capitals are meant."""
+        """Read and hash a list. ``raw``, text like that to be tagged, shows if its capitals are meant."""
         declaration, entries = read_gazetteer(settings, raw, language)
         exact: list[tuple[str, int]] = []
         any_case: list[tuple[str, int]] = []
+        turkish = is_turkish(entries, raw, language)
         for text, label, ignore_case in entries:
             (any_case if ignore_case else exact).append((text, label))
-            if not ignore_case and settings.case == "smart" and text != text.upper():
-                exact.append((text.upper(), label))  # as headings write it
+            if ignore_case and turkish:
+                exact += [(each, label) for each in sorted(turkish_cases(text))]
+            elif not ignore_case and settings.case == "smart":
+                exact += [(each, label) for each in in_capitals(text, turkish) if each != text]
         exact_tokens, exact_rows = tokenize_entries(exact)
         any_tokens, any_rows = tokenize_entries(any_case)
         return cls(
             declaration,
             seal(build_table(exact_tokens.forms, exact_rows)),
-            seal(build_table(any_tokens.words, any_rows)),
+            seal(build_table(caseless_words(any_tokens), any_rows)),
         )
 
     def read(self, tokens: Tokens) -> Evidence:
-        found = _find(
-            self._exact, tokens.forms, self._any_case, tokens.words, tokens.gaps, tokens.starts, tokens.ends
-        )
+        words = caseless_words(tokens) if self.sharp_s else tokens.words
+        found = _find(self.exact, tokens.forms, self.any_case, words, tokens.gaps, tokens.starts, tokens.ends)
         return Evidence(found)
 
     def save(self) -> SavedSource:
         declared = self.declaration
         state = {key: getattr(declared, key) for key in ("name", "labels", "use", "carries")}
+        state["sharp_s"] = self.sharp_s
         tensors = {
             f"{name}.{part}": array
-            for name, table in (("exact", self._exact), ("any_case", self._any_case))
+            for name, table in (("exact", self.exact), ("any_case", self.any_case))
             for part, array in table._asdict().items()
         }
         return SavedSource("gazetteer", state, tensors, [self.declaration.name])
 
     @classmethod
     def load(cls, saved: SavedSource) -> Self:
-        declaration = replace(Declaration(**saved.state), labels=tuple(saved.state["labels"]))
         exact, any_case = (
             SealedTable(*(saved.tensors[f"{name}.{part}"] for part in SealedTable._fields))
             for name in ("exact", "any_case")
         )
-        return cls(declaration, exact, any_case)
+        return cls(saved_declaration(saved), exact, any_case, saved.state.get("sharp_s", False))
 
 
 @kernel
@@ -115,6 +122,15 @@ def _find(
     for row in range(len(rows)):
         rows[row, 0], rows[row, 1] = starts[rows[row, 0]], ends[rows[row, 1] - 1]
     return rows
+
+
+def saved_declaration(saved: SavedSource) -> Declaration:
+    state = saved.state
+    return Declaration(state["name"], tuple(state["labels"]), state["use"], carries=state["carries"])
+
+
+def is_turkish(entries: Sequence[tuple[str, int, bool]], raw: Sequence[Tokens], language: str | None) -> bool:
+    return may_be_turkish(language, chain((text for text, _, _ in entries), (each.text for each in raw)))
 
 
 def read_gazetteer(

@@ -9,13 +9,15 @@ from spanwright.kernels import BoolArray, Int32Array, Int64Array, Tensors, UInt8
 from spanwright.knowledge.gazetteers.exact import tokenize_entries
 from spanwright.knowledge.gazetteers.sealed import SealedTable, one_way, one_way_keys, seal
 from spanwright.knowledge.linguistic.analyser import Analyser
+from spanwright.languages.case import caseless_words, turkish_cases
 from spanwright.text.phrases import EMPTY, LONGEST_PHRASE, build_table, phrase_keys
 from spanwright.text.tokens import PARAGRAPH, UPPER, Tokens
 
 
 class InflectedList(NamedTuple):
-    """A word of an entry that is in its dictionary form stands for all its forms; any other, for itself.
+    """A list whose entries match in their inflected forms.
 
+    A word of an entry that is in its dictionary form stands for all its forms; any other, for itself.
     So "Noc listopadowa" is found as "Nocą listopadową", and "Władca pierścieni" as "Władcy Pierścieni".
     """
 
@@ -26,24 +28,34 @@ class InflectedList(NamedTuple):
     labels: Int32Array
     needs_capital: BoolArray
     spellings: Int64Array  # one-way hashes
+    sharp_s: bool = True  # as in ``Gazetteer``
 
     @classmethod
-    def build(cls, entries: Sequence[tuple[str, int, bool]], analyser: Analyser) -> Self:
-        """From (text, label, whether its case is ignored). Entries that are spelt alike become one."""
+    def build(
+        cls, entries: Sequence[tuple[str, int, bool]], analyser: Analyser, turkish: bool = False
+    ) -> Self:
+        """Hash entries (text, label, whether its case is ignored). Those spelt alike become one."""
         tokens, rows = tokenize_entries([(text, number) for number, (text, _, _) in enumerate(entries)])
         labels = np.array([label for _, label, _ in entries], np.int32)[rows[:, 2]]
         any_case = np.array([ignore for _, _, ignore in entries], np.bool_)[rows[:, 2]]
-        spellings = phrase_keys(tokens.words, rows)
+        words = caseless_words(tokens)
+        spellings = phrase_keys(words, rows)
         _, firsts, numbers = np.unique(spellings + labels, return_index=True, return_inverse=True)
         needs_capital = np.ones(len(firsts), np.bool_)
         needs_capital[numbers[any_case | (tokens.kinds[rows[:, 0]] != UPPER)]] = False
+        read = zip(rows[:, 2].tolist(), numbers.tolist(), strict=True) if turkish else ()
+        cased = [
+            (text, number) for entry, number in read for text in sorted(turkish_cases(entries[entry][0]))
+        ]
         rows[:, 2] = numbers
         lexemes = analyser.inflections(tokens)[:, 0]
-        keys = np.where(lexemes != 0, lexemes, tokens.words)
+        keys = np.where(lexemes != 0, lexemes, words)
         if analyser.dictionary is None and lexemes.any():
             # A tagger may read the same words otherwise in context, so they are also listed as written.
-            keys = np.concatenate([keys, tokens.words])
-            rows = np.concatenate([rows, rows + np.array([len(tokens), len(tokens), 0], np.int32)])
+            keys, rows = _joined(keys, rows, words, rows)
+        if cased:
+            cased_tokens, cased_rows = tokenize_entries(cased)
+            keys, rows = _joined(keys, rows, caseless_words(cased_tokens), cased_rows)
         return cls(
             *seal(build_table(keys, rows)), labels[firsts], needs_capital, one_way_keys(spellings[firsts])
         )
@@ -51,20 +63,32 @@ class InflectedList(NamedTuple):
     def find(self, tokens: Tokens, analyser: Analyser) -> Int32Array:
         """Every occurrence in any letter case, as rows (first, end, entry)."""
         choices = np.array(analyser.inflections(tokens), order="C")
-        choices[:, 0] = tokens.words
+        choices[:, 0] = self._words(tokens)
         return _find(SealedTable(self.keys, self.values, self.may_go_on), choices, tokens.gaps)
 
     def case_fits(self, rows: Int32Array, tokens: Tokens) -> BoolArray:
-        """Only the first letter counts, since people differ on the others: Gwiezdne wojny, Gwiezdne Wojny."""
+        """Which matches have the capital that their entry needs. People differ on all but the first."""
         fits: BoolArray = (tokens.kinds[rows[:, 0]] == UPPER) | ~self.needs_capital[rows[:, 2]]
         return fits
 
     def as_listed(self, rows: Int32Array, tokens: Tokens) -> BoolArray:
-        uninflected: BoolArray = one_way_keys(phrase_keys(tokens.words, rows)) == self.spellings[rows[:, 2]]
+        uninflected: BoolArray = (
+            one_way_keys(phrase_keys(self._words(tokens), rows)) == self.spellings[rows[:, 2]]
+        )
         return uninflected
 
     def tensors(self) -> Tensors:
-        return dict(self._asdict())
+        return {name: array for name, array in self._asdict().items() if name != "sharp_s"}
+
+    def _words(self, tokens: Tokens) -> Int64Array:
+        return caseless_words(tokens) if self.sharp_s else tokens.words
+
+
+def _joined(
+    keys: Int64Array, rows: Int32Array, more_keys: Int64Array, more_rows: Int32Array
+) -> tuple[Int64Array, Int32Array]:
+    shift = np.array([len(keys), len(keys), 0], np.int32)
+    return np.concatenate([keys, more_keys]), np.concatenate([rows, more_rows + shift])
 
 
 @kernel

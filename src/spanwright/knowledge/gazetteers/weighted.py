@@ -13,7 +13,12 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from spanwright.kernels import BoolArray, Int32Array, UInt8Array, kernel
-from spanwright.knowledge.gazetteers.exact import GazetteerSettings, read_gazetteer
+from spanwright.knowledge.gazetteers.exact import (
+    GazetteerSettings,
+    is_turkish,
+    read_gazetteer,
+    saved_declaration,
+)
 from spanwright.knowledge.gazetteers.inflected import InflectedList
 from spanwright.knowledge.linguistic.analyser import Analyser
 from spanwright.knowledge.linguistic.punctuation import quotations, sentence_openers
@@ -55,7 +60,8 @@ class WeightedGazetteer:
         declaration, entries = read_gazetteer(settings, language=language)
         analyser = analyser.require("inflect").without_context() if settings.inflect else Analyser()
         declaration = replace(declaration, carries=f"{declaration.carries}{analyser.describe()}")
-        gazetteer = cls(declaration, InflectedList.build(entries, analyser), analyser)
+        inflected = InflectedList.build(entries, analyser, is_turkish(entries, raw, language))
+        gazetteer = cls(declaration, inflected, analyser)
         by_quotes = None if settings.weigh is True else settings.weigh == "quotes"
         return gazetteer.weighed(raw, by_quotes) if settings.weigh else gazetteer
 
@@ -111,7 +117,11 @@ class WeightedGazetteer:
 
     def save(self) -> SavedSource:
         state = {key: getattr(self.declaration, key) for key in ("name", "labels", "use", "carries")}
-        state |= {"analyser": self.analyser.save(), "by_quotes": self.by_quotes}
+        state |= {
+            "analyser": self.analyser.save(),
+            "by_quotes": self.by_quotes,
+            "sharp_s": self.entries.sharp_s,
+        }
         weights = {} if self.weights is None else {"weights": self.weights}
         return SavedSource(
             "weighed gazetteer", state, self.entries.tensors() | weights, [self.declaration.name]
@@ -120,12 +130,11 @@ class WeightedGazetteer:
     @classmethod
     def load(cls, saved: SavedSource) -> Self:
         state, weights = saved.state, saved.tensors.get("weights")
-        declaration = Declaration(
-            state["name"], tuple(state["labels"]), state["use"], carries=state["carries"]
-        )
+        declaration = saved_declaration(saved)
+        tables = (saved.tensors[name] for name in InflectedList._fields[:-1])
         return cls(
             declaration if weights is None else _with_weight(declaration),
-            InflectedList(*(saved.tensors[name] for name in InflectedList._fields)),
+            InflectedList._make([*tables, state.get("sharp_s", False)]),
             Analyser.load(state["analyser"]),
             weights,
             state["by_quotes"],
