@@ -1,5 +1,6 @@
 import csv
 import re
+import sys
 from pathlib import Path
 
 import docx
@@ -12,6 +13,7 @@ from spanwright.apps.protection.marking import mark_titles
 from spanwright.formats import ReadOptions
 from spanwright.formats.documents.xliff import Xliff
 from spanwright.io.files import InputFile
+from spanwright.languages.pl.morfeusz import Morfeusz
 from spanwright.text.document import Document, Span
 
 MARK = '<mrk mtype="protected">{}</mrk>'
@@ -304,3 +306,24 @@ def test_a_stated_encoding_may_have_any_of_its_names(encoding):
     source = InputFile.of_bytes(unit_1(f"ó {TITLE}").encode(encoding), "a.xlf", encoding)
     result = mark_titles(source, finder(TITLE), ReadOptions())
     assert result.data == unit_1(f"ó {MARK.format(TITLE)}").encode(encoding)
+
+
+def test_installing_morfeusz_changes_no_glossary_result(cli, tmp_path, monkeypatch):
+    glossary = tmp_path / "titles.csv"
+    glossary.write_text("title,base form,count,score,example\nLalka,,,,\n", "utf-8")
+    (tmp_path / "en.txt").write_text("He read Lalka, and Lalki too.", "utf-8")
+    (tmp_path / "pl.txt").write_text("Czytam Lalkę.", "utf-8")
+
+    def marked(name):
+        result = cli("protect", glossary, tmp_path / f"{name}.txt", "-o", tmp_path / "out.html")
+        return (
+            (tmp_path / "out.html").read_text("utf-8").count('translate="no"')
+            if not result.status
+            else result.err
+        )
+
+    assert (marked("en"), marked("pl")) == (1, 1)
+    monkeypatch.setitem(sys.modules, "morfeusz2", None)
+    monkeypatch.setattr("spanwright.knowledge.linguistic.analyser.morfeusz", Morfeusz)
+    assert marked("en") == 1
+    assert "[polish]" in marked("pl")

@@ -26,9 +26,7 @@ def protect(
     ] = None,
     inflect: Annotated[
         bool | None,
-        typer.Option(
-            help="Match a glossary's titles in all their Polish forms. On if Morfeusz is installed."
-        ),
+        typer.Option(help="Match a glossary's titles in all their Polish forms. On for Polish text."),
     ] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace a glossary, and your edits in it.")] = False,
     from_: FromOption = None,

@@ -35,7 +35,7 @@ def load(name: str | Path | bytes) -> Model:
 def locate(name: str | Path) -> Path:
     """Find the folder or ZIP file that a model's name stands for."""
     path = Path(name)
-    if (path / storage.DESCRIPTION).is_file() or (path.is_file() and path.suffix.lower() == ".zip"):
+    if (path / storage.DESCRIPTION).is_file() or (path.is_file() and storage.is_one_file(path)):
         return path
     shipped = sorted(each.parent.name for each in SHIPPED.glob(f"*/{storage.DESCRIPTION}"))
     if str(name) in shipped:

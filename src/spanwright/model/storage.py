@@ -44,7 +44,7 @@ def zipped(files: Mapping[str, bytes]) -> bytes:
 def write(files: Mapping[str, bytes], path: Path) -> None:
     """Write a model's files as a folder or, if the name ends in .zip, as one file."""
     check_destination(path)
-    if _is_one_file(path):
+    if is_one_file(path):
         with atomic_write(path) as stream:
             stream.write(zipped(files))
     else:
@@ -87,7 +87,7 @@ def read_file(stored: Path | IO[bytes], name: str) -> bytes:
 
 def check_destination(path: Path) -> None:
     """Refuse a place where saving would destroy anything but a model."""
-    folder = path.absolute().parent if _is_one_file(path) else path.absolute()
+    folder = path.absolute().parent if is_one_file(path) else path.absolute()
     existing = next(each for each in (folder, *folder.parents) if each.exists())
     if not existing.is_dir():
         raise UsageError(f"{existing} is a file, and a model is a folder or a .zip. Choose another output.")
@@ -105,7 +105,8 @@ def check_destination(path: Path) -> None:
         raise UsageError(f"{path} holds {others[0]} beside the model. Move that away, or choose a new name.")
 
 
-def _is_one_file(path: Path) -> bool:
+def is_one_file(path: Path) -> bool:
+    """Whether a model of this name is a ZIP file, and not a folder."""
     return path.suffix.lower() == ".zip" and not path.is_dir()
 
 

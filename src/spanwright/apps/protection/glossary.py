@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from importlib.util import find_spec
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
@@ -12,6 +11,7 @@ from spanwright.errors import InputError
 from spanwright.formats.tables.spreadsheets import read_sheet, write_sheet
 from spanwright.knowledge.gazetteers.inflected import InflectedList
 from spanwright.knowledge.linguistic.analyser import Analyser
+from spanwright.languages.case import may_be_turkish
 from spanwright.text.document import Document, Span
 from spanwright.text.normalization import plain_text
 from spanwright.text.phrases import longest_rows
@@ -42,11 +42,12 @@ class Glossary:
         if not rows:
             raise InputError(f"{path}: it lists no title. Write one on each row below the header.")
         if inflect is None:
-            # Base forms were made with Morfeusz, so to go on without it would lose titles unnoticed.
-            inflect = any(base for _, base in rows) or find_spec("morfeusz2") is not None
+            # Never by whether Morfeusz is installed: to go on without it would lose titles unnoticed.
+            inflect = language == "pl" or any(base for _, base in rows)
         self.analyser = Analyser("morfeusz" if inflect else "")
         titles = [title for title, _ in rows] + [base for title, base in rows if self._is_form(title, base)]
-        self._entries = InflectedList.build([(title, 0, False) for title in titles], self.analyser)
+        entries = [(title, 0, False) for title in titles]
+        self._entries = InflectedList.build(entries, self.analyser, may_be_turkish(language, titles))
 
     def __call__(self, text: str) -> Document:
         view = plain_text(text)

@@ -17,8 +17,10 @@ from spanwright.io.files import InputFile
 from spanwright.io.paths import STDIN, walk
 from spanwright.knowledge.linguistic.analyser import Analyser
 from spanwright.languages.identify import language_of
+from spanwright.languages.pl.letters import looks_polish
 from spanwright.model.folder import load
 from spanwright.model.recogniser import Model
+from spanwright.model.storage import is_one_file
 from spanwright.settings import suggest
 from spanwright.text.document import Document
 from spanwright.text.tokens import tokenize
@@ -62,14 +64,16 @@ class Protector:
         texts: Iterable[str] = (),
     ) -> "Protector":
         """From a model's name or folder, or from a glossary file, which is in the language of ``texts``."""
-        if not (Path(name).is_file() or (is_glossary(Path(name)) and not Path(name).exists())):
+        path = Path(name)
+        if is_one_file(path) or not (path.is_file() or (is_glossary(path) and not path.exists())):
             return cls.of_model(load(name), labels, threshold)
         if labels or threshold is not None:
             raise UsageError(
                 "--label and --threshold are for a model. In a glossary, delete the rows instead."
             )
-        language = language_of([tokenize(text) for text in texts])
-        glossary = Glossary(Path(name), inflect=inflect, language=language)
+        sample = list(texts)
+        language = language_of(list(map(tokenize, sample))) or ("pl" if looks_polish(sample) else None)
+        glossary = Glossary(path, inflect=inflect, language=language)
         return cls(glossary, BaseForms(glossary.analyser))
 
     def mark(self, file: Path, output: Path, options: ReadOptions) -> Marked:
