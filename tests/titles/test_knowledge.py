@@ -8,7 +8,6 @@ import pytest
 
 import spanwright
 from spanwright.errors import InputError, SpanwrightWarning, UsageError
-from spanwright.knowledge import caches
 from spanwright.knowledge.gazetteers.exact import GazetteerSettings
 from spanwright.knowledge.gazetteers.weighted import WeightedGazetteer
 from spanwright.knowledge.linguistic import clusters, noun_groups, pos_tagger, spacy_pipelines
@@ -17,7 +16,9 @@ from spanwright.knowledge.linguistic.morphology import Morphology
 from spanwright.knowledge.linguistic.orthography import Orthography
 from spanwright.knowledge.linguistic.punctuation import quotations
 from spanwright.knowledge.wordnet.source import WordNet, WordNetSettings
+from spanwright.languages.pl import noun_groups as polish_groups
 from spanwright.languages.pl.morfeusz import morfeusz
+from spanwright.text import caches
 from spanwright.text.tokens import tokenize
 
 QUICK = {"training.report": False, "training.document_pass": False, "training.rounds": 0}
@@ -94,8 +95,8 @@ def test_morphology_gives_lemma_case_and_agreement():
 def test_noun_groups_show_where_a_title_can_end():
     ties = noun_groups.NounGroups(Analyser("morfeusz")).ties(tokenize("Ostatnią zimą króla na wyspie zagrał"))
     assert ties.tolist() == [
-        *(noun_groups.UNTIED, noun_groups.AGREES, noun_groups.IS_GENITIVE),
-        *(noun_groups.IS_LINK, noun_groups.FOLLOWS_LINK, noun_groups.UNTIED),
+        *(polish_groups.UNTIED, polish_groups.AGREES, polish_groups.IS_GENITIVE),
+        *(polish_groups.IS_LINK, polish_groups.FOLLOWS_LINK, polish_groups.UNTIED),
     ]
 
 

@@ -55,15 +55,15 @@ def test_the_name_of_a_special_piece_is_only_text(splitter):
     assert not {*opening, *closing} & set(splitter.split(tokenize("a [SEP] b [CLS]")).ids.tolist())
 
 
-def test_in_a_mostly_empty_text_the_passages_with_entities_are_drawn_first(splitter):
+def test_in_a_mostly_empty_text_the_windows_with_entities_are_drawn_first(splitter):
     tokens = tokenize("Nothing else was noted today. " * 200 + "She moved to Kalomi.")
     tags = np.full(len(tokens), UNMARKED, np.int32)
     write_tags(np.array([[len(tokens) - 2, len(tokens) - 1, 0]], np.int32), tags)
     example = Example(tokens, np.zeros((len(tokens), 0), np.int32), tags, np.array([np.inf], np.float32))
-    passages = labelled_windows([example], splitter, Frame([], [], 12, 0))
-    drawn = draw(passages, 5 * weighted_size(passages), np.random.default_rng(0))
+    windows = labelled_windows([example], splitter, Frame([], [], 12, 0))
+    drawn = draw(windows, 5 * weighted_size(windows), np.random.default_rng(0))
     assert sum(each.tags.max() > 0 for each in drawn) == 5
-    assert 0 < sum(each.tags.max() < 0 for each in drawn) < len(passages) / 2
+    assert 0 < sum(each.tags.max() < 0 for each in drawn) < len(windows) / 2
 
 
 @pytest.mark.parametrize(

@@ -155,9 +155,7 @@ def test_a_run_that_ran_out_of_memory_resumes_to_the_same_model(
     def train(fail_after=None):
         def counted(self, *arguments):
             if len(steps) == fail_after:
-                raise RuntimeError(
-                    "DefaultCPUAllocator: can't allocate memory: you tried to allocate 9 bytes"
-                )
+                raise MemoryError
             steps.append(1)
             learn(self, *arguments)
 

@@ -67,7 +67,7 @@ def compare(
     from spanwright.io.progress import Progress
     from spanwright.project.file import parse_override
     from spanwright.project.settings import DataFile
-    from spanwright.training.curves.experiments import Plan, run_comparison
+    from spanwright.training.curves.experiments import Experiment, run_comparison
     from spanwright.training.curves.report import as_markdown, write_report
 
     if raw_sizes and gold_sizes:
@@ -93,7 +93,9 @@ def compare(
         )
         for path in test or ()
     ]
-    plan = Plan(systems, tests, "gold" if gold_sizes else "raw", [*map(int, sizes)], seeds, one_seed_above)
+    plan = Experiment(
+        systems, tests, "gold" if gold_sizes else "raw", [*map(int, sizes)], seeds, one_seed_above
+    )
     with progress_bars() as listener:
         comparison = run_comparison(plan, output, Progress(listener))
     write_report(comparison, output)

@@ -89,16 +89,16 @@ class Knowledge:
         return roles
 
     def for_tagging(self) -> "Knowledge":
-        """Without the sources that serve only in training. The attributes stay the same."""
+        """Leave out the sources that serve only in training. The attributes stay the same."""
         kept = [source for source in self.sources if source.declaration.use != "training"]
         return Knowledge(kept, self.labels, self.renames)
 
     def read(self, tokens: Tokens) -> Findings:
-        """A match that cuts a token is widened to the whole token."""
+        """Find every source's matches and attributes. A match that cuts a token is widened to the token."""
         return self._read(tokens, only_matches=False)
 
     def matches(self, tokens: Tokens) -> Int32Array:
-        """Quicker than ``read``, since the sources that propose no span are not asked."""
+        """Find only the matches, which is quicker than ``read``."""
         return self._read(tokens, only_matches=True).matches
 
     def excluded(self, tokens: Tokens, spans: Int32Array) -> BoolArray:

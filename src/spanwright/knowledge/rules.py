@@ -64,7 +64,10 @@ def expand(pattern: str, fragments: Mapping[str, str], inside: tuple[str, ...] =
 
 
 class Rule:
-    """Raises ``ValueError`` for a pattern that cannot be used. Fragments must already be expanded."""
+    """A pattern whose matches are entities.
+
+    Raises ``ValueError`` for a pattern that cannot be used. Fragments must already be expanded.
+    """
 
     def __init__(self, settings: RuleSettings) -> None:
         self.settings = settings

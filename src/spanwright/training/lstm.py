@@ -29,7 +29,7 @@ _SWAPPED_COPIES, _SWAPPED_SHARE = 4, 0.5
 
 
 @dataclass
-class _Course:
+class _History:
     """How far training has come."""
 
     epochs: int = 0
@@ -81,36 +81,39 @@ def train_lstm(chosen: LearnerSettings, trainer: Trainer, weak_examples: Sequenc
     with seeded(np.random.default_rng(training.seed)):
         two_heads = chosen.type.auxiliary_head and bool(auxiliary)
         learner = LstmLearner(settings, encoder, len(knowledge.labels), knowledge.attributes, two_heads)
-    course = _Course(**resumed[0]) if resumed else _Course()
+    history = _History(**resumed[0]) if resumed else _History()
     if resumed:
         learner.restore(resumed[1])
     else:
         trainer.progress.tell("Learning word2vec embeddings", 0, 1)
         learner.pretrain_embeddings(texts, training.seed % 2**32)
 
-    while course.epochs < settings.epochs and not 0 < settings.patience <= learner.steps - course.best_step:
-        course.epochs += 1
-        so_far = f", best F1 so far {course.best_f1:.1f}" if course.best_f1 else ""
-        run_epoch(course.epochs, f"Epoch {course.epochs} of at most {settings.epochs}{so_far}")
+    while history.epochs < settings.epochs and not 0 < settings.patience <= learner.steps - history.best_step:
+        history.epochs += 1
+        so_far = f", best F1 so far {history.best_f1:.1f}" if history.best_f1 else ""
+        run_epoch(history.epochs, f"Epoch {history.epochs} of at most {settings.epochs}{so_far}")
         f1 = _f1(learner.tagger(), corpus.dev) if settings.patience and corpus.dev else 0.0
         # A few documents judge roughly, so later weights are preferred unless they are clearly worse.
-        if f1 > course.best_f1 - settings.tolerance or not course.best_f1:
-            course.best_f1, course.best_step = max(f1, course.best_f1), learner.steps
+        if f1 > history.best_f1 - settings.tolerance or not history.best_f1:
+            history.best_f1, history.best_step = max(f1, history.best_f1), learner.steps
             learner.keep_as_best()
-        checkpoint.save(asdict(course), learner.state())
+        checkpoint.save(asdict(history), learner.state())
 
     learner.return_to_best()
     tagger = learner.tagger()
     held_out = [(tagger, judges)] if judges else []
     if len(gold) < len(corpus.gold):
         main, auxiliary = tasks(corpus.gold)
-        run_epoch(course.epochs + 1, "Last epoch, with all the gold")
+        run_epoch(history.epochs + 1, "Last epoch, with all the gold")
         tagger = learner.tagger()
     return Trained(tagger, held_out)
 
 
 def weak_examples_for_lstm(trainer: Trainer, strategy: Strategy) -> list[Example]:
-    """Rounds of labelling would each cost an LSTM's training, so the CRF goes through them in its place."""
+    """Label the raw text for an LSTM.
+
+    Rounds of labelling would each cost an LSTM's training, so the CRF goes through them in its place.
+    """
     if trainer.settings.strategy == "merge":
         return trainer.weak_examples(partial=False)
     if not trainer.settings.rounds or not trainer.unlabelled:
@@ -142,7 +145,7 @@ def _set_aside(
 
 
 def _f1(tagger: Tagger, judges: Sequence[FeaturizedDocument]) -> float:
-    """Of the learner alone, without rules or the document pass."""
+    """Score the learner alone, without rules or the document pass."""
     right = spans = 0
     for judge in (each for each in judges if len(each.tokens)):
         found = read_spans(viterbi(tag_scores(tagger, judge.tokens, judge.attributes), tagger.transitions))

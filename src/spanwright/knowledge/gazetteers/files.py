@@ -146,7 +146,7 @@ def _from_table(rows: Iterable[Sequence[Any]], where: str) -> Iterator[Entry]:
 
 
 def _starts_with_label(rows: list[list[str]]) -> bool:
-    """In ``TITLE,Some name`` the label only looks like a column's name, as the rows below it show."""
+    """Whether a first row such as ``TITLE,Some name`` is an entry, as the rows below show, and no header."""
     name = str(find_field(rows[0], ENTRY_COLUMNS))
     column = rows[0].index(name)
     below = [cells[column] for cells in rows[1:] if column < len(cells)]
@@ -154,7 +154,10 @@ def _starts_with_label(rows: list[list[str]]) -> bool:
 
 
 def _columns_without_header(rows: list[list[str]], where: str) -> tuple[int, int | None]:
-    """One column is entries. Of two, the labels are the one in capitals, or the one that repeats."""
+    """Tell which column holds the entries and which the labels.
+
+    One column is entries. Of two, the labels are the one in capitals, or the one that repeats.
+    """
     used = sorted({index for cells in rows for index, cell in enumerate(cells) if cell})
     if len(used) == 1:
         return used[0], None

@@ -44,7 +44,10 @@ def seal(table: PhraseTable) -> SealedTable:
 
 @inner_kernel
 def one_way(key: int) -> int:
-    """Adding the input to its own scrambled form makes it one-way. Saved models depend on this function."""
+    """Hash a key so that it cannot be recovered.
+
+    Adding the input to its own scrambled form makes it one-way. Saved models depend on this function.
+    """
     return key + mix(mix(mix(key, 1), 2), 3)
 
 

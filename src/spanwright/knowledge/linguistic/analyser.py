@@ -24,7 +24,10 @@ class MorphologySettings(Settings):
 
 
 class Analyser:
-    """What needs no context comes from the dictionary, so that raw text need not go through the tagger."""
+    """Gives words their lemmas and grammar.
+
+    What needs no context comes from the dictionary, so that raw text need not go through the tagger.
+    """
 
     def __init__(self, dictionary: str = "", tagger: str = "") -> None:
         self.dictionary = morfeusz() if dictionary else None
@@ -43,7 +46,7 @@ class Analyser:
         return Analyser("morfeusz") if self.dictionary else self
 
     def analyse(self, tokens: Tokens) -> Int64Array:
-        """(tokens, grammar.COLUMNS)."""
+        """Give each token's grammar, as (tokens, grammar.COLUMNS)."""
         source = self._tagger or self.dictionary
         assert source, "call require() first"
         return source.analyse(tokens)
@@ -68,7 +71,7 @@ class Analyser:
         return self._quickest.inflections(tokens) if self._quickest else np.zeros((len(tokens), 1), np.int64)
 
     def describe(self) -> str:
-        """For the model card."""
+        """Say what must be installed, for the model card."""
         needs = [f"Morfeusz ({self.dictionary.version})"] if self.dictionary else []
         needs += [f"the spaCy pipeline {self._tagger.pipeline.name}"] if self._tagger else []
         return f"; needs {' and '.join(needs)}" if needs else ""

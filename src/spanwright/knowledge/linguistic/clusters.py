@@ -47,7 +47,7 @@ class WordClusters:
 
     @classmethod
     def build(cls, analyser: Analyser, raw: Sequence[Tokens]) -> Self | None:
-        """None if the text is too little to tell words apart."""
+        """Learn clusters from raw text, or give None if it is too little to tell words apart."""
         analyser = analyser.without_context()
         used = raw[:: 1 + sum(map(len, raw)) // _MOST_TOKENS]
         lemmas = np.concatenate([analyser.lemmas(tokens) for tokens in used])
@@ -87,7 +87,10 @@ class WordClusters:
 
 
 def _cluster(words: Int32Array, capitals: BoolArray, size: int) -> Int32Array:
-    """``words`` is the text as numbers below ``size``, with -1 for a rare word."""
+    """Cluster words by their neighbours.
+
+    ``words`` is the text as numbers below ``size``, with -1 for a rare word.
+    """
     require_extra("polish", "features.word_clusters", "sklearn")
     from scipy import sparse
     from sklearn.cluster import KMeans

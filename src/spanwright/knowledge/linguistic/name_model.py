@@ -37,7 +37,7 @@ class NameModel:
 
     @classmethod
     def of_model(cls, model: Callable[[str], Document], saved: SavedSource) -> Self:
-        """``saved`` holds the whole of the Spanwright model, which so travels inside the one that uses it."""
+        """Wrap a Spanwright model. ``saved`` holds all of it, so it travels inside the one that uses it."""
 
         def find(tokens: Tokens) -> Iterable[tuple[int, int, str]]:
             spans = model(tokens.text).spans

@@ -51,7 +51,7 @@ def check_length(trigger: Trigger, where: str) -> None:
 
 
 def _figures(row: dict[str, str], where: str) -> tuple[int | None, float]:
-    """As a spreadsheet may save them: 1 250 or 1,250; 0,75 or 75%."""
+    """Read support and confidence as a spreadsheet may save them: 1 250 or 1,250; 0,75 or 75%."""
     digits = "".join(row["support"].removesuffix(".0").replace(",", " ").replace(".", " ").split())
     share = row["confidence"].replace(",", ".") or "1"
     try:

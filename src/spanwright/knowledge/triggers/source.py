@@ -37,7 +37,10 @@ class TriggerSettings(Settings):
 
 
 class Trigger(NamedTuple):
-    """A rule is a phrase as it is written. A word is a lemma, and also acts from a short distance."""
+    """What stands before an entity.
+
+    A rule is a phrase as it is written. A word is a lemma, and also acts from a short distance.
+    """
 
     text: str
     label: str | None  # None: no entity starts after it
@@ -58,7 +61,7 @@ def contexts(tokens: Tokens) -> tuple[Int64Array, Int32Array]:
 
 
 class Triggers:
-    """Of the rules that fit a token the first one decides, as in the list that they came from."""
+    """Triggers as features. Of the rules that fit a token, the first in their list decides."""
 
     def __init__(self, analyser: Analyser, wider_context: bool, rules: Int64Array, words: Int64Array) -> None:
         self.analyser = analyser
@@ -137,7 +140,10 @@ class Triggers:
 
 
 def _wider_context(tokens: Tokens, decided: Int32Array, nearby: Int32Array) -> list[Int32Array]:
-    """A trigger speaks for a whole quotation. And where trigger words abound, what stands out is likelier."""
+    """Spread each trigger over its quotation, and count the trigger words nearby.
+
+    A trigger speaks for a whole quotation. And where trigger words abound, what stands out is likelier.
+    """
     of_quotation = np.zeros(len(tokens), np.int32)
     stands_out = ((tokens.kinds == UPPER) & ~sentence_openers(tokens)).astype(np.int32)
     for first, end in quotations(tokens):

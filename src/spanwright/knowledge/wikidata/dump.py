@@ -45,7 +45,7 @@ Name = tuple[str, str, str]  # field, language, text
 
 @dataclass(frozen=True)
 class Wanted:
-    """Its values are checked, so that they can stand in a query as they are."""
+    """Which names to fetch. The values are checked, so that they can stand in a query as they are."""
 
     classes: tuple[str, ...]
     language: str
@@ -90,7 +90,10 @@ class Wanted:
 
 
 def read_dump(path: Path, wanted: Wanted, tell: Listener) -> set[str]:
-    """One pass, so that it can come from a pipe. Which classes count is known only at its end."""
+    """Collect the wanted names from a JSON dump.
+
+    One pass, so that it can come from a pipe. Which classes count is known only at its end.
+    """
     children = defaultdict(list)
     with tempfile.TemporaryFile("w+", encoding="ascii") as waiting:
         for where, entity in _entities(path, wanted, tell):
@@ -117,7 +120,7 @@ def read_dump(path: Path, wanted: Wanted, tell: Listener) -> set[str]:
 
 
 def write_list(names: Iterable[str], path: Path, label: str | None) -> int:
-    """One name a line, sorted. Returns how many."""
+    """Write one name a line, sorted, and return how many."""
     entries = sorted({" ".join(name.split()) for name in names} - {""})
     if not entries:
         raise InputError("No names were found, so nothing is written. Check the class and the language.")
@@ -128,7 +131,7 @@ def write_list(names: Iterable[str], path: Path, label: str | None) -> int:
 
 
 def _entities(path: Path, wanted: Wanted, tell: Listener) -> Iterator[tuple[str, Any]]:
-    """A dump is a JSON array with one entity on each line. Lines that cannot matter are not parsed."""
+    """Parse the lines of a dump that can matter. It is a JSON array with one entity on each line."""
     source = InputFile.of_file(path)
     signs = [f'"{word}"'.encode() for word in (SUBCLASS_OF, wanted.language, ANY_LANGUAGE)]
     is_packed, is_open = source.head.startswith(b"BZh"), False

@@ -100,7 +100,7 @@ class Service:
         return [row for half in halves for row in self._in_halves(half, query, last_resort)]
 
     def _in_pages(self, query: str) -> Rows:
-        """For one class that is too large. Without an order, pages could overlap and leave gaps."""
+        """Fetch a class that is too large page by page, in order, so that pages leave no gaps."""
         rows: Rows = []
         size = _PAGE
         while size >= _SMALLEST_PAGE:
@@ -121,7 +121,7 @@ class Service:
             raise self._failed("it runs out of time even on the smallest query. Try --dump") from None
 
     def _ask(self, query: str) -> Rows | None:
-        """None if the query is too much for the service."""
+        """Run a query, or give None if it is too much for the service."""
         key = hashlib.sha256(f"{self._endpoint} {query}".encode()).hexdigest()
         if key in self._answers and _answers(query, self._answers[key] or []):
             return self._answers[key]
@@ -172,7 +172,7 @@ class Service:
             time.sleep(failures**2)
 
     def _wait_as_told(self, retry_after: str | None, refusals: int, cause: str) -> None:
-        """A client that goes on asking in spite of Retry-After is banned. It holds seconds or a date."""
+        """Wait for Retry-After, which holds seconds or a date. A client that goes on asking is banned."""
         told = (retry_after or "").strip()
         try:
             seconds = int(told) if told.isdigit() else parsedate_to_datetime(told).timestamp() - time.time()

@@ -69,7 +69,10 @@ def read_installed(lexicon: str) -> Net:
 
 
 def _name(synset: Any) -> str:
-    """The interlingual index comes first, because synsets borrowed from another lexicon all share one id."""
+    """Name a synset.
+
+    The interlingual index comes first, because synsets borrowed from another lexicon all share one id.
+    """
     return str(synset.ili or synset.id)
 
 

@@ -39,7 +39,10 @@ class WordNetSettings(Settings):
 
 
 class WordNet:
-    """A lemma stands for its first sense: its synonyms share that synset, and its cousins a hypernym."""
+    """A word's synset and hypernyms as features.
+
+    A lemma stands for its first sense: its synonyms share that synset, and its cousins a hypernym.
+    """
 
     def __init__(self, analyser: Analyser, lemmas: Int32Array, synsets: Int32Array) -> None:
         self._analyser = analyser

@@ -76,7 +76,7 @@ def _declined(words: list[str], readings: Sequence[Readings], shared: int, dicti
 
 
 def _is_sentence(words: Sequence[str], readings: Sequence[Readings]) -> bool:
-    """In "Kim jesteś?" or "Ciszy nie będzie" the case is the title's own."""
+    """Whether a title is a sentence, as "Kim jesteś?" is, so that the case is its own."""
     if any(each.lemma in _PRONOUNS for each in readings[0]):
         return True
     # "Być", "Mów" and "Masz" are also genitive plurals, but hardly ever.
@@ -91,7 +91,10 @@ def _is_sentence(words: Sequence[str], readings: Sequence[Readings]) -> bool:
 
 
 def _is_foreign(words: Sequence[str], readings: Sequence[Readings]) -> bool:
-    """Many foreign words are also a Polish genitive plural, which has no ending: Big, Red, Point."""
+    """Whether a title is probably not Polish.
+
+    Many foreign words are also a Polish genitive plural, which has no ending: Big, Red, Point.
+    """
     if _POLISH_ENDING.search(words[0].lower()) or _POLISH_LETTER.search(" ".join(words).lower()):
         return False
     return _is_bare(words[0]) or any(each[0].tag.word_class == UNKNOWN for each in readings)

@@ -85,7 +85,7 @@ class Encoder:
 
 
 def fit_encoder(settings: LstmSettings, texts: Sequence[tuple[Tokens, Int32Array]]) -> Encoder:
-    """``texts`` are all the training texts, each with its attributes."""
+    """Learn the vocabulary from ``texts``, which are all the training texts with their attributes."""
     layout = InputColumns(settings.window, 0, 0)
     if settings.traits:
         letters = _LETTERS if _has_spelling(tokens for tokens, _ in texts) else 0

@@ -83,7 +83,7 @@ class LstmLearner:
     def plan_epoch(
         self, main: Sequence[Sentence], auxiliary: Sequence[Sentence], random: np.random.Generator
     ) -> list[TaskBatches]:
-        """The task with fewer batches starts again until the other is through."""
+        """Pair the tasks' batches. The task with fewer starts again until the other is through."""
         if not main:
             raise UsageError(
                 "No sentence is left to learn from: the sources disagree on every match. "

@@ -17,7 +17,10 @@ _BATCH = 8
 
 
 class LstmTagger:
-    """``graph`` is an ONNX model from padded rows and lengths to a score for each BIOES tag."""
+    """A trained LSTM.
+
+    ``graph`` is an ONNX model from padded rows and lengths to a score for each BIOES tag.
+    """
 
     def __init__(self, encoder: Encoder, graph: bytes, transitions: Float32Array) -> None:
         self.transitions = transitions
@@ -55,7 +58,10 @@ def score_sentences(
     attributes: Int32Array,
     tags: int,
 ) -> Float32Array:
-    """A few sentences at a time, so that the network's memory does not grow with the document."""
+    """Score each token's tags.
+
+    A few sentences at a time, so that the network's memory does not grow with the document.
+    """
     rows = encoder.encode(tokens, attributes)
     scores = np.zeros((len(tokens), padded(tags)), np.float32)
     sentences = sorted(tokens.sentences(), key=lambda bounds: bounds[1] - bounds[0])

@@ -22,14 +22,16 @@ def pretrain(texts: Sequence[Int32Array], size: int, seed: int) -> tuple[list[in
         return [], np.zeros((0, size), np.float32)
     epochs = min(max(_TOKENS // total, _FEWEST_EPOCHS), _MOST_EPOCHS)
     # More than one worker would make the result differ from run to run.
-    model = Word2Vec(_Pieces(known), vector_size=size, min_count=1, epochs=epochs, seed=seed, workers=1)
+    model = Word2Vec(
+        _Word2VecCorpus(known), vector_size=size, min_count=1, epochs=epochs, seed=seed, workers=1
+    )
     # Vectors of a small corpus all point one way, and their length tells only how frequent a word is.
     vectors = model.wv.vectors - model.wv.vectors.mean(axis=0)
     rows = [int(word) for word in model.wv.index_to_key]
     return rows, _SPREAD * vectors / (vectors.std(axis=1, keepdims=True) + 1e-8)
 
 
-class _Pieces:
+class _Word2VecCorpus:
     """The texts as often as asked for, in pieces that word2vec does not cut short.
 
     Words are strings, because gensim takes an integer now for a word and now for a place in its vocabulary.

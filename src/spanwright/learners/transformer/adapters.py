@@ -13,7 +13,10 @@ from spanwright.learners.transformer.int8 import Int8Linear
 
 
 class AdaptedLinear(nn.Linear):
-    """``smoothing`` shrinks the few inputs that are far larger than the rest, which int8 could not hold."""
+    """A frozen matrix with a learnt change of low rank (LoRA).
+
+    ``smoothing`` shrinks the few inputs that are far larger than the rest, which int8 could not hold.
+    """
 
     smoothing: Tensor
 
@@ -48,7 +51,9 @@ class MergedLinear(nn.Module):
 
 
 def adapt(encoder: nn.Module, rank: int, in_int8: bool, read_sample: Callable[[], Tensor]) -> Tensor:
-    """``read_sample`` runs the encoder on some text, which shows how large each matrix's inputs are.
+    """Give the encoder's matrices their adapters.
+
+    ``read_sample`` runs the encoder on some text, which shows how large each matrix's inputs are.
 
     Its result is passed on.
     """

@@ -56,6 +56,11 @@ def load_encoder(name: str, settings: TransformerSettings) -> Pretrained:
     # A configuration may name an attention kernel to download, so the plain one is asked for.
     safely: dict[str, Any] = {"trust_remote_code": False, "attn_implementation": "eager"}
     try:
+        stated, _ = transformers.PreTrainedConfig.get_config_dict(source)
+        if "auto_map" in stated and stated.get("model_type") not in transformers.CONFIG_MAPPING:
+            raise UsageError(
+                f"The encoder {name} comes with code of its own, which Spanwright never runs. Choose another."
+            )
         config = transformers.AutoConfig.from_pretrained(source, **safely)
         if type(config) not in transformers.MODEL_FOR_MASKED_LM_MAPPING or config.is_encoder_decoder:
             raise UsageError(
@@ -106,8 +111,6 @@ def locate_encoder(name: str, key: str) -> str:
 
 def _explained(name: str, error: Exception) -> str:
     cause = str(error).strip().partition("\n")[0]
-    if "trust_remote_code" in str(error):
-        return f"The encoder {name} comes with code of its own, which Spanwright never runs. Choose another."
     return (
         f"The encoder {name} cannot be loaded. Check its name and the connection to Hugging Face, or give a "
         f"folder that holds it with --set learner.encoder=FOLDER. The cause: {cause}"

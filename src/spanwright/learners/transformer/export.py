@@ -24,7 +24,10 @@ _GRAPH = "graph.onnx"
 
 
 class Exported:
-    """Both forms lie in ``folder``, and each is read only when it is asked for. The network is used up."""
+    """A network exported in float32 and in int8.
+
+    Both forms lie in ``folder``, and each is read only when it is asked for. The network is used up.
+    """
 
     def __init__(self, network: Network, frame: Frame, folder: Path) -> None:
         self._folder = folder
@@ -78,7 +81,7 @@ class _RoundedEmbedding(nn.Module):
 
 
 def _export(network: Network, frame: Frame, folder: Path) -> list[str]:
-    """Returns the names of the heads' nodes, which are small and not worth rounding."""
+    """Export to ONNX, and name the heads' nodes, which are small and not worth rounding."""
     longest = len(frame.opening) + frame.window + 2 * frame.overlap + len(frame.closing)
     with _quietly():
         program = torch.onnx.export(
@@ -99,7 +102,7 @@ def _export(network: Network, frame: Frame, folder: Path) -> list[str]:
 
 
 def _save(model: onnx.ModelProto, folder: Path) -> None:
-    """The weights go beside the graph, since a graph cannot hold over 2 GB."""
+    """Save a graph with its weights beside it, since a graph cannot hold over 2 GB."""
     folder.mkdir()
     with contextlib.chdir(folder):  # onnx refuses if the current folder has a file of that name
         onnx.save(model, _GRAPH, save_as_external_data=True, location=WEIGHTS_FILE)
@@ -107,7 +110,7 @@ def _save(model: onnx.ModelProto, folder: Path) -> None:
 
 @contextlib.contextmanager
 def _quietly() -> Iterator[None]:
-    """The exporter and the quantiser give advice that is meant for their own developers."""
+    """Silence the exporter and the quantiser, whose advice is meant for their own developers."""
     logging.disable(logging.WARNING)
     try:
         with warnings.catch_warnings(action="ignore"):

@@ -3,14 +3,14 @@
 import numpy as np
 
 from spanwright.kernels import Int32Array
-from spanwright.learners.transformer.pieces import Pieces
+from spanwright.learners.transformer.pieces import WordPieces
 from spanwright.text.tokens import PARAGRAPH, Tokens
 
 # Each value is hashed to a row of a table of scores. Row zero stands for no value, and stays zero.
 TABLE_ROWS = 1 << 13
 
 
-def feature_rows(tokens: Tokens, pieces: Pieces, attributes: Int32Array) -> Int32Array:
+def feature_rows(tokens: Tokens, pieces: WordPieces, attributes: Int32Array) -> Int32Array:
     """(tokens, features). The knowledge's attributes come first, in their own order."""
     shared = pieces.firsts[1:] == pieces.lasts[:-1]
     layout = [

@@ -11,12 +11,15 @@ from spanwright.kernels import Float32Array, Int32Array, kernel
 
 
 def is_fast() -> bool:
-    """Without VNNI, PyTorch multiplies int8 in a plain loop."""
+    """Whether the processor has VNNI. Without it, PyTorch multiplies int8 in a plain loop."""
     return bool(torch.cpu.get_capabilities().get("avx512_vnni"))
 
 
 class Int8Linear:
-    """``smoothing`` scales the inputs before they are rounded, and the matrix makes up for it."""
+    """A frozen linear layer in int8.
+
+    ``smoothing`` scales the inputs before they are rounded, and the matrix makes up for it.
+    """
 
     def __init__(self, weight: Tensor, bias: Tensor, smoothing: Tensor) -> None:
         self.bias, self.smoothing = bias.numpy(), smoothing.numpy()
@@ -45,7 +48,7 @@ def _multiply(
 ) -> Tensor:
     """(rows * before) @ matrix * after + bias"""
     rounded, scales = rounded_rows(rows, before)
-    sums = torch._int_mm(rounded, matrix).numpy()
+    sums = torch._int_mm(rounded, matrix).numpy()  # private, so pyproject.toml bounds the version
     _restore(sums, scales, after, bias)
     return torch.from_numpy(sums.view(np.float32))
 

@@ -24,7 +24,7 @@ _ANSWER_DROPOUT = 0.5
 
 
 class TransformerLearner:
-    """``sample`` is a few passages, by which the encoder is prepared for int8."""
+    """An encoder in fine-tuning. ``sample`` is a few windows, by which the encoder is prepared for int8."""
 
     def __init__(
         self,
@@ -77,7 +77,7 @@ class TransformerLearner:
         with torch.random.fork_rng(self._devices), self._mixed_precision:
             torch.manual_seed(int(random.integers(1 << 62)))
             by_piece = self.network(*self._padded(batch, random), auxiliary)
-        losses = [self._loss(passage, by_piece[index], random) for index, passage in enumerate(batch)]
+        losses = [self._loss(each, by_piece[index], random) for index, each in enumerate(batch)]
         self._optimiser.zero_grad()
         self._scaler.scale(torch.stack(losses).sum() / self._settings.batch_size).backward()  # type: ignore[no-untyped-call]
         self._scaler.unscale_(self._optimiser)
@@ -86,7 +86,7 @@ class TransformerLearner:
         self._scaler.update()
 
     def tagger(self, crf: Tagger) -> TransformerTagger:
-        """It runs on the network itself, so it holds only until the next step."""
+        """Make a tagger that runs on the network itself, and so holds only until the next step."""
         table = self.network.feature_scores().numpy(force=True)
         return TransformerTagger(self._read, self._pretrained.splitter, self._pretrained.frame, table, crf)
 
@@ -120,7 +120,7 @@ class TransformerLearner:
     def _padded(self, batch: Sequence[LabelledWindow], random: np.random.Generator) -> tuple[Tensor, Tensor]:
         """The pieces, some of them hidden so that context is learnt, and which are not padding."""
         frame, mask = self._pretrained.frame, self._pretrained.mask
-        windows = [frame.framed(passage.pieces, passage.window) for passage in batch]
+        windows = [frame.framed(each.pieces, each.window) for each in batch]
         ids = np.full((len(batch), max(map(len, windows))), self._pretrained.padding, np.int32)
         attention = np.zeros_like(ids)
         for index, window in enumerate(windows):
@@ -130,9 +130,9 @@ class TransformerLearner:
             ids[index, : len(window)], attention[index, : len(window)] = window, 1
         return self._tensor(ids), self._tensor(attention)
 
-    def _loss(self, passage: LabelledWindow, by_piece: Tensor, random: np.random.Generator) -> Tensor:
+    def _loss(self, labelled: LabelledWindow, by_piece: Tensor, random: np.random.Generator) -> Tensor:
         """A stand-in whose gradient is that of the CRF's loss on partial labels, which a kernel computes."""
-        example, pieces, features, window, first, end, tags, costs, _ = passage
+        example, pieces, features, window, first, end, tags, costs, _ = labelled
         shift = self._pretrained.frame.shift(window)
         firsts = self._tensor(pieces.firsts[first:end] + shift)
         lasts = self._tensor(np.minimum(pieces.lasts[first:end], window.high - 1) + shift)

@@ -16,7 +16,7 @@ _ADVICE = (
 
 
 def check_memory(encoder: str, weights: int) -> None:
-    """Asked beforehand, because a process that the kernel kills for its size cannot say why."""
+    """Refuse an encoder that will not fit. A process that the kernel kills for its size cannot say why."""
     import psutil
 
     free = psutil.virtual_memory().available
@@ -32,11 +32,13 @@ def check_memory(encoder: str, weights: int) -> None:
 
 @contextmanager
 def explaining_lack_of_memory() -> Iterator[None]:
+    """Turn a failed allocation into advice."""
+    import torch
+
     try:
         yield
-    except (MemoryError, RuntimeError) as error:
-        # PyTorch raises a plain RuntimeError on the CPU, and a subclass of it on CUDA.
-        signs = ("can't allocate memory", "not enough memory", "out of memory")
-        if isinstance(error, RuntimeError) and not any(sign in str(error) for sign in signs):
-            raise
+    except (MemoryError, torch.OutOfMemoryError):
         raise UsageError(f"The transformer ran out of memory. {_ADVICE}") from None
+    except RuntimeError as error:  # PyTorch's allocator for the CPU has no error type of its own
+        error.add_note(f"If that is a lack of memory: {_ADVICE}")
+        raise

@@ -9,7 +9,10 @@ from spanwright.learners.transformer.features import TABLE_ROWS
 
 
 class Network(nn.Module):
-    """The auxiliary head is for weak labels. Both heads add their own weights to some that they share."""
+    """An encoder with two heads.
+
+    The auxiliary head is for weak labels. Both heads add their own weights to some that they share.
+    """
 
     spread: Tensor
     centre: Tensor

@@ -13,8 +13,8 @@ from spanwright.text.tokens import JOINED, Tokens
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-class Pieces(NamedTuple):
-    """A token may have several pieces, and several tokens may share one."""
+class WordPieces(NamedTuple):
+    """A text's word pieces. A token may have several, and several tokens may share one."""
 
     ids: Int32Array
     firsts: Int32Array  # per token: its first piece
@@ -38,15 +38,18 @@ class Frame(NamedTuple):
     window: int
     overlap: int
 
-    def framed(self, pieces: Pieces, window: Window) -> Int32Array:
+    def framed(self, pieces: WordPieces, window: Window) -> Int32Array:
         return np.array([*self.opening, *pieces.ids[window.low : window.high], *self.closing], np.int32)
 
     def shift(self, window: Window) -> int:
         """From a piece's place in the text to its place in the framed window."""
         return len(self.opening) - window.low
 
-    def windows(self, pieces: Pieces, sentences: Iterable[Sequence[int]]) -> list[Window]:
-        """Neighbouring sentences share a window while they fit, and a long one is cut into equal parts."""
+    def windows(self, pieces: WordPieces, sentences: Iterable[Sequence[int]]) -> list[Window]:
+        """Cut sentences into windows.
+
+        Neighbouring sentences share a window while they fit, and a long one is cut into equal parts.
+        """
         stretches: list[tuple[int, int]] = []
         previous_end = -1
         for first, end in sentences:
@@ -64,7 +67,7 @@ class Frame(NamedTuple):
 
 
 class Splitter:
-    """``description`` is a tokeniser of the ``tokenizers`` library, as JSON."""
+    """Splits text into word pieces. ``description`` is a ``tokenizers`` tokeniser, as JSON."""
 
     def __init__(self, description: str) -> None:
         from tokenizers import Tokenizer
@@ -81,8 +84,11 @@ class Splitter:
         inside = np.flatnonzero(np.array(probe.special_tokens_mask) == 0)
         return probe.ids[: inside[0]], probe.ids[inside[-1] + 1 :]
 
-    def split(self, tokens: Tokens) -> Pieces:
-        """Any white space reads as one space, so that line wraps and padding do not change the pieces."""
+    def split(self, tokens: Tokens) -> WordPieces:
+        """Split a text into word pieces.
+
+        Any white space reads as one space, so that line wraps and padding do not change the pieces.
+        """
         spaced = tokens.gaps != JOINED
         text = "".join(
             " " * space + string for space, string in zip(spaced.tolist(), tokens.strings(), strict=True)
@@ -95,4 +101,4 @@ class Splitter:
         ends = np.cumsum(lengths + spaced)
         firsts = np.minimum(piece_ends.searchsorted(ends - lengths, side="right"), len(ids) - 1)
         lasts = np.maximum(piece_starts.searchsorted(ends) - 1, firsts)
-        return Pieces(ids, firsts.astype(np.int32), lasts.astype(np.int32))
+        return WordPieces(ids, firsts.astype(np.int32), lasts.astype(np.int32))

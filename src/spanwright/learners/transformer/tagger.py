@@ -40,7 +40,7 @@ class OnnxEncoder:
 
 @dataclass(frozen=True, eq=False)
 class TransformerTagger:
-    """Its scores are a weighted mean of the encoder's and a CRF's, which err in different places."""
+    """A trained transformer: a weighted mean of the encoder and a CRF, which err in different places."""
 
     encoder: Encoder
     splitter: Splitter
@@ -71,7 +71,7 @@ class TransformerTagger:
         sentences: Iterable[Sequence[int]],
         guess: Int32Array | int = OUTSIDE,
     ) -> Float32Array:
-        """The encoder reads only ``sentences``, as rows (first, end). The rest gets the tags ``guess``."""
+        """Score ``sentences``, as rows (first, end), with the encoder alone. The rest gets ``guess``."""
         tags = self.table.shape[1]
         scores = np.zeros((len(tokens), padded(tags)), np.float32)
         scores[np.arange(len(tokens)), guess] = _GUESS_MARGIN

@@ -10,18 +10,18 @@ from spanwright.kernels import Float32Array, Float64Array, Int32Array
 from spanwright.learners.protocol import UNKNOWN, Example
 from spanwright.learners.tags import read_spans
 from spanwright.learners.transformer.features import feature_rows
-from spanwright.learners.transformer.pieces import Frame, Pieces, Splitter, Window
+from spanwright.learners.transformer.pieces import Frame, Splitter, Window, WordPieces
 from spanwright.text.phrases import phrase_keys
 
-# A passage without an entity or a doubt is drawn this much less often than one with a new name.
+# A window without an entity or a doubt is drawn this much less often than one with a new name.
 _LEAST_WORTH = 0.08
 _UNKNOWN_WORTH = 0.1  # of a token
-_SORTED_TOGETHER = 128  # passages, so that those in one batch are of about one length
+_SORTED_TOGETHER = 128  # windows, so that those in one batch are of about one length
 
 
 class LabelledWindow(NamedTuple):
     example: Example
-    pieces: Pieces
+    pieces: WordPieces
     features: Int32Array  # of the whole example
     window: Window
     first: int  # the tokens that begin in the window
@@ -41,7 +41,10 @@ def labelled_windows(
     frame: Frame,
     doubts: Iterable[Float64Array] | None = None,
 ) -> list[LabelledWindow]:
-    """A passage is worth most if it has a rare name, or tokens of which another model had ``doubts``."""
+    """Cut examples into windows, and give each its worth.
+
+    A window is worth most if it has a rare name, or tokens of which another model had ``doubts``.
+    """
     spans = [read_spans(each.tags) for each in examples]
     names = [
         phrase_keys(each.tokens.words, rows).tolist() for each, rows in zip(examples, spans, strict=True)
@@ -49,7 +52,7 @@ def labelled_windows(
     mentions = Counter(name for of_example in names for name in of_example)
     if doubts is None:
         doubts = (_UNKNOWN_WORTH * (each.tags == UNKNOWN) for each in examples)
-    passages = []
+    windows = []
     for example, rows, keys, doubt in zip(examples, spans, names, doubts, strict=True):
         if not len(example.tokens):
             continue
@@ -62,40 +65,38 @@ def labelled_windows(
             if first < end:
                 worth = min(_LEAST_WORTH + interest[first:end].sum(), 1.0)
                 tags, costs = example.tags[first:end], example.unmarked_costs
-                passages.append(
+                windows.append(
                     LabelledWindow(example, pieces, features, window, first, end, tags, costs, worth)
                 )
-    return passages
+    return windows
 
 
-def weighted_size(passages: Iterable[LabelledWindow]) -> float:
-    """The word pieces in one pass, in which each passage is drawn by its worth."""
-    return sum(each.worth * each.size for each in passages)
+def weighted_size(windows: Iterable[LabelledWindow]) -> float:
+    """The word pieces in one pass, in which each window is drawn by its worth."""
+    return sum(each.worth * each.size for each in windows)
 
 
-def draw(
-    passages: Sequence[LabelledWindow], size: float, random: np.random.Generator
-) -> list[LabelledWindow]:
+def draw(windows: Sequence[LabelledWindow], size: float, random: np.random.Generator) -> list[LabelledWindow]:
     """About ``size`` word pieces, in passes. None is drawn twice in one pass."""
     drawn: list[LabelledWindow] = []
-    worths, passes = np.array([each.worth for each in passages]), size / max(weighted_size(passages), 1)
-    for done in range(int(np.ceil(passes)) if passages else 0):
-        order = random.permutation(len(passages))
+    worths, passes = np.array([each.worth for each in windows]), size / max(weighted_size(windows), 1)
+    for done in range(int(np.ceil(passes)) if windows else 0):
+        order = random.permutation(len(windows))
         marks = np.floor(np.cumsum(worths[order] * min(passes - done, 1)) + random.random())
-        drawn += [passages[index] for index in order[np.diff(marks, prepend=0) > 0]]
+        drawn += [windows[index] for index in order[np.diff(marks, prepend=0) > 0]]
     return drawn
 
 
 def batches_of(
-    passages: Sequence[LabelledWindow], size: int, random: np.random.Generator
+    windows: Sequence[LabelledWindow], size: int, random: np.random.Generator
 ) -> list[list[LabelledWindow]]:
     """Of about ``size`` word pieces each, roughly in the order given."""
     batches: list[list[LabelledWindow]] = []
-    for start in range(0, len(passages), _SORTED_TOGETHER):
+    for start in range(0, len(windows), _SORTED_TOGETHER):
         group: list[list[LabelledWindow]] = []
-        for passage in sorted(passages[start : start + _SORTED_TOGETHER], key=lambda each: each.size):
-            if not group or (len(group[-1]) + 0.5) * passage.size > size:
+        for window in sorted(windows[start : start + _SORTED_TOGETHER], key=lambda each: each.size):
+            if not group or (len(group[-1]) + 0.5) * window.size > size:
                 group.append([])
-            group[-1].append(passage)
+            group[-1].append(window)
         batches += [group[index] for index in random.permutation(len(group))]
     return batches

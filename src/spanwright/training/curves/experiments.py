@@ -25,7 +25,7 @@ from spanwright.training.strategies import fit
 
 
 @dataclass(frozen=True)
-class Plan:
+class Experiment:
     systems: Mapping[str, Project]  # by name; they have the same data and knowledge
     test: Sequence[DataFile] = ()  # without any, the dev documents are scored and no learner sees them
     varied: Literal["raw", "gold"] = "raw"
@@ -77,42 +77,48 @@ class Comparison:
     weak_counts: list[WeakCounts]
 
 
-def run_comparison(plan: Plan, folder: Path, progress: Progress) -> Comparison:
+def run_comparison(experiment: Experiment, folder: Path, progress: Progress) -> Comparison:
     """Train and score every cell that ``folder`` does not hold yet."""
-    for system in plan.systems.values():
+    for system in experiment.systems.values():
         check_learner(system)
-    project = next(iter(plan.systems.values()))
-    corpus, judges = _load(project, plan.test, progress)
-    available = len(getattr(corpus, plan.varied))
-    sizes = sorted(set(plan.sizes)) or [available]
+    project = next(iter(experiment.systems.values()))
+    corpus, judges = _load(project, experiment.test, progress)
+    available = len(getattr(corpus, experiment.varied))
+    sizes = sorted(set(experiment.sizes)) or [available]
     if sizes[-1] > available:
-        raise UsageError(f"A size of {sizes[-1]} is more than the {available} {plan.varied} documents given.")
+        raise UsageError(
+            f"A size of {sizes[-1]} is more than the {available} {experiment.varied} documents given."
+        )
 
     first_seed = project.training.seed
     cells = [
         (seed, size, name)
-        for seed, size, name in product(range(first_seed, first_seed + plan.seeds), sizes, plan.systems)
-        if seed == first_seed or plan.one_seed_above is None or size <= plan.one_seed_above
+        for seed, size, name in product(
+            range(first_seed, first_seed + experiment.seeds), sizes, experiment.systems
+        )
+        if seed == first_seed or experiment.one_seed_above is None or size <= experiment.one_seed_above
     ]
-    points = {(name, size): Point(name, size, {}) for size in sizes for name in plan.systems}
+    points = {(name, size): Point(name, size, {}) for size in sizes for name in experiment.systems}
     for number, (seed, size, name) in enumerate(cells, 1):
-        part = _sample(corpus, plan.varied, size, seed)
+        part = _sample(corpus, experiment.varied, size, seed)
         try:
-            check_training(plan.systems[name], part)
+            check_training(experiment.systems[name], part)
         except UsageError as error:
             points[name, size] = replace(points[name, size], obstacle=str(error))
             continue
-        told = progress.within(f"{number}/{len(cells)} {name}, {size} {plan.varied}, seed {seed}")
-        points[name, size].by_seed[seed] = _cell(plan.systems[name], seed, part, judges, folder, told)
+        told = progress.within(f"{number}/{len(cells)} {name}, {size} {experiment.varied}, seed {seed}")
+        points[name, size].by_seed[seed] = _cell(experiment.systems[name], seed, part, judges, folder, told)
     if not any(point.by_seed for point in points.values()):
         raise UsageError(list(points.values())[-1].obstacle)
 
-    samples = [_sample(corpus, "raw", size, first_seed) for size in sizes if size and plan.varied == "raw"]
+    samples = [
+        _sample(corpus, "raw", size, first_seed) for size in sizes if size and experiment.varied == "raw"
+    ]
     labels = corpus.knowledge.labels
     return Comparison(
-        plan.varied,
+        experiment.varied,
         tuple(labels[label] for label in sorted({row[2] for each in judges for row in each.spans})),
-        f"{len(judges)} {'test' if plan.test else 'dev'} documents",
+        f"{len(judges)} {'test' if experiment.test else 'dev'} documents",
         list(points.values()),
         [_count_weak(each, project.training.named_sentences_only) for each in samples],
     )
@@ -138,7 +144,7 @@ def _load(
 
 
 def _sample(corpus: Corpus, varied: str, size: int, seed: int) -> Corpus:
-    """A seed's larger samples hold its smaller ones, and every system gets the same."""
+    """Draw documents. A seed's larger samples hold its smaller ones, and every system gets the same."""
     readings = getattr(corpus, varied)
     drawn = [
         readings[index] for index in sorted(np.random.default_rng(seed).permutation(len(readings))[:size])

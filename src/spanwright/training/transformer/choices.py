@@ -20,7 +20,7 @@ _THRESHOLDS = np.array([0.3, 0.4, 0.5, 0.6, 0.7])
 
 
 def remembering(encoder: Encoder) -> Encoder:
-    """For text that is scored several times with the same weights."""
+    """Cache an encoder's results, for text that is scored several times with the same weights."""
     known: dict[bytes, Float32Array] = {}
 
     def read(ids: Int32Array) -> Float32Array:
@@ -42,7 +42,9 @@ def steady_f1(tagger: Tagger, judges: Sequence[FeaturizedDocument]) -> float:
 
 
 def best_crf_share(tagger: TransformerTagger, held_out: Sequence[FeaturizedDocument]) -> float:
-    """The least that is about as good as any, since the encoder has more to learn and the CRF has not.
+    """Choose the CRF's weight in the scores.
+
+    The least that is about as good as any, since the encoder has more to learn and the CRF has not.
 
     For that reason too, a large share must beat the modest ones by more than a standard error.
     """

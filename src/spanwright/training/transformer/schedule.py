@@ -1,4 +1,4 @@
-"""Which passages a transformer learns from, and how its steps are shared among them."""
+"""Which windows a transformer learns from, and how its steps are shared among them."""
 
 from collections.abc import Sequence
 from itertools import starmap
@@ -27,7 +27,7 @@ _WEAK_EPOCHS = 3  # in each stage
 _EPOCHS_WITHOUT_GOLD, _ROUNDS_WITHOUT_GOLD = 1.25, 3
 _WEAK_SHARE = 0.5  # of the steps, which gold leaves to weak labels
 _FEWEST_STEPS = 60  # in each stage, since the heads start from nothing
-_MOSTLY_EMPTY = 0.4  # the mean worth of a passage
+_MOSTLY_EMPTY = 0.4  # the mean worth of a window
 _SLIGHTEST_DOUBT, _DOUBT_WORTH = 0.02, 2.0
 
 
@@ -37,7 +37,10 @@ class ScheduledBatch(NamedTuple):
 
 
 class TrainingSchedule:
-    """The first stage goes without the ``held_out`` gold, and each later one has all of it."""
+    """Chooses the windows and the steps of each stage.
+
+    The first stage goes without the ``held_out`` gold, and each later one has all of it.
+    """
 
     def __init__(
         self, settings: TransformerSettings, trainer: Trainer, pretrained: Pretrained, crf: Trained
@@ -51,23 +54,23 @@ class TrainingSchedule:
 
         folds = crf.held_out or [(crf.tagger, trainer.corpus.gold)]
         gold = [(gold_example(each), tagger) for tagger, readings in folds for each in readings]
-        self.gold = self.passages([each for each, _ in gold], list(starmap(_doubts, gold)))
+        self.gold = self.windows([each for each, _ in gold], list(starmap(_doubts, gold)))
         self._held_out_texts = {id(each.tokens) for each in self.held_out}
 
-    def passages(
+    def windows(
         self, examples: Sequence[Example], doubts: Sequence[Float64Array] | None = None
     ) -> list[LabelledWindow]:
-        """Mostly empty text is cut finer, so that less of what is drawn is empty."""
+        """Cut examples into windows: finer in mostly empty text, so that less of what is drawn is empty."""
         splitter, frame = self._pretrained.splitter, self._pretrained.frame
-        passages = labelled_windows(examples, splitter, frame, doubts)
-        if weighted_size(passages) > _MOSTLY_EMPTY * sum(each.size for each in passages):
-            return passages
+        windows = labelled_windows(examples, splitter, frame, doubts)
+        if weighted_size(windows) > _MOSTLY_EMPTY * sum(each.size for each in windows):
+            return windows
         return labelled_windows(examples, splitter, frame._replace(window=max(frame.window // 2, 1)), doubts)
 
     def plan(
         self, stage: int, weak: Sequence[LabelledWindow], random: np.random.Generator
     ) -> tuple[list[LabelledWindow], list[LabelledWindow]]:
-        """The gold and the weak passages of a stage. The gold that was held out catches up in the second."""
+        """The gold and the weak windows of a stage. The gold that was held out catches up in the second."""
         settings = self._settings
         room = settings.steps * settings.batch_size / self.stages
         fewest = min(_FEWEST_STEPS * settings.batch_size, room)
@@ -76,9 +79,9 @@ class TrainingSchedule:
             return [], draw(weak, np.clip(weak_size, fewest, room), random)
         copies = (0, 2, 1)[min(stage, 2)]
         gold = [
-            passage
-            for passage in self.gold
-            for _ in range(copies if id(passage.example.tokens) in self._held_out_texts else 1)
+            window
+            for window in self.gold
+            for _ in range(copies if id(window.example.tokens) in self._held_out_texts else 1)
         ]
         wanted = max(weighted_size(self.gold) * settings.epochs / self.stages, fewest)
         gold_size = min(wanted, room - min(weak_size, room * _WEAK_SHARE))
@@ -90,8 +93,8 @@ class TrainingSchedule:
     ) -> list[ScheduledBatch]:
         """Both kinds, each spread evenly over the stage."""
         placed = []
-        for passages, auxiliary in ((weak, self._two_heads), (gold, False)):
-            batches = batches_of(passages, self._settings.batch_size, random)
+        for windows, auxiliary in ((weak, self._two_heads), (gold, False)):
+            batches = batches_of(windows, self._settings.batch_size, random)
             placed += [
                 (place / len(batches), ScheduledBatch(batch, auxiliary))
                 for place, batch in enumerate(batches, 1)

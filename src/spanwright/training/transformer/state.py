@@ -17,11 +17,11 @@ class TrainingState:
     document_pass: DocumentPass
     stage: int = 0
     step: int = 0
-    tags: Int32Array | None = None  # that the model gave the weak passages of this stage, end to end
+    tags: Int32Array | None = None  # that the model gave the weak windows of this stage, end to end
     best_f1: float = 0.0
     best_weights: Tensors = field(default_factory=dict)
 
-    def state(self, learner: TransformerLearner) -> tuple[dict[str, Any], Tensors]:
+    def save(self, learner: TransformerLearner) -> tuple[dict[str, Any], Tensors]:
         numbers = {name: getattr(self, name) for name in _NUMBERS}
         tensors = (
             with_prefix("weights", learner.weights())
