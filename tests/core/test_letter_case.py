@@ -25,6 +25,7 @@ def found(gazetteer, text):
         ("IŞIK", "ignore", ["IŞIK", "Işık", "ışık"], []),
         ("kır", "smart", ["KIR", "Kır"], []),
         ("ılık ırmak", "smart", ["Ilık Irmak", "Ilık ırmak", "ILIK IRMAK"], []),
+        ("iri ışık", "smart", ["İRİ IŞIK", "İri Işık", "İri ışık"], []),
         ("Diyarbakır", "smart", ["Diyarbakır", "DİYARBAKIR"], ["diyarbakır"]),
         ("İzmir", "smart", ["İZMİR"], ["izmir"]),
         ("straße", "smart", ["STRASSE", "Straße", "STRAẞE", "Strasse"], ["Strase"]),

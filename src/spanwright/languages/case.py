@@ -10,7 +10,7 @@ from spanwright.text.tokens import Tokens, tokenize
 
 _SHARP_S = re.compile("[ßẞ]")
 _TURKISH_LETTER = re.compile("[ıİğĞ]")
-_WORD = re.compile(r"\w+")
+_FIRST_LETTER = re.compile(r"\b\w")
 
 
 def caseless_words(tokens: Tokens) -> Int64Array:
@@ -36,17 +36,27 @@ def in_capitals(text: str, turkish: bool) -> list[str]:
     if "ß" in text:
         spellings.append(text.replace("ß", "ẞ").upper())
     if turkish and "i" in text:
-        spellings.append(text.replace("i", "İ").upper())
+        spellings.append(_upper(text))
     return spellings
 
 
-def turkish_cases(text: str) -> set[str]:
-    """The text in lower case, in capitals, and with a capital on its first word or on each.
+def turkish_cases(text: str) -> list[str]:
+    """The Turkish spellings of a text in other letter cases, where its hash without case differs.
 
-    A token's hash takes I for the capital of i. To take ı for i as well would make "kır" match "kir",
-    so a list holds these spellings instead, where it can as they are written.
+    That hash takes I for the capital of i. To take ı for i as well would make "kır" match "kir", so a list
+    also holds the text in lower case, in capitals, and with a capital on its first word or on each.
     """
-    lower = text.replace("I", "ı").replace("İ", "i").lower()
+    lower = _lower(text.replace("I", "ı"))
     if "ı" not in lower:
-        return set()
-    return {lower, lower.upper(), lower.capitalize(), _WORD.sub(lambda word: word[0].capitalize(), lower)}
+        return []
+    each_word = _FIRST_LETTER.sub(lambda letter: _upper(letter[0]), lower)
+    spellings = {lower, _upper(lower), lower.upper(), _upper(lower[0]) + lower[1:], each_word}
+    return sorted(each for each in spellings if _lower(each) != _lower(text))
+
+
+def _lower(text: str) -> str:
+    return text.replace("İ", "i").lower()
+
+
+def _upper(text: str) -> str:
+    return text.replace("i", "İ").upper()

@@ -70,7 +70,7 @@ class Gazetteer:
         for text, label, ignore_case in entries:
             (any_case if ignore_case else exact).append((text, label))
             if ignore_case and turkish:
-                exact += [(each, label) for each in sorted(turkish_cases(text))]
+                exact += [(each, label) for each in turkish_cases(text)]
             elif not ignore_case and settings.case == "smart":
                 exact += [(each, label) for each in in_capitals(text, turkish) if each != text]
         exact_tokens, exact_rows = tokenize_entries(exact)

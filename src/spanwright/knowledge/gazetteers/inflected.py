@@ -44,9 +44,7 @@ class InflectedList(NamedTuple):
         needs_capital = np.ones(len(firsts), np.bool_)
         needs_capital[numbers[any_case | (tokens.kinds[rows[:, 0]] != UPPER)]] = False
         read = zip(rows[:, 2].tolist(), numbers.tolist(), strict=True) if turkish else ()
-        cased = [
-            (text, number) for entry, number in read for text in sorted(turkish_cases(entries[entry][0]))
-        ]
+        cased = [(text, number) for entry, number in read for text in turkish_cases(entries[entry][0])]
         rows[:, 2] = numbers
         lexemes = analyser.inflections(tokens)[:, 0]
         keys = np.where(lexemes != 0, lexemes, words)
