@@ -14,7 +14,7 @@ def build(kind, entry, case, language=None):
 
 
 def found(gazetteer, text):
-    return [text[start:end] for start, end, _ in gazetteer.read(tokenize(text)).matches]
+    return [text[start:end] for start, end, _ in sorted(gazetteer.read(tokenize(text)).matches.tolist())]
 
 
 @pytest.mark.parametrize("kind", [Gazetteer, WeightedGazetteer])

@@ -311,16 +311,12 @@ def test_a_stated_encoding_may_have_any_of_its_names(encoding):
 def test_installing_morfeusz_changes_no_glossary_result(cli, tmp_path, monkeypatch):
     glossary = tmp_path / "titles.csv"
     glossary.write_text("title,base form,count,score,example\nLalka,,,,\n", "utf-8")
-    (tmp_path / "en.txt").write_text("He read Lalka, and Lalki too.", "utf-8")
-    (tmp_path / "pl.txt").write_text("Czytam Lalkę.", "utf-8")
+    (tmp_path / "en.xlf").write_text(unit_1("He read Lalka, and Lalki too."), "utf-8")
+    (tmp_path / "pl.xlf").write_text(unit_1("Czytam Lalkę."), "utf-8")
 
     def marked(name):
-        result = cli("protect", glossary, tmp_path / f"{name}.txt", "-o", tmp_path / "out.html")
-        return (
-            (tmp_path / "out.html").read_text("utf-8").count('translate="no"')
-            if not result.status
-            else result.err
-        )
+        result = cli("protect", glossary, tmp_path / f"{name}.xlf", "-o", tmp_path / "out.xlf")
+        return result.err if result.status else (tmp_path / "out.xlf").read_text("utf-8").count("<mrk")
 
     assert (marked("en"), marked("pl")) == (1, 1)
     monkeypatch.setitem(sys.modules, "morfeusz2", None)

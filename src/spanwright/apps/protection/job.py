@@ -72,7 +72,9 @@ class Protector:
                 "--label and --threshold are for a model. In a glossary, delete the rows instead."
             )
         sample = list(texts)
-        language = language_of(list(map(tokenize, sample))) or ("pl" if looks_polish(sample) else None)
+        language = language_of(list(map(tokenize, sample)))
+        if inflect is None and language is None and looks_polish(sample):
+            inflect = True
         glossary = Glossary(path, inflect=inflect, language=language)
         return cls(glossary, BaseForms(glossary.analyser))
 

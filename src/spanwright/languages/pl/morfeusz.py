@@ -48,7 +48,7 @@ class Morfeusz:
     """Analyses and inflects words. Get it from ``morfeusz()``, so that all sources share its work."""
 
     def __init__(self) -> None:
-        require_extra("polish", "Polish morphology", "morfeusz2")
+        require_extra("polish", "Polish morphology with Morfeusz", "morfeusz2")
         import morfeusz2
 
         self._module = morfeusz2
