@@ -5,7 +5,6 @@ each batch with its key, checksum and notes. Both only grow, and whatever a cras
 """
 
 import json
-import os
 import shutil
 import warnings
 import zlib
@@ -20,7 +19,7 @@ from filelock import FileLock, Timeout
 from spanwright.batch.results import BatchResult, Observer, ProgressEvent
 from spanwright.batch.work import WorkBatch
 from spanwright.errors import InputError, SpanwrightWarning, UsageError
-from spanwright.io.atomic import not_writable
+from spanwright.io.atomic import move_into_place, not_writable
 from spanwright.io.paths import digest_of
 from spanwright.io.pool import Work, in_order
 
@@ -87,11 +86,10 @@ class Journal:
 
     def move_data(self, path: Path) -> None:
         """Make the data the output, so that it is written only once."""
-        os.fsync(self._data.fileno())
         self._data.close()
         if path.exists():
             self.data_path.chmod(self.data_path.stat().st_mode & path.stat().st_mode)
-        self.data_path.replace(path)
+        move_into_place(self.data_path, path)
 
 
 @contextmanager

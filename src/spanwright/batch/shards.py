@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -21,7 +20,7 @@ from spanwright.formats.detection import format_of
 from spanwright.formats.options import ReadOptions, Tally
 from spanwright.formats.reader import has_lines
 from spanwright.formats.writer import Target
-from spanwright.io.atomic import not_writable
+from spanwright.io.atomic import move_into_place, not_writable
 from spanwright.io.files import InputFile
 from spanwright.io.paths import digest_of
 
@@ -217,15 +216,9 @@ class ShardFolder(NamedTuple):
                 receipt = {"key": shard.key, "file": file.name, "size": size, "notes": total.notes()}
                 Path(own, "receipt").write_text(json.dumps(receipt))
                 # The receipt comes first, so that there is never a shard which a later run does not know.
-                _move_for_good(Path(own, "receipt"), self.receipts / f"{shard.number}.json")
+                move_into_place(Path(own, "receipt"), self.receipts / f"{shard.number}.json")
                 if total.documents:
-                    _move_for_good(aside, file)
+                    move_into_place(aside, file)
         except OSError as error:
             raise not_writable(file, error) from None
         return total
-
-
-def _move_for_good(path: Path, target: Path) -> None:
-    with path.open("r+b") as file:
-        os.fsync(file.fileno())
-    path.replace(target)

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from rich.box import SIMPLE_HEAD
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
-from rich.table import Table
+from rich.table import Column, Table
 
 _SECONDS_ON_A_TERMINAL, _SECONDS_IN_A_LOG = 0.2, 10
 
@@ -76,11 +76,12 @@ def progress_bars(*, shares_screen: bool = False, forks: bool = False) -> Iterat
     bar, since a child would inherit that thread's lock.
     """
     messages = console(stderr=True)
+    messages.soft_wrap = True  # A path in a message stays on one line, to be copied.
     with Progress(
         TextColumn("{task.description}", markup=False),
         BarColumn(bar_width=20),
         TimeElapsedColumn(),
-        TextColumn("{task.fields[status]}", markup=False),
+        TextColumn("{task.fields[status]}", markup=False, table_column=Column(no_wrap=False)),
         console=messages,
         auto_refresh=not forks,
         speed_estimate_period=300,
