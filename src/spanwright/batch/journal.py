@@ -148,7 +148,7 @@ def warn(message: str) -> None:
     warnings.warn(message, SpanwrightWarning, stacklevel=2)
 
 
-def outcomes(
+def batch_results(
     work: Work[BatchResult],
     batches: Iterable[WorkBatch],
     jobs: int,

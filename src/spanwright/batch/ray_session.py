@@ -51,6 +51,8 @@ def on_this_machine_alone() -> Iterator[None]:
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     # Despite its name this holds on Linux too. Without it Ray finds its address by the route to 8.8.8.8.
     os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
+    # Ray lowers its workers' priority, and on a busy machine they then get next to no time.
+    os.environ.setdefault("RAY_worker_niceness", "0")
     from ray._private.node import Node
 
     # Even with reporting and the dashboard off, the API server asks the clouds' metadata addresses where it

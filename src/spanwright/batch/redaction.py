@@ -16,7 +16,7 @@ from spanwright.apps.redaction import FileResult, Redactor, Summary, redact_file
 from spanwright.apps.redaction.files.sharing import SharedSecrets, share
 from spanwright.apps.redaction.publishing.ledger import state_path
 from spanwright.apps.redaction.publishing.run import Publication, WrongOutput
-from spanwright.batch.journal import Journal, open_journal, outcomes, warn
+from spanwright.batch.journal import Journal, batch_results, open_journal, warn
 from spanwright.batch.keys import key_of, model_key
 from spanwright.batch.results import BatchResult, Observer, ProgressEvent
 from spanwright.batch.tagger import warm_up
@@ -26,17 +26,13 @@ from spanwright.formats.chunks import FileChunk, blocks_of, whole
 from spanwright.formats.detection import format_of
 from spanwright.formats.options import ReadOptions
 from spanwright.formats.reader import split
-from spanwright.io.files import InputFile, StorageError
+from spanwright.io.files import InputFile
 from spanwright.io.paths import Inputs, digest_of
 from spanwright.io.pool import PerProcess, in_order
 from spanwright.model.folder import load
 from spanwright.text.document import Document
 
 _WORK_VERSION = 3  # Unfinished work of another version is done again.
-
-
-class StorageFailure(Failure):
-    """An input could not be read this time, which says nothing of what it holds."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +61,7 @@ class Redacting:
 
     def _redact(self, part: WorkItem) -> FileResult:
         if isinstance(part, Failure):
-            may_pass = isinstance(part, StorageFailure)
+            may_pass = part.is_storage_fault
             return FileResult(part.name, errors=[part.message], is_broken=True, has_passing_fault=may_pass)
         assert isinstance(part, FileChunk)
         result = redact_file(
@@ -139,7 +135,7 @@ class RedactionRun:
 
             final_path = cache(partial(self._share, journal, jobs, on_error))
             with closing(
-                outcomes(work, pack(_parts(sources, options, folder)), jobs, journal, observe)
+                batch_results(work, pack(_parts(sources, options, folder)), jobs, journal, observe)
             ) as done:
                 redacted = (result for batch in done for result in _results(batch.data.splitlines()))
                 try:
@@ -203,7 +199,7 @@ def _parts(sources: Iterable[InputFile | Failure], options: ReadOptions, folder:
                 settled = replace(options, format=format_of(source, options))
                 yield FileChunk(source.name, source.id, settled, source.path or _copied(source, folder))
         except InputError as error:
-            yield (StorageFailure if isinstance(error, StorageError) else Failure)(str(error), source.name)
+            yield Failure.of(error, source.name)
 
 
 def _copied(source: InputFile, folder: Path) -> Path:

@@ -11,7 +11,7 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from spanwright.batch.journal import open_journal, outcomes
+from spanwright.batch.journal import batch_results, open_journal
 from spanwright.batch.keys import key_of
 from spanwright.batch.results import BatchResult, NothingDone, Observer
 from spanwright.batch.tagger import BatchTagger, warm_up
@@ -145,7 +145,7 @@ def _run(
             raise NothingDone
 
     if target.path is None or not _can_resume(target.path, target.format):
-        with closing(outcomes(work, batches, jobs, None, observe)) as done:
+        with closing(batch_results(work, batches, jobs, None, observe)) as done:
             deliver(chunks(done), target, tally)
     else:
         path = target.path.resolve()
@@ -153,7 +153,7 @@ def _run(
         settings = key_of(settings, Encoding.of(target))
         with (
             open_journal(hidden_beside(path, ".work"), settings, target.path, missing) as journal,
-            closing(outcomes(work, batches, jobs, journal, observe)) as done,
+            closing(batch_results(work, batches, jobs, journal, observe)) as done,
         ):
             if Encoding.of(target).is_final:
                 deque(chunks(done), maxlen=0)

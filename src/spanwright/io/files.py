@@ -20,7 +20,6 @@ from spanwright.io.limits import MAX_FILE_BYTES, too_large
 from spanwright.io.paths import STDIN
 
 HEAD_BYTES = 200_000  # What the format is recognised from.
-_NOT_FOUND, _NOT_READ = ": no such file or folder. Check the path.", ": cannot be read: "
 
 
 class StorageError(InputError):
@@ -93,7 +92,7 @@ class InputFile:
                 is_gzip = stream.peek(3).startswith(b"\x1f\x8b\x08")  # type: ignore[attr-defined]
                 yield gzip.GzipFile(fileobj=stream) if is_gzip else stream  # type: ignore[misc]
         except FileNotFoundError:
-            raise StorageError(f"{self.name}{_NOT_FOUND}") from None
+            raise StorageError(f"{self.name}: no such file or folder. Check the path.") from None
         except (gzip.BadGzipFile, zipfile.BadZipFile, EOFError, zlib.error, NotImplementedError) as error:
             raise self.damaged("compressed file", error) from None
         except BrokenPipeError:
@@ -101,7 +100,7 @@ class InputFile:
         except OSError as error:
             if error.errno in NO_ROOM:  # It comes from what is written meanwhile, and the input is sound.
                 raise
-            raise StorageError(f"{self.name}{_NOT_READ}{error.strerror or error}.") from None
+            raise StorageError(f"{self.name}: cannot be read: {error.strerror or error}.") from None
 
     @contextmanager
     def open_seekable(self) -> Iterator[IO[bytes]]:
@@ -173,11 +172,6 @@ class InputFile:
             if len(data) > MAX_FILE_BYTES:
                 raise too_large(self.name, MAX_FILE_BYTES, "bytes")
         return bytes(data)
-
-
-def is_read_fault(message: str) -> bool:
-    """Whether an InputError lies with the storage, and may pass, and not with what the file holds."""
-    return _NOT_FOUND in message or _NOT_READ in message
 
 
 def _standard_input() -> IO[bytes]:
