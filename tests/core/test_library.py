@@ -1,5 +1,6 @@
 """The library takes data as Python holds it."""
 
+import pickle
 import re
 
 import numpy as np
@@ -207,3 +208,20 @@ def test_jobs_change_nothing(model, harbour, monkeypatch):
     alone, pooled = (list(model.pipe(iter(documents), jobs=jobs, on_error=errors.append)) for jobs in (1, 2))
     assert alone == pooled
     assert [str(each)[:12] for each in errors] == ["document bad"] * 2
+
+
+def test_tag_takes_a_threshold_and_labels(cli, model_folder, harbour, tmp_path):
+    def labels(*options):
+        assert (
+            cli("tag", model_folder, harbour / "new.txt", "-o", tmp_path / "out.jsonl", *options).status == 0
+        )
+        return {
+            span.label for each in spanwright.read_documents(tmp_path / "out.jsonl") for span in each.spans
+        }
+
+    assert labels() == {"PERSON", "VESSEL"}
+    assert labels("--label", "VESSEL=SHIP", "--jobs", 2) == {"SHIP"}
+    assert labels("--threshold", 1) == set()
+    assert "did you mean 'PERSON'" in cli("tag", model_folder, harbour / "new.txt", "--label", "person").err
+    sent = pickle.loads(pickle.dumps(spanwright.BatchTagger(model_folder, threshold=1)))
+    assert next(sent.tag([Document("Captain Ida Quill")])).spans == ()

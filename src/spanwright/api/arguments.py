@@ -15,6 +15,7 @@ from spanwright.knowledge.source import Source
 from spanwright.model.folder import load
 from spanwright.model.recogniser import Model
 from spanwright.project.file import Table, load_project
+from spanwright.project.labels import parse_label
 from spanwright.project.settings import DataFile, Project
 from spanwright.text.document import Document
 from spanwright.training.corpus import read_files
@@ -96,15 +97,8 @@ def check_functions(functions: Sequence[Source]) -> None:
 
 def parse_labels(arguments: str | Iterable[str]) -> tuple[list[str], dict[str, str]]:
     """Split LABEL and OLD=NEW arguments into the labels that are wanted and the renames."""
-    labels, renames = [], {}
-    for argument in listed(arguments):
-        old, equals, new = (part.strip() for part in argument.partition("="))
-        if not old or (equals and not new):
-            raise UsageError(f"--label takes LABEL or OLD=NEW, not {argument!r}.")
-        labels.append(new or old)
-        if equals:
-            renames[old] = new
-    return labels, renames
+    pairs = list(map(parse_label, listed(arguments)))
+    return [new for _, new in pairs], {old: new for old, new in pairs if old != new}
 
 
 def _data_files(paths: Sequence[str | Path], options: ReadOptions | None) -> list[Table]:

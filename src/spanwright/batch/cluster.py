@@ -70,7 +70,9 @@ def tag_on_ray(
                 surveys = dict(_mapped(ray, shards, _survey))
                 missing = [*absent(inputs), *unreadable(shards, surveys)]
                 guard_work(folder.receipts, missing, has_work=any(folder.receipts.glob("*.json")))
-                shards = list(settle(shards, surveys, key_of(tagger.key, encoding, folder.format)))
+                shards = list(
+                    settle(shards, surveys, key_of(tagger.key, tagger.choices, encoding, folder.format))
+                )
                 total = BatchResult()
                 with _unchanged(stamps, shards, folder):
                     for event in _tag_shards(ray, shards, folder, Tagging(tagger, encoding), workers):

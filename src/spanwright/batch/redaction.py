@@ -19,7 +19,6 @@ from spanwright.apps.redaction.publishing.run import Publication, WrongOutput
 from spanwright.batch.journal import Journal, batch_results, open_journal, warn
 from spanwright.batch.keys import key_of, model_key
 from spanwright.batch.results import BatchResult, Observer, ProgressEvent
-from spanwright.batch.tagger import warm_up
 from spanwright.batch.work import Failure, WorkBatch, WorkItem, absent, goes_whole, opened, pack
 from spanwright.errors import InputError
 from spanwright.formats.chunks import FileChunk, blocks_of, whole
@@ -30,6 +29,7 @@ from spanwright.io.files import InputFile
 from spanwright.io.paths import Inputs, digest_of
 from spanwright.io.pool import PerProcess, in_order
 from spanwright.model.folder import load
+from spanwright.model.recogniser import warm_up
 from spanwright.text.document import Document
 
 _WORK_VERSION = 3  # Unfinished work of another version is done again.

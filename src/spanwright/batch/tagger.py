@@ -1,15 +1,23 @@
 """The batch function: what every worker calls, in a pool, on Ray and under Spark."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from spanwright.batch.keys import model_key
 from spanwright.errors import InputError, UsageError
 from spanwright.model.folder import SHIPPED, load, locate
-from spanwright.model.recogniser import Model
+from spanwright.model.recogniser import Model, check_threshold
 from spanwright.text.document import Document, Span
+
+
+class _Choices(NamedTuple):
+    """What decides the result, beside the model."""
+
+    threshold: float | None
+    labels: tuple[tuple[str, str], ...]
 
 
 class BatchTagger:
@@ -20,6 +28,8 @@ class BatchTagger:
     Args:
         model: A model's path, or a shipped model's name.
         text_column: The column that holds the text.
+        threshold: The score, from 0 to 1, above which a span is kept, if not the model's own.
+        labels: The labels to keep, each with the name to give it. All of them if left out.
     """
 
     # The columns that it adds, as Spark writes a schema.
@@ -28,14 +38,25 @@ class BatchTagger:
         "source: string, role: string>>, error string"
     )
 
-    def __init__(self, model: str | Path, text_column: str = "text") -> None:
+    def __init__(
+        self,
+        model: str | Path,
+        text_column: str = "text",
+        *,
+        threshold: float | None = None,
+        labels: Mapping[str, str] | None = None,
+    ) -> None:
+        check_threshold(threshold)
         folder = locate(model)
         self._place = folder.name if folder.parent == SHIPPED else str(folder.absolute())
         self._text_column = text_column
         self.key = model_key(self._place)
+        self.choices = _Choices(threshold, tuple(sorted((labels or {}).items())))
+        for label in labels or ():
+            self.model.check_label(label)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _arrived, (self._place, self._text_column, self.key)
+        return _arrived, (self._place, self._text_column, self.key, self.choices)
 
     @cached_property
     def model(self) -> Model:
@@ -50,10 +71,11 @@ class BatchTagger:
     def tag(self, documents: Sequence[Document]) -> Iterator[Document | InputError]:
         """Yield each document with its spans, or the error that it failed with."""
         errors: list[InputError] = []
-        for document in self.model.pipe(documents, on_error=errors.append):
+        names = dict(self.choices.labels)
+        for document in self.model.pipe(documents, threshold=self.choices.threshold, on_error=errors.append):
             yield from errors
             errors.clear()
-            yield document
+            yield _with_labels(document, names) if names else document
         yield from errors
 
     def __call__(self, batches: Iterable[Any]) -> Iterator[Any]:
@@ -76,14 +98,15 @@ class BatchTagger:
             yield batch.append_column("error", pyarrow.array(errors, "string"))
 
 
-def warm_up(model: Model) -> None:
-    """Load or compile its kernels before workers are forked, so that they share them."""
-    model("Anna Lee, 王明。")
+def _with_labels(document: Document, names: Mapping[str, str]) -> Document:
+    spans = (span._replace(label=names[span.label]) for span in document.spans if span.label in names)
+    return replace(document, spans=tuple(spans))
 
 
 @lru_cache(maxsize=2)  # Spark sends the function anew with every task.
-def _arrived(place: str, text_column: str, key: str) -> BatchTagger:
+def _arrived(place: str, text_column: str, key: str, choices: _Choices) -> BatchTagger:
     """Unpickle a tagger without reading its model, so that a missing one fails with its own message."""
     tagger = BatchTagger.__new__(BatchTagger)
     tagger._place, tagger._text_column, tagger.key = place, text_column, key
+    tagger.choices = choices
     return tagger

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from spanwright.batch.journal import batch_results, open_journal
 from spanwright.batch.keys import key_of
 from spanwright.batch.results import BatchResult, NothingDone, Observer
-from spanwright.batch.tagger import BatchTagger, warm_up
+from spanwright.batch.tagger import BatchTagger
 from spanwright.batch.work import Failure, WorkItem, absent, documents_of, opened, pack, parts_to_read
 from spanwright.errors import InputError
 from spanwright.formats.catalog import FORMATS
@@ -25,6 +25,7 @@ from spanwright.formats.writer import Target
 from spanwright.io.atomic import hidden_beside
 from spanwright.io.paths import Inputs
 from spanwright.io.pool import PerProcess, Work
+from spanwright.model.recogniser import warm_up
 from spanwright.text.document import Document, Span
 
 if TYPE_CHECKING:
@@ -109,7 +110,7 @@ def tag_files(
     warm_up(tagger.model)
     options = replace(options, language=tagger.model.language)
     work = Tagging(tagger, Encoding.of(target))
-    _run(work, key_of(tagger.key, options), [(inputs, options)], target, jobs, observe)
+    _run(work, key_of(tagger.key, tagger.choices, options), [(inputs, options)], target, jobs, observe)
 
 
 def annotate_files(annotator: "PerProcess[Annotator]", target: Target, jobs: int, observe: Observer) -> None:

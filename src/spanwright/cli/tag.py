@@ -17,6 +17,7 @@ from spanwright.cli.inputs import (
 from spanwright.cli.meter import metered
 from spanwright.cli.project_options import ModelArgument
 from spanwright.formats.writer import check_target
+from spanwright.project.labels import parse_label
 
 
 def tag(
@@ -26,6 +27,14 @@ def tag(
     ],
     output: OutputOption = None,
     to: ToOption = None,
+    threshold: Annotated[
+        float | None,
+        typer.Option(min=0, max=1, help="Keep spans that score above this. The default is the best for F1."),
+    ] = None,
+    label: Annotated[
+        list[str] | None,
+        typer.Option("--label", metavar="LABEL", help="Keep only this label; OLD=NEW renames it. Repeat it."),
+    ] = None,
     jobs: JobsOption = None,
     ray: Annotated[
         str | None,
@@ -46,7 +55,8 @@ def tag(
     from spanwright.model.folder import locate
 
     options = read_options(from_, encoding, text_field, id_field)
-    tagger = BatchTagger(model)
+    kept = dict(map(parse_label, label or ()))
+    tagger = BatchTagger(model, threshold=threshold, labels=kept)
     target = check_target(output, to, [*inputs, locate(model)])
     with metered("Tagged", inputs, to_stdout=target.path is None) as meter:
         if ray is None:

@@ -18,7 +18,6 @@ from spanwright.learners.tags import OUTSIDE, tag_at
 from spanwright.model.candidates import SIGNALS
 from spanwright.model.cascade import Cascade, Focusable, first_look
 from spanwright.model.recogniser import Model, consider, tag_scores
-from spanwright.settings import suggest
 from spanwright.text.document import Span
 from spanwright.text.normalization import plain_text
 from spanwright.text.tokens import tokenize
@@ -50,8 +49,8 @@ def explain(
     model: Model, text: str, target: Target, label: str | None, threshold: float | None
 ) -> Explanation:
     """Explain the spans at ``target`` or, without one, all that are tagged or come close."""
-    if label is not None and label not in model.labels:
-        raise UsageError(f"The model has no label {label!r}; {suggest(label, list(model.labels))}")
+    if label is not None:
+        model.check_label(label)
     tagged = model(text, threshold=threshold).spans
 
     def by(one: Model) -> list[SpanExplanation]:

@@ -43,6 +43,9 @@ class LabellingFunction:
 def labelling_function(label: str, *more: str, repeat: bool = False) -> Callable[[Finder], LabellingFunction]:
     """Declare a function from a text to ``(start, end)`` or ``(start, end, label)`` tuples.
 
-    With ``repeat``, what it finds is also labelled everywhere else in the same document.
+    Args:
+        label: The label of what it finds.
+        more: Any other labels that it gives.
+        repeat: Whether what it finds is also labelled everywhere else in the same document.
     """
     return lambda function: LabellingFunction(function, (label, *more), repeat)

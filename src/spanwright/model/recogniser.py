@@ -26,6 +26,7 @@ from spanwright.model.card import Card, render_card
 from spanwright.model.document_pass import DocumentPass, choose
 from spanwright.model.parallel import tag_in_processes
 from spanwright.model.readability import Readability
+from spanwright.settings import suggest
 from spanwright.text.document import Document, Span
 from spanwright.text.normalization import TextView, plain_text
 from spanwright.text.tokens import NEW_LINE, PARAGRAPH, Tokens, tokenize
@@ -68,6 +69,15 @@ class Model:
     def checksum(self) -> str:
         """A digest of all that the model stores, which stays the same when it is saved and loaded."""
         return str(json.loads(self._files()[storage.DESCRIPTION])["checksum"])
+
+    def check_label(self, label: str) -> None:
+        """Raise `UsageError` unless the model has a label.
+
+        Args:
+            label: The label, as a user typed it.
+        """
+        if label not in self.labels:
+            raise UsageError(f"The model has no label {label!r}; {suggest(label, list(self.labels))}")
 
     def check_readable(self, text: str) -> None:
         """Raise ``UnreadableError`` if the text, or a long stretch of it, is unlike the training text.

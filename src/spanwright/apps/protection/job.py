@@ -21,7 +21,6 @@ from spanwright.languages.pl.letters import looks_polish
 from spanwright.model.folder import load
 from spanwright.model.recogniser import Model
 from spanwright.model.storage import is_one_file
-from spanwright.settings import suggest
 from spanwright.text.document import Document
 from spanwright.text.tokens import tokenize
 
@@ -41,8 +40,7 @@ class Protector:
     ) -> "Protector":
         """Protects the given labels; else TITLE if the model has it, and else all that it has."""
         for label in labels:
-            if label not in model.labels:
-                raise UsageError(f"The model has no label {label!r}; {suggest(label, list(model.labels))}")
+            model.check_label(label)
         wanted = labels or ([_TITLE] if _TITLE in model.labels else model.labels)
 
         def find(text: str) -> Document:

@@ -1,0 +1,11 @@
+"""Labels as the option ``--label`` names them."""
+
+from spanwright.errors import UsageError
+
+
+def parse_label(argument: str) -> tuple[str, str]:
+    """Split LABEL or OLD=NEW into the label's name and the name that it is to have."""
+    old, equals, new = (part.strip() for part in argument.partition("="))
+    if not old or (equals and not new):
+        raise UsageError(f"--label takes LABEL or OLD=NEW, not {argument!r}.")
+    return old, new or old
