@@ -29,7 +29,7 @@ def test_standard_input_is_recognised(pack):
 
 
 def test_from_overrides_what_is_recognised(save):
-    path = save("a.txt", "<t>Lato</t>")
+    path = save("a.xml", "<t>Lato</t>")
     assert run(path, "--to", "text").stdout == "[Lato TITLE]\n"
     assert run(path, "--from", "text", "--to", "text").stdout == "<t>Lato</t>\n"
 

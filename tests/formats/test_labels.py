@@ -59,10 +59,12 @@ def test_nested_conll_tags(read_saved):
 
 
 def test_inline_tags(read_saved):
-    result = read_saved("a.txt", '原告<ENAMEX TYPE="PERSON"> 王小明</ENAMEX> a<b &amp; <t>Lato</t>')
+    result = read_saved("a.sgml", '原告<ENAMEX TYPE="PERSON"> 王小明</ENAMEX> a<b &amp; <t>Lato</t>')
     assert result.texts == ["原告 王小明 a<b & Lato"]
     assert result.entities == [("王小明", "PERSON"), ("Lato", "TITLE")]
-    assert "line 2: <t> is never closed" in read_saved("b.txt", "<t>Lato</t>\n<t>Zima").errors[0]
+    assert (
+        "line 2: <t> is never closed" in read_saved("b.txt", "<t>Lato</t>\n<t>Zima", labelled=True).errors[0]
+    )
 
 
 @pytest.mark.parametrize("start", [5, 6, 4])  # Code points, UTF-16, and CRLF as one.

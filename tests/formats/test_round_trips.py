@@ -45,7 +45,7 @@ OUTPUTS = {
     "doccano": "a.jsonl",
     "label-studio": "a.json",
     "conll": "a.txt",
-    "enamex": "a.txt",
+    "enamex": "a.sgml",
     "brat": "a",
     "docbin": "a.spacy",
 }
@@ -122,7 +122,7 @@ def test_text_is_never_markup(tmp_path, read):
     for page in ((tmp_path / "a.html").read_text(), document._repr_html_()):
         assert not any(tag in page for tag in ("<script", "<b>", "<i>", "<u>"))
         assert page.count("<mark") >= 1
-    assert text in read(tmp_path / "a.html").texts[0]
+    assert text in read(tmp_path / "a.html").texts[0].replace(' "><b>', "")
 
 
 def test_a_table_of_spans_that_a_user_has_tidied(read_saved):

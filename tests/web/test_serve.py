@@ -159,13 +159,14 @@ def test_label_studio_gets_predictions_in_its_own_names(server):
     assert server("GET", "/versions", project).body == {"versions": [version]}
     tasks = [{"id": 1, "data": {"case": {"text": TEXT}}}, {"id": 2, "data": {"$undefined$": "the rent"}}]
     params = {"login": None, "password": None, "context": None}
-    first, second = server.post("/predict", tasks=tasks, label_config=CONFIG, params=params)["results"]
+    tasks += [{"data": {"case": {"text": None}}}, {"data": {}}]
+    first, *others = server.post("/predict", tasks=tasks, label_config=CONFIG, params=params)["results"]
     (region,) = first["result"]
     assert (region["from_name"], region["to_name"], region["type"]) == ("entity", "body", "labels")
     start = TEXT.index("Orla")
     assert region["value"] == {"start": start, "end": start + 12, "text": "Orla Quillon", "labels": ["per"]}
     assert first["model_version"] == version and 0.5 < first["score"] <= 1
-    assert second["result"] == []
+    assert [other["result"] for other in others] == [[], [], []]
     assert server("POST", "/webhook", {"action": "ANNOTATION_CREATED"}).status == 200
 
 

@@ -151,7 +151,7 @@ def documents_of(parts: Iterable[WorkItem], tally: Tally) -> Iterator[Document |
 
 
 def _read(file: InputFile, options: ReadOptions, tally: Tally) -> Iterator[Document | Failure]:
-    for result in results(file, options, tally):
+    for result in results(file, replace(options, labelled=False), tally):
         if isinstance(result, InputError):
             yield Failure.of(result)
         else:

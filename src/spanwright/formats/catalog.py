@@ -2,6 +2,7 @@
 
 from spanwright.errors import UsageError
 from spanwright.formats.annotations import (
+    annotators,
     brat,
     ccl,
     conll,
@@ -10,6 +11,7 @@ from spanwright.formats.annotations import (
     enamex,
     label_studio,
     review,
+    token_records,
     webanno,
 )
 from spanwright.formats.documents import doc, docx, html, pdf, text
@@ -31,9 +33,12 @@ FORMATS: dict[str, Format] = {
     "xlsx": xlsx.FORMAT,
     "parquet": parquet.FORMAT,
     "doccano": json_records.dialect(doccano.write),
+    annotators.CONFIRMED: json_records.dialect(),
     "label-studio": json_records.dialect(label_studio.write, ".json"),
     label_studio.EVERY_TASK: json_records.dialect(),
     "prodigy": json_records.dialect(),
+    "huggingface": json_records.dialect(token_records.write_tags),
+    "gliner": json_records.dialect(token_records.write_gliner, ".json"),
     "webanno": webanno.FORMAT,
     "ccl": ccl.FORMAT,
     "conll": conll.FORMAT,
@@ -45,7 +50,13 @@ FORMATS: dict[str, Format] = {
     "docbin": docbin.FORMAT,
 }
 PLAIN_TEXT, DEFAULT_OUTPUT = "text", "jsonl"
-_OTHER_NAMES = {"terminal": "text", "labelstudio": "label-studio", "conll-u": "conllu", "inline": "enamex"}
+_OTHER_NAMES = {
+    "hf": "huggingface",
+    "terminal": "text",
+    "labelstudio": "label-studio",
+    "conll-u": "conllu",
+    "inline": "enamex",
+}
 
 
 def by_suffix(suffix: str) -> str | None:

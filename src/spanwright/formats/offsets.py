@@ -6,11 +6,15 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from spanwright.errors import InputError
-from spanwright.formats.options import Tally, excerpt
+from spanwright.formats.options import Tally, encodable, excerpt
 from spanwright.text.document import Document, Span
 from spanwright.text.overlaps import keep_longest
+from spanwright.text.spacing import would_join
 
 ASTRAL = re.compile("[\U00010000-\U0010ffff]")
+# Thai, Lao, Tibetan, Myanmar and Khmer, which put spaces between phrases and not between words.
+UNSPACED = re.compile("[\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff]")
+_HANGUL = re.compile("[\uac00-\ud7a3]")  # Korean attaches particles to a name.
 _BREAK = re.compile(r"(?:\\n|\s)+")  # Label Studio folds spaces in a span's text, and escapes line breaks.
 LEFT_OUT_OVERLAPS = "Nested or overlapping spans left out in favour of the longest"
 DISCONTINUOUS = "Discontinuous spans read as one span from the first part to the last"
@@ -75,6 +79,12 @@ def checked_spans(text: str, claimed: Sequence[Span], where: str) -> tuple[Span,
     Offsets are taken as code points. Another way of counting is accepted only where every span carries
     its text and all of them then match, so a label is never shifted by a guess.
     """
+    for span in claimed:
+        if not span.label.isascii() and encodable(span.label) != span.label:
+            raise InputError(
+                f"{where}: the label {span.label!a} holds half of a surrogate pair, which no file can store. "
+                "Give it another name."
+            )
     problem = next(filter(None, (_problem(text, span) for span in claimed)), None)
     if problem is not None:
         claimed = _recounted(text, claimed)
@@ -117,6 +127,12 @@ def _problem(text: str, span: Span) -> str | None:
             "the text that was labelled."
         )
     return None
+
+
+def cuts_word(text: str, offset: int) -> bool:
+    """Whether an offset lies inside a word, in a script where a name ends with its word."""
+    pair = text[max(offset - 1, 0) : offset + 1]
+    return len(pair) == 2 and would_join(*pair) and not (UNSPACED.search(pair) or _HANGUL.search(pair))
 
 
 def flat_spans(document: Document, tally: Tally) -> tuple[Span, ...]:

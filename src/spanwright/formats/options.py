@@ -13,20 +13,40 @@ from spanwright.text.document import Document
 
 # A reader yields the error of a bad record, so that it can go on, and raises the error of a bad file.
 Results = Iterator[Document | InputError]
+FIELD_ROLES = ("spans", "start", "end", "label", "mention", "tokens", "tags")
 
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """What the user says about the inputs. Whatever is left out is recognised from the files."""
+    """What the user says about the inputs. Whatever is left out is recognised from the files.
+
+    Attributes:
+        format: A format's name, such as `"conll"`.
+        encoding: An encoding's name, such as `"gb18030"`.
+        text_fields: The fields or columns that hold the text. Several are joined with line breaks.
+        id_field: The one that holds the id.
+        needs_text: If false, a record may have only other fields.
+        language: A code such as `"zh"`. Only that language's encodings are then detected.
+        field_names: Pairs such as `("start", "from")`, for labels under unusual names. The first of each
+            is `spans`, `start`, `end`, `label`, `mention`, `tokens` or `tags`.
+        tag_names: The tags that the numbers 0, 1, 2 and so on stand for.
+        labelled: True to read gold: inline tags in a .txt file are then labels, and examples that may
+            never have been annotated are left out. False if only the texts are wanted.
+    """
 
     format: str | None = None
     encoding: str | None = None
     text_fields: tuple[str, ...] = ()
     id_field: str | None = None
-    needs_text: bool = True  # Without it, a record may have only other fields.
-    language: str | None = None  # A code such as "zh". Only that language's encodings are then detected.
+    needs_text: bool = True
+    language: str | None = None
+    field_names: tuple[tuple[str, str], ...] = ()
+    tag_names: tuple[str, ...] = ()
+    labelled: bool | None = None
 
     def __post_init__(self) -> None:
+        for role in dict(self.field_names).keys() - FIELD_ROLES:
+            raise UsageError(f"Cannot name a field for {role!r}. Choose from: {', '.join(FIELD_ROLES)}.")
         if self.encoding is not None:
             try:
                 codecs.lookup(self.encoding)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from spanwright.errors import InputError
+from spanwright.formats.annotations import annotators
 from spanwright.formats.catalog import FORMATS
 from spanwright.formats.chunks import FileChunk, cut_lines, has_plain_line_ends
 from spanwright.formats.detection import format_of, is_side_file
@@ -34,8 +35,9 @@ def read_documents(
         tally: Counts what was adjusted, in place of one warning at the end.
     """
     counts = Tally() if tally is None else tally
-    for source in find_sources(inputs, options, on_error):
-        yield from _sound(results(source, options, counts), on_error)
+    sources = find_sources(inputs, options, on_error)
+    found = (result for source in sources for result in results(source, options, counts))
+    yield from annotators.merged(_sound(found, on_error), options, counts)
     if tally is None:
         counts.warn()
 

@@ -12,6 +12,8 @@ _CONTEXT = 4  # ASCII bytes kept on each side of the others: the rest of a chara
 _FILLER = re.compile(rb"[\x01-\x7f]{12,}")
 _DECLARATION = re.compile(rb"<\?xml[^<>]*>|<meta[^<>]*charset[^<>]*>", re.IGNORECASE)
 _DECLARED_WITHIN = 4096
+_FEW_BYTES = 24
+_WORD = re.compile(rb"(?<![\x80-\xff])([\x80-\xff]{2,})[\x01-\x7f]+")  # With the ASCII up to the next.
 
 
 def _without_filler(block: bytes, is_first: bool) -> bytes:
@@ -53,7 +55,21 @@ def _sample(blocks: Iterable[bytes]) -> bytes:
         first = first or block
         if len(sample) >= _SAMPLE_BYTES:
             break
-    return first if sample.isascii() else bytes(sample)
+    return first if sample.isascii() else _without_repeats(bytes(sample))
+
+
+def _without_repeats(sample: bytes) -> bytes:
+    """Show a few words once each. chardet rules out Chinese for a column that only repeats 是 and 否."""
+    if b"\0" in sample or sum(byte > 0x7F for byte in set(sample)) > _FEW_BYTES:
+        return sample
+    seen: set[bytes] = set()
+
+    def once(word: re.Match[bytes]) -> bytes:
+        is_repeat = word[1] in seen
+        seen.add(word[1])
+        return b"" if is_repeat else word[0]
+
+    return _WORD.sub(once, sample)
 
 
 def decode(data: bytes, name: str, encoding: str | None = None, language: str | None = None) -> str:

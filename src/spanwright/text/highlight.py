@@ -7,39 +7,53 @@ from html import escape
 # The fields of a ``Span``: start, end, label, text, score, source and role.
 SpanFields = tuple[int, int, str, str, float | None, str | None, str | None]
 
-_HUES = (205, 35, 130, 280, 0, 170, 55, 320, 95, 240)
+# Ten hues, pale and then strong. The strong ones are also underlined, for eyes that confuse hues.
+_HUES = (245, 65, 137, 317, 29, 209, 101, 353, 281, 173)
+_COLOURS = [f"--fill:oklch(.78 .17 {hue}/.42);--line:transparent" for hue in _HUES] + [
+    f"--fill:oklch(.6 .19 {hue}/.5);--line:oklch(.5 .19 {hue})" for hue in _HUES
+]
 
-# Labels are drawn by the style sheet, so that copying and searching see only the text.
+# A label is text, so that a search finds it.
 STYLE = """<style>
 .spanwright-text { white-space: pre-wrap; overflow-wrap: anywhere; line-height: 2.1; }
-.spanwright mark { color: inherit; background: hsl(var(--hue) 85% 55% / .25); padding: .15em .25em;
-  border-radius: .25em; box-decoration-break: clone; -webkit-box-decoration-break: clone; }
-.spanwright mark::after { content: attr(data-label); margin-inline-start: .4em; white-space: nowrap;
-  font: 600 .65em system-ui, sans-serif; opacity: .8; vertical-align: .1em; }
+.spanwright mark { color: inherit; background: var(--fill); box-shadow: 0 2px var(--line);
+  padding: .15em .25em; border-radius: .25em;
+  box-decoration-break: clone; -webkit-box-decoration-break: clone; }
+.spanwright mark small { margin-inline-start: .15em; white-space: nowrap; opacity: .8; vertical-align: .1em;
+  font: 600 .65em system-ui, sans-serif; }
 </style>"""
 
 
-class Palette(dict[str, int]):
-    """The hue of each label. It is the same on every page, unless another label there has taken it."""
+class Palette(dict[str, str]):
+    """The colours of each label, as CSS. They are the same on every page, unless another label has them."""
 
-    def __missing__(self, label: str) -> int:
-        first = zlib.crc32(label.encode("utf-8", "replace")) % len(_HUES)
-        choices = _HUES[first:] + _HUES[:first]
-        self[label] = next((hue for hue in choices if hue not in self.values()), choices[0])
+    def __missing__(self, label: str) -> str:
+        first, count = zlib.crc32(label.encode("utf-8", "replace")), len(_HUES)
+        choices = [_COLOURS[shade + (first + step) % count] for shade in (0, count) for step in range(count)]
+        self[label] = next((each for each in choices if each not in self.values()), choices[0])
         return self[label]
 
 
-def mark(text: str, label: str, hue: int, details: str = "") -> str:
+def mark(text: str, label: str, colours: str, details: str = "", attributes: str = "") -> str:
     """Highlight some words, with ``details`` as their tooltip."""
-    title = f' title="{escape(details)}"' if details else ""
-    return f'<mark style="--hue:{hue}" data-label="{escape(label)}"{title}>{escape(text)}</mark>'
+    attributes += f' title="{escape(details)}"' if details else ""
+    opening = f'<mark style="{colours}" data-label="{escape(label)}"{attributes}>'
+    return f"{opening}{escape(text)}<small> {escape(label)}</small></mark>"
 
 
-def highlighted(text: str, spans: Iterable[SpanFields], palette: Palette) -> str:
-    """Render a text with its spans, which are in order and do not overlap. It needs ``STYLE``."""
-    parts, done = [], 0
+def highlighted(
+    text: str, spans: Iterable[SpanFields], palette: Palette, attributes: Iterable[str] = ()
+) -> str:
+    """Render a text with its spans, which are in order and do not overlap. It needs ``STYLE``.
+
+    ``attributes`` has more HTML for the opening tag of each span.
+    """
+    parts, done, more = [], 0, iter(attributes)
     for start, end, label, _, score, source, role in spans:
         details = ", ".join(filter(None, (role, None if score is None else f"score {score:.2f}", source)))
-        parts += [escape(text[done:start]), mark(text[start:end], label, palette[label], details)]
+        parts += [
+            escape(text[done:start]),
+            mark(text[start:end], label, palette[label], details, next(more, "")),
+        ]
         done = end
     return f'<div class="spanwright-text" dir="auto">{"".join(parts)}{escape(text[done:])}</div>'

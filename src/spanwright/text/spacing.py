@@ -2,8 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from collections.abc import Iterable
 
 # Han, kana, and the punctuation and full-width forms that go with them.
 _WIDE = re.compile("[\u2e80-\u30ff\u3400-\u9fff\uf900-\ufaff\ufe30-\ufe4f\uff00-\uffef\U00020000-\U0003ffff]")
@@ -33,10 +32,3 @@ def would_join(left: str, right: str) -> bool:
     """Whether two characters side by side would be read as parts of one word."""
     is_word = left.isalnum() or unicodedata.combining(left) > 0
     return is_word and right.isalnum() and not is_wide(left) and not is_wide(right)
-
-
-def natural_gaps(tokens: Sequence[str]) -> list[str]:
-    """What stands between the tokens of a sentence: a space, but none beside Han or between characters."""
-    if all(len(token) == 1 for token in tokens):
-        return [""] * (len(tokens) - 1)
-    return ["" if is_wide(left[-1:]) or is_wide(right[:1]) else " " for left, right in pairwise(tokens)]

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Iterator
 from typing import IO
 
 from spanwright.formats.annotations.conll import ESCAPES
+from spanwright.formats.annotations.tag_sequences import natural_gaps
 from spanwright.formats.annotations.token_tags import Word, tagged_sentences
+from spanwright.formats.offsets import UNSPACED
 from spanwright.formats.options import Tally
 from spanwright.text.document import Document
-from spanwright.text.spacing import natural_gaps
 
 
 def _escape(text: str) -> str:
@@ -27,8 +28,9 @@ def _lines(document: Document, sentences: list[list[Word]]) -> Iterator[str]:
     for sentence in sentences:
         tokens = [text[word.start : word.end] for word in sentence]
         assumed = [*natural_gaps(tokens), "" if sentence is sentences[-1] else "\n"]
+        is_unspaced = any(map(UNSPACED.search, tokens))  # Tools differ on what to assume there.
         for word, token, assumed_gap in zip(sentence, tokens, assumed, strict=True):
-            if word.gap != assumed_gap:
+            if is_unspaced or word.gap != assumed_gap:
                 notes.append(f"SpacesAfter={_escape(word.gap)}" if word.gap else "SpaceAfter=No")
             yield f"{token}\t{'|'.join(notes) or '_'}\t{word.tag}"
             notes = []

@@ -1,16 +1,27 @@
-"""doccano's JSON Lines. Its editor counts UTF-16 units, and its spans carry no text to check them by."""
+"""doccano's JSON Lines. Its editor counts UTF-16 units, and CRLF as one; its spans carry no text."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import IO, Any
 
-from spanwright.formats.offsets import ASTRAL, checked_spans, from_utf16, to_utf16
+from spanwright.formats.annotations.annotators import Answer
+from spanwright.formats.offsets import ASTRAL, checked_spans, countings, cuts_word, to_utf16
 from spanwright.formats.options import ReadOptions, Tally
-from spanwright.formats.tables.records import Row, claimed_spans, plain_document, to_json
+from spanwright.formats.tables.records import (
+    TEXT_FIELDS,
+    Row,
+    claimed_spans,
+    find_field,
+    plain_document,
+    to_json,
+)
 from spanwright.text.document import Document, Span, with_fields
-from spanwright.text.spacing import is_wide
 
-UTF16, CODE_POINTS = "utf-16", "code-points"  # What a record's "offsets" field can say.
+# What a record's "offsets" field can say, in the order of ``countings``.
+_COUNTINGS = ("code-points", "utf-16", "code-points-lf", "utf-16-lf")
+_BAD_EDGE = re.compile(r"\A[\s,，。、：；]|[\s,，。、：；]\Z|[\r\n]")
+_EXPORT_FIELDS = ("Comments", "comments", "relations", "username")  # Scripts that write its shape lack these.
 
 
 def spans_key(values: dict[str, Any]) -> str | None:
@@ -20,42 +31,64 @@ def spans_key(values: dict[str, Any]) -> str | None:
     ]
     for key in keys:
         first = next(iter(values[key]), None)
-        is_triple = isinstance(first, list) and len(first) == 3 and not isinstance(first[0], list)
+        is_triple = isinstance(first, list) and len(first) == 3 and str(first[0])[:1] in "-0123456789"
         if is_triple or (
-            isinstance(first, dict) and {"start_offset", "start"} & first.keys() and "label" in first
+            isinstance(first, dict)
+            and "label" in first
+            and ("start_offset" in first or {"start", "end"} <= first.keys())
         ):
             return key
+    if values.get("entities") == [] and _is_exported(values):
+        return "entities"
     return "label" if values.get("label") == [] else None
 
 
 def to_document(row: Row, key: str, options: ReadOptions, tally: Tally) -> Document:
-    stated = row.values.get("offsets")
-    is_stated = stated in (UTF16, CODE_POINTS)
+    values, stated = row.values, row.values.get("offsets")
+    is_stated = stated in _COUNTINGS
+    if isinstance(values.get("data"), str) and not (options.text_fields or find_field(values, TEXT_FIELDS)):
+        options = replace(options, text_fields=("data",))  # As older versions name the text.
     document = plain_document(row.without(key, *["offsets"] * is_stated), options)
-    text, spans = document.text, claimed_spans(row.values[key], row.where)
-    count = from_utf16(text)
-    recounted = [span._replace(start=count(span.start), end=count(span.end)) for span in spans]
-    if recounted != spans and stated != CODE_POINTS and not any(span.text for span in spans):
-        # Scripts write this shape too, and count code points. Word boundaries usually tell which it was.
-        as_editor, as_script = _fits_words(text, recounted), _fits_words(text, spans)
-        if is_stated or as_editor or not as_script:
-            spans = recounted
-        if not is_stated and as_editor == as_script:
-            tally['doccano records with emoji read as UTF-16 (if not, add "offsets": "code-points")'] += 1
-    return replace(document, spans=checked_spans(text, spans, row.where))
+    text, spans = document.text, claimed_spans(values[key], row.where)
+    if (ASTRAL.search(text) or "\r\n" in text) and not any(span.text for span in spans):
+        readings = {
+            name: [span._replace(start=count(span.start), end=count(span.end)) for span in spans]
+            for name, count in zip(_COUNTINGS, countings(text), strict=True)
+        }
+        spans = readings[stated] if is_stated else _likeliest(text, readings, _is_exported(values), tally)
+    document = replace(document, spans=checked_spans(text, spans, row.where))
+    if _is_exported(values):
+        return Answer.of(document, may_be_unseen=True)
+    # Older exports have no telling field, but give an example the same number in each user's file.
+    return Answer.of(document, document.id, may_be_unseen=True) if type(document.id) is int else document
 
 
-def _fits_words(text: str, spans: Sequence[Span]) -> bool:
-    def cuts_word(offset: int) -> bool:
-        pair = text[max(offset - 1, 0) : offset + 1]
-        return len(pair) == 2 and pair.isalnum() and not any(map(is_wide, pair))
+def _is_exported(values: dict[str, Any]) -> bool:
+    return any(name in values for name in _EXPORT_FIELDS)
 
-    return all(
-        0 <= span.start < span.end <= len(text)
-        and not (text[span.start].isspace() or text[span.end - 1].isspace())
-        and not (cuts_word(span.start) or cuts_word(span.end))
-        for span in spans
-    )
+
+def _likeliest(text: str, readings: dict[str, list[Span]], is_exported: bool, tally: Tally) -> list[Span]:
+    """The reading whose spans fit the words best. Scripts write this shape too, and count code points."""
+    order = ("utf-16-lf", "utf-16") if is_exported else ("utf-16", "utf-16-lf")
+    misfits = {
+        name: sum(_misfit(text, span) for span in readings[name]) for name in (*order, *_COUNTINGS[::2])
+    }
+    best, *others = [name for name in misfits if misfits[name] == min(misfits.values())]
+    if any(readings[name] != readings[best] for name in (misfits if misfits[best] else others)):
+        how = "in UTF-16 units" if ASTRAL.search(text) and "16" in best else "in code points"
+        how += " with CRLF as one" if "\r\n" in text and best.endswith("-lf") else ""
+        tally[
+            f'doccano records with emoji or CRLF whose offsets were guessed to be {how} (set "offsets")'
+        ] += 1
+    return readings[best]
+
+
+def _misfit(text: str, span: Span) -> int:
+    """How many signs there are that a span is not where it was drawn."""
+    if not 0 <= span.start < span.end <= len(text):
+        return len(text)
+    words = text[span.start : span.end]
+    return cuts_word(text, span.start) + cuts_word(text, span.end) + bool(_BAD_EDGE.search(words))
 
 
 def span_fields(text: str, spans: Sequence[Span], key: str = "label") -> dict[str, Any]:
@@ -66,7 +99,7 @@ def span_fields(text: str, spans: Sequence[Span], key: str = "label") -> dict[st
             {"id": index, "start_offset": start, "end_offset": end, "label": label}
             for index, (start, end, label) in enumerate(entries)
         ]
-    return {key: entries, "offsets": UTF16} if ASTRAL.search(text) else {key: entries}
+    return {key: entries, "offsets": "utf-16"} if ASTRAL.search(text) or "\r\n" in text else {key: entries}
 
 
 def write(documents: Iterable[Document], stream: IO[bytes], tally: Tally) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import IO
 
 from spanwright.errors import InputError
-from spanwright.formats.documents.text import edit
+from spanwright.formats.documents.text import SUFFIXES, edit
 from spanwright.formats.offsets import checked_spans, flat_spans
 from spanwright.formats.options import ReadOptions, Results, Tally
 from spanwright.formats.protocol import Format
@@ -21,7 +21,8 @@ _QUOTE = "\"'“”"
 _ENTITY_TAG = r"<(?P<closes>/?)(?P<name>(?i:ENAMEX|TIMEX|NUMEX)|t)(?P<attributes>\s[^<>]*)?>"
 _ENTITY_TAGS = re.compile(_ENTITY_TAG)
 _ALL_TAGS = re.compile(_ENTITY_TAG + r"|</?(?:[A-Z][A-Z_0-9]*|p|s)(?:\s[^<>]*)?>(?:\r?\n)?")
-_TELLING = re.compile(r"<(?i:ENAMEX|TIMEX|NUMEX)\s+(?i:TYPE)\s*=|<t>[^<]+</t>|\A\s*<DOC[\s>]")
+_TELLING = re.compile(r"<(?i:ENAMEX|TIMEX|NUMEX)\s+(?i:TYPE)\s*=|\A\s*<DOC[\s>]")
+_TITLE = re.compile(r"<t>[^<]+</t>")
 _REFERENCE = re.compile(r"&(?:#(\d{1,6})|(?i:amp|lt|gt|quot|apos));")
 
 
@@ -124,7 +125,11 @@ def write(documents: Iterable[Document], stream: IO[bytes], tally: Tally) -> Non
 
 
 def detect(source: InputFile, options: ReadOptions) -> bool:
-    return source.suffix not in (".tsv", ".tab") and bool(_TELLING.search(source.head_text))
+    """A .txt file is its text unless labels are asked for, and so is a pipe that has only ``<t>`` tags."""
+    if source.suffix in (".tsv", ".tab") or (source.suffix in SUFFIXES and not options.labelled):
+        return False
+    has_titles = (options.labelled or source.suffix) and _TITLE.search(source.head_text)
+    return bool(has_titles or _TELLING.search(source.head_text))
 
 
 FORMAT = Format((".enamex", ".name", ".sgml", ".sgm"), read, detect, write, edit)

@@ -1,10 +1,10 @@
-"""A record with labels, in our own shape or in that of Prodigy, doccano or Label Studio."""
+"""Tells by its shape which tool wrote a record, and reads its labels."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from spanwright.errors import InputError
-from spanwright.formats.annotations import doccano, label_studio, prodigy
+from spanwright.formats.annotations import doccano, label_studio, prodigy, span_fields, token_records
 from spanwright.formats.options import ReadOptions, Results, Tally, excerpt
 from spanwright.formats.tables.records import Row, claimed_spans, plain_document, span_record, text_fields
 from spanwright.text.document import Document, Span
@@ -17,24 +17,62 @@ def to_document(row: Row, options: ReadOptions, tally: Tally) -> Document | None
         raise InputError(f'{row.where}: {excerpt(values)} is not a record. Write {{"text": "..."}}.')
     if prodigy.is_task(values):
         return prodigy.to_document(row, options, tally)
-    if "spans" in values:
-        spans = claimed_spans([] if values["spans"] is None else values["spans"], row.where)
+    if "spans" in values and not options.field_names:
+        try:
+            spans = claimed_spans([] if values["spans"] is None else values["spans"], row.where)
+        except InputError:
+            if (
+                options.labelled is not False
+                and (found := span_fields.to_document(row, options, tally))
+                and "spans" not in found.fields
+            ):
+                return found
+            raise
         return plain_document(row.without("spans"), options, spans)
+    if options.field_names and (found := span_fields.to_document(row, options, tally)):
+        return found
     if label_studio.is_task(values):
         return label_studio.to_document(row, options, tally)
-    if key := label_studio.short_form_key(values):
-        return plain_document(row.without(key), options, label_studio.claimed(values[key], row.where))
+    if label_studio.short_form_keys(values):
+        return label_studio.short_form_document(row, options)
     if key := doccano.spans_key(values):
         return doccano.to_document(row, key, options, tally)
-    return plain_document(row, options)
+    if label_studio.is_short_form(values):  # An annotation with no entities.
+        return label_studio.short_form_document(row, options)
+    found = None if options.labelled is False else span_fields.to_document(row, options, tally)
+    return found or plain_document(row, options)
+
+
+def is_pair(value: Any) -> bool:
+    """Whether it is spaCy's ``(text, {"entities": ...})``, or a text with its list of spans."""
+    return (
+        isinstance(value, list)
+        and len(value) == 2
+        and isinstance(value[0], str)
+        and isinstance(value[1], dict | list)
+    )
+
+
+def _read(row: Row, options: ReadOptions, tally: Tally) -> Document | None:
+    """``to_document``, also for the shapes that are read but not edited."""
+    if is_pair(row.values):
+        text, labels = row.values
+        fields = labels if isinstance(labels, dict) else {"entities": labels}
+        row = row._replace(values={"offsets": "code-points", **fields, "text": text})
+        row = row if doccano.spans_key(row.values) else row.without("offsets")
+    from_tokens = isinstance(row.values, dict) and token_records.to_document(row, options, tally)
+    document = from_tokens or to_document(row, options, tally)
+    if document and options.labelled is not False and not document.spans:
+        span_fields.count_unread(document.fields, tally)
+    return document
 
 
 def documents(rows: Iterable[Row | InputError], options: ReadOptions, tally: Tally) -> Results:
     if options.format != label_studio.EVERY_TASK:
-        rows = label_studio.without_unfinished(rows, tally)
+        rows = label_studio.without_unfinished(rows, options, tally)
     for row in rows:
         try:
-            result = row if isinstance(row, InputError) else to_document(row, options, tally)
+            result = row if isinstance(row, InputError) else _read(row, options, tally)
         except InputError as error:
             result = error
         if result is not None:
@@ -56,7 +94,7 @@ def replace_spans(values: dict[str, Any], text: str, spans: Sequence[Span]) -> N
         values["spans"] = [span_record(span) for span in spans]
     elif label_studio.is_task(values):
         label_studio.replace_spans(values, spans)
-    elif key := label_studio.short_form_key(values):
-        values[key] = [label_studio.value_of(span) for span in spans]
+    elif keys := label_studio.short_form_keys(values):
+        values.update({key: [] for key in keys} | {keys[0]: [label_studio.value_of(span) for span in spans]})
     elif key := doccano.spans_key(values):
         values.update(doccano.span_fields(text, spans, key))

@@ -1,11 +1,14 @@
 """Label Studio's JSON and JSON-MIN exports, and tasks with predictions for it to import."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import IO, Any
 
 from spanwright.errors import InputError
-from spanwright.formats.options import ReadOptions, Tally
+from spanwright.formats.annotations.annotators import Answer, agreed
+from spanwright.formats.offsets import checked_spans
+from spanwright.formats.options import ReadOptions, Tally, excerpt
 from spanwright.formats.tables.records import (
     TEXT_FIELDS,
     Row,
@@ -18,6 +21,11 @@ from spanwright.formats.tables.records import (
 from spanwright.text.document import Document, Span, with_fields
 
 _RESULT_KEYS = ("annotations", "completions", "predictions", "drafts")
+# With valueType="url", a task names an uploaded file, one in a local folder, or one in a store.
+_ADDRESS = re.compile(
+    r"(?:https?|s3|gs|azure-blob)://\S+|/data/(?:upload|local-files)/.+|/(?:storage-data|tasks)/\S+"
+)
+_SHORT_FORM = {"annotation_id", "annotator"}
 EVERY_TASK = "label-studio-tasks"  # The format that keeps the tasks which nobody has annotated.
 
 
@@ -27,17 +35,40 @@ def is_task(values: dict[str, Any]) -> bool:
     return any(key in values for key in _RESULT_KEYS) or find_field(values, TEXT_FIELDS) is None
 
 
-def short_form_key(values: dict[str, Any]) -> str | None:
-    """In JSON-MIN, the spans are under whatever name the project gave its labels."""
-    for key, value in values.items():
-        if (
-            isinstance(value, list)
-            and value
-            and isinstance(value[0], dict)
-            and {"start", "labels"} <= set(value[0])
-        ):
-            return key
-    return None
+def short_form_keys(values: dict[str, Any]) -> list[str]:
+    """The fields with spans in JSON-MIN, which have whatever names the project gave its labels."""
+    return [
+        key
+        for key, value in values.items()
+        if isinstance(value, list)
+        and value
+        and isinstance(value[0], dict)
+        and {"start", "labels"} <= set(value[0])
+    ]
+
+
+def is_short_form(values: dict[str, Any]) -> bool:
+    return values.keys() >= _SHORT_FORM or bool(short_form_keys(values))
+
+
+def short_form_document(row: Row, options: ReadOptions) -> Document:
+    keys = short_form_keys(row.values)
+    spans = claimed([value for key in keys for value in row.values[key]], row.where)
+    document = _document(row.without(*keys), options, spans)
+    if not row.values.get("annotation_id"):
+        return document
+    return Answer.of(document, time=str(row.values.get("updated_at", "")))
+
+
+def _document(row: Row, options: ReadOptions, spans: Sequence[Span]) -> Document:
+    document = plain_document(row, options)
+    is_quoted = spans and all(span.text == document.text[span.start : span.end] for span in spans)
+    if _ADDRESS.fullmatch(document.text) and not is_quoted and options.labelled is not False:
+        raise InputError(
+            f"{row.where}: the export holds the address of the task's text, {excerpt(document.text)}, "
+            "and not the text. Put that file's content in its place."
+        )
+    return replace(document, spans=checked_spans(document.text, spans, row.where))
 
 
 def _objects(value: Any) -> list[dict[str, Any]]:
@@ -57,16 +88,31 @@ def _is_annotated(row: Row | InputError) -> bool | None:
     return bool(_annotations(task)) if any(key in task for key in _RESULT_KEYS) else None
 
 
-def without_unfinished(rows: Iterable[Row | InputError], tally: Tally) -> Iterator[Row | InputError]:
-    """Beside annotated tasks, one that nobody has annotated would pass for gold, so it is left out."""
+def _names_annotator(row: Row | InputError) -> bool:
+    return isinstance(row, Row) and isinstance(row.values, dict) and row.values.keys() >= _SHORT_FORM
+
+
+def without_unfinished(
+    rows: Iterable[Row | InputError], options: ReadOptions, tally: Tally
+) -> Iterator[Row | InputError]:
+    """Leave out the tasks that nobody has annotated, if there are others, since they would pass for gold."""
+    # In an array of JSON-MIN, such a task can look like any plain record.
+    is_short = isinstance(rows, list) and any(map(_names_annotator, rows))
+
+    def is_annotated(row: Row | InputError) -> bool | None:
+        task = row.values if isinstance(row, Row) and options.labelled is not False else None
+        if isinstance(task, dict) and (is_short or _names_annotator(row)):
+            return bool(task.get("annotation_id") or short_form_keys(task))
+        return _is_annotated(row)
+
     waiting: list[Row | InputError] = []  # From the first such task, until it is known what the file holds.
     has_annotations = False
     for row in rows:
-        annotated = _is_annotated(row)
+        annotated = is_annotated(row)
         has_annotations |= bool(annotated)
         waiting.append(row)
         if has_annotations:
-            kept = [each for each in waiting if _is_annotated(each) is not False]
+            kept = [each for each in waiting if is_annotated(each) is not False]
             tally[
                 f"Label Studio tasks that nobody has annotated, left out (--from {EVERY_TASK} reads them)"
             ] += len(waiting) - len(kept)
@@ -95,28 +141,30 @@ def to_document(row: Row, options: ReadOptions, tally: Tally) -> Document | None
     annotations = _annotations(task)
     done = [each for each in annotations if not (each.get("was_cancelled") or each.get("skipped"))]
     predictions = _objects(task.get("predictions"))
-    chosen: dict[str, Any] = {}
-    if done:
-        chosen = max(
-            reversed(done), key=lambda each: (bool(each.get("ground_truth")), str(each.get("updated_at")))
-        )
-        tally["Label Studio tasks annotated twice, read from the ground truth or the latest"] += len(done) > 1
-    elif annotations:
+    chosen = [each for each in done if each.get("ground_truth")] or done
+    if annotations and not done:
         tally["Cancelled Label Studio tasks left out"] += 1
         return None
-    elif predictions:
-        chosen = predictions[-1]
+    if not done and predictions:
+        chosen = predictions[-1:]
         tally["Label Studio tasks with no annotation, read from their predictions"] += 1
-    elif "annotations" in task:
+    elif not done and "annotations" in task:
         tally["Label Studio tasks that nobody has annotated, read with no spans"] += 1
-    values = [
-        {"score": item.get("score"), "source": chosen.get("model_version"), **item["value"]}
-        for item in _objects(chosen.get("result"))
-        if isinstance(item.get("value"), dict) and "start" in item["value"]
-    ]
     data = task["data"] if "id" in task["data"] or "id" not in task else {"id": task["id"], **task["data"]}
     options = replace(options, text_fields=tuple(text_names(row, options)))
-    return plain_document(row._replace(values=data), options, claimed(values, row.where))
+    answers = []
+    for annotation in chosen or [{}]:
+        values = [
+            {"score": item.get("score"), "source": annotation.get("model_version"), **item["value"]}
+            for item in _objects(annotation.get("result"))
+            if isinstance(item.get("value"), dict) and "start" in item["value"]
+        ]
+        document = _document(row._replace(values=data), options, claimed(values, row.where))
+        tally["Label Studio annotations whose regions have no <Labels>, read with no spans"] += bool(
+            values and not document.spans
+        )
+        answers.append(Answer.of(document, time=str(annotation.get("updated_at", ""))))
+    return agreed(answers, tally)
 
 
 def claimed(values: list[Any], where: str) -> list[Span]:

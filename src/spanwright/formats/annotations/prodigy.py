@@ -3,6 +3,7 @@
 from itertools import pairwise
 from typing import Any
 
+from spanwright.formats.annotations.annotators import Answer
 from spanwright.formats.options import ReadOptions, Tally
 from spanwright.formats.tables.records import Row, claimed_spans, plain_document
 from spanwright.text.document import Document
@@ -23,11 +24,18 @@ def to_document(row: Row, options: ReadOptions, tally: Tally) -> Document | None
         accepted = [entry for entry in entries if entry.get("answer") not in _REFUSED]
         tally["Rejected or ignored Prodigy spans left out"] += len(entries) - len(accepted)
         entries = [{"text": _text_of_tokens(entry, row.values.get("tokens")), **entry} for entry in accepted]
-    return plain_document(row.without("spans", "tokens"), options, claimed_spans(entries, row.where))
+    document = plain_document(row.without("spans", "tokens"), options, claimed_spans(entries, row.where))
+    if "answer" not in row.values:
+        return document
+    is_binary = row.values.get("_view_id") == "ner" and options.labelled is not False
+    tally["Binary Prodigy answers, whose texts may hold more entities and are safer as weak data"] += (
+        is_binary
+    )
+    return Answer.of(document, time=str(row.values.get("_timestamp", "")), is_partial=True)
 
 
 def _text_of_tokens(span: dict[str, Any], tokens: Any) -> str | None:
-    """Spans drawn by hand carry no text, but their tokens do, and the offsets can be checked against that."""
+    """The text of a span's tokens, to check the offsets of a span that carries none."""
     try:
         covered = tokens[span["token_start"] : span["token_end"] + 1]
         if (covered[0]["start"], covered[-1]["end"]) != (span["start"], span["end"]):

@@ -90,11 +90,24 @@ def is_one_value(source: InputFile) -> bool:
     return first == "{" or (source.suffix == ".json" and first.endswith((",", "[", "{")))
 
 
+def _array_rows(source: InputFile, *, unwrap: bool = False) -> Iterator[Row]:
+    value = parse(source.read_text(), source.name)
+    if unwrap and json_shapes.is_pair(value):
+        value = [value]
+    elif (
+        unwrap
+        and isinstance(value, dict)
+        and "classes" in value
+        and isinstance(value.get("annotations"), list)
+    ):
+        value = [pair for pair in value["annotations"] if pair]  # NER Annotator's export for spaCy.
+    for number, item in enumerate(value if isinstance(value, list) else [value], 1):
+        yield Row(f"{source.name}, record {number}", f"{source.id}:{number}", item)
+
+
 def rows(source: InputFile) -> Iterator[Row | InputError]:
     if is_one_value(source):
-        value = parse(source.read_text(), source.name)
-        for number, item in enumerate(value if isinstance(value, list) else [value], 1):
-            yield Row(f"{source.name}, record {number}", f"{source.id}:{number}", item)
+        yield from _array_rows(source)
         return
     with source.open_text(errors="surrogateescape") as stream:
         for number, line in numbered_lines(stream, source.name, source.lines_before + 1):
@@ -113,7 +126,9 @@ def rows(source: InputFile) -> Iterator[Row | InputError]:
 
 
 def read(source: InputFile, options: ReadOptions, tally: Tally) -> Results:
-    return json_shapes.documents(rows(source), options, tally)
+    if not is_one_value(source):
+        return json_shapes.documents(rows(source), options, tally)
+    return json_shapes.documents(list(_array_rows(source, unwrap=True)), options, tally)
 
 
 def edit(source: InputFile, options: ReadOptions, output: Output) -> Records:

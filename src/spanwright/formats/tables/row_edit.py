@@ -1,6 +1,7 @@
 """A row of a table or a JSON record as passages, and back."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import date, datetime, time
 from decimal import Decimal
 from typing import Any
@@ -30,7 +31,7 @@ class RowEdit:
 
     def __init__(self, row: Row, options: ReadOptions, typed: bool = False) -> None:
         self._values, self._typed = row.values, typed
-        document = json_shapes.to_document(row, options, Tally())
+        document = json_shapes.to_document(row, replace(options, labelled=False), Tally())
         self._holder, names = json_shapes.text_place(row, options)
         if document is None:  # Not gold, but text all the same.
             holder_row = row._replace(values=self._holder)

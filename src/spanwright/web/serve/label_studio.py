@@ -17,6 +17,7 @@ from spanwright.web.server import Json
 
 # Where Label Studio puts the lines of a text file that was imported before the setup named a field.
 _UNNAMED_FIELD = "$undefined$"
+_MISSING = object()
 
 
 class SetupRequest(BaseModel):
@@ -55,6 +56,12 @@ def routes(model: Model, model_version: str) -> APIRouter:
     def predict(request: PredictRequest) -> Json:
         """One prediction for each task, in order."""
         targets = find_targets(request.label_config, model.labels)
+        # One task with no text gets no spans. If none has the field, the setup is at fault.
+        for target in targets if request.tasks else ():
+            if all(_value(task, target.field) is _MISSING for task in request.tasks):
+                raise InputError(
+                    f"A task has no text in the field {target.field!r}, which the labelling setup names."
+                )
         results = [
             _predict(model, task, targets) | {"model_version": model_version} for task in request.tasks
         ]
@@ -110,7 +117,8 @@ def _predict(model: Model, task: Task, targets: list[Target]) -> dict[str, Any]:
     """Label Studio counts code points, and CRLF as two, as we do."""
     regions: list[dict[str, Any]] = []
     for target in targets:
-        for span in model(_text(task, target.field)).spans:
+        text = _value(task, target.field)
+        for span in model(str(text)).spans if isinstance(text, str | int | float) else ():
             if label := target.labels.get(span.label):
                 regions.append(
                     {
@@ -125,11 +133,8 @@ def _predict(model: Model, task: Task, targets: list[Target]) -> dict[str, Any]:
     return {"result": regions, "score": fmean(each["score"] for each in regions) if regions else None}
 
 
-def _text(task: Task, field: str) -> str:
+def _value(task: Task, field: str) -> Any:
     value: Any = task.data
     for name in [field] if field in task.data else field.split("."):
-        value = value.get(name) if isinstance(value, dict) else None
-    text = task.data.get(_UNNAMED_FIELD) if value is None else value
-    if not isinstance(text, str | int | float):
-        raise InputError(f"A task has no text in the field {field!r}, which the labelling setup names.")
-    return str(text)
+        value = value.get(name, _MISSING) if isinstance(value, dict) else _MISSING
+    return task.data.get(_UNNAMED_FIELD, value) if value in (None, _MISSING) else value

@@ -1,7 +1,9 @@
 """Reads, edits and writes Parquet, a batch of rows at a time."""
 
+import json
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from itertools import islice
 from typing import IO, Any
 
@@ -9,10 +11,11 @@ import pyarrow
 import pyarrow.parquet
 
 from spanwright.errors import InputError
+from spanwright.formats.annotations import token_records
 from spanwright.formats.options import ReadOptions, Results, Tally, encodable
 from spanwright.formats.passages import Output, Records
 from spanwright.formats.tables import span_rows
-from spanwright.formats.tables.records import Row, id_field, text_fields
+from spanwright.formats.tables.records import Row, find_field, id_field, text_fields
 from spanwright.formats.tables.row_edit import RowEdit
 from spanwright.io.files import InputFile
 from spanwright.text.document import Document
@@ -29,7 +32,8 @@ def _open(source: InputFile, options: ReadOptions) -> Iterator[Any]:
             file = pyarrow.parquet.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
         except (pyarrow.ArrowException, OSError) as error:
             raise source.damaged("Parquet file", error) from None
-        text_fields(file.schema_arrow.names, options, source.name)
+        if not find_field(file.schema_arrow.names, token_records.token_fields(options)):
+            text_fields(file.schema_arrow.names, options, source.name)
         id_field(file.schema_arrow.names, options, source.name)
         yield file
 
@@ -54,8 +58,20 @@ def _in_microseconds(batch: Any) -> Any:
     return batch
 
 
+def _tag_names(schema: Any, options: ReadOptions) -> tuple[str, ...]:
+    """The names of numbered tags, from the features that Hugging Face's datasets stores in the schema."""
+    with suppress(LookupError, TypeError, ValueError):
+        features = json.loads(schema.metadata[b"huggingface"])["info"]["features"]
+        for name in token_records.tag_fields(options):
+            with suppress(LookupError, TypeError):
+                column = features[name]
+                return tuple((column[0] if isinstance(column, list) else column["feature"])["names"])
+    return ()
+
+
 def read(source: InputFile, options: ReadOptions, tally: Tally) -> Results:
     with _open(source, options) as file:
+        options = replace(options, tag_names=options.tag_names or _tag_names(file.schema_arrow, options))
         yield from span_rows.documents(file.schema_arrow.names, _rows(file, source), options, tally)
 
 

@@ -31,6 +31,7 @@ from spanwright.text.document import Document
 _MAX_ROWS, _MAX_CELL = 1_048_576, 32_767  # Excel's own limits.
 # What XML cannot hold, and text that looks like the escape for it.
 _UNWRITABLE = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+_STRICT = re.compile(rb"""((?:xmlns(?::\w+)?|Type)=["'])http://purl\.oclc\.org/ooxml/(\w+)/([\w/]+)""")
 _OPAQUE_FOLDERS = {
     "xl/media/": "images",
     "docProps/thumbnail": "thumbnails",
@@ -74,10 +75,25 @@ def _parsing(source: InputFile) -> Iterator[None]:
         raise source.damaged(".xlsx", error) from None
 
 
+def _transitional(archive: zipfile.ZipFile) -> io.BytesIO:
+    """Give a Strict Open XML workbook the usual namespaces, which are all that openpyxl knows."""
+
+    def usual(name: re.Match[bytes]) -> bytes:
+        rest = name[3].replace(b"Properties", b"-properties")
+        return b"%shttp://schemas.openxmlformats.org/%s/2006/%s" % (name[1], name[2], rest)
+
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as copy:
+        for part in archive.namelist():
+            data = archive.read(part)
+            copy.writestr(part, _STRICT.sub(usual, data) if part.endswith((".xml", ".rels")) else data)
+    return file
+
+
 def _load(source: InputFile, read_only: bool) -> tuple[Any, list[str]]:
     with open_zip(source, ".xlsx", MAX_FILE_BYTES) as archive:
         parts = archive.namelist()
-    file = io.BytesIO(source.read_bytes())
+        is_strict = "_rels/.rels" in parts and _STRICT.search(archive.read("_rels/.rels"))
+        file = _transitional(archive) if is_strict else io.BytesIO(source.read_bytes())
     with _parsing(source):
         return openpyxl.load_workbook(file, read_only, data_only=True, keep_links=False), parts
 
