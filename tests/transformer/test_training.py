@@ -246,8 +246,8 @@ def test_a_project_file_names_an_encoder_beside_it(encoder, tmp_path):
 
 
 def test_a_missing_extra_is_named(teacher, reports, monkeypatch):
-    monkeypatch.setitem(sys.modules, "tokenizers", None)
-    with pytest.raises(UsageError, match=r"uses tokenizers.*\[neural\]"):
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    with pytest.raises(UsageError, match=r"uses onnxruntime.*\[neural\]"):
         spanwright.train(gold=reports(4, 0), learner="transformer")
-    with pytest.raises(UsageError, match=r"uses tokenizers.*\[onnx\]"):
+    with pytest.raises(UsageError, match=r"uses onnxruntime.*\[onnx\]"):
         spanwright.load(teacher)

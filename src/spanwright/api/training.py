@@ -48,6 +48,7 @@ def train(
     rules: Iterable[Rule | Mapping[str, Any]] = (),
     label: str | Iterable[str] = (),
     learner: str | None = None,
+    pretrained: bool | str | Path | None = None,
     seed: int | None = None,
     set: Mapping[str, Any] | None = None,
     functions: Sequence[Source] = (),
@@ -71,6 +72,8 @@ def train(
         rules: `Rule`s, or dicts of their fields.
         label: The labels to learn. `"OLD=NEW"` also renames one.
         learner: The learner's name, if not `"crf"`.
+        pretrained: Whether the CRF draws on a pretrained encoder, which is downloaded once; or that
+            encoder's folder or name on Hugging Face. If left out, the project decides.
         seed: The seed of every random choice.
         set: Keys of the project file by their dotted names, such as `{"training.rounds": 0}`.
         functions: Functions that are decorated with `labelling_function`.
@@ -78,7 +81,7 @@ def train(
         progress: Called with the name of a step, the work done and the work in all.
     """
     data = _data(read_options, raw, texts, gold=gold, dev=dev, weak=weak)
-    overrides = _overrides(learner, seed, set)
+    overrides = _overrides(learner, pretrained, seed, set)
     settings = assemble_project(
         project, recipe, paths_of(data), gazetteer, label, overrides, read_options, rules
     )
@@ -103,6 +106,7 @@ def distill(
     gazetteer: Any = (),
     rules: Iterable[Rule | Mapping[str, Any]] = (),
     learner: str | None = None,
+    pretrained: bool | str | Path | None = None,
     minutes: float = 20,
     cache: str | Path | None = None,
     seed: int | None = None,
@@ -126,6 +130,7 @@ def distill(
         gazetteer: Known names, as for `train`.
         rules: `Rule`s, as for `train`.
         learner: The student's learner, if not `"crf"`.
+        pretrained: A pretrained encoder for the student, as for `train`.
         minutes: How long the teacher may label.
         cache: Where the teacher's labels are kept for another run; beside `output` if left out.
         seed: The seed of every random choice.
@@ -138,7 +143,7 @@ def distill(
             f"--minutes is how long the teacher may label, and must be above 0, not {minutes:g}."
         )
     data = _data(read_options, raw, texts, gold=gold, dev=dev)
-    overrides = _overrides(learner, seed, set)
+    overrides = _overrides(learner, pretrained, seed, set)
     if (own := load_project(project, recipe).learner).type.slow:
         # The project is the teacher's, so the keys directly under [learner] are not for a student.
         overrides = {"learner": own.tables} | overrides
@@ -214,8 +219,17 @@ def _data(options: ReadOptions | None, raw: Data, texts: Texts, **labelled: Data
     return sets | {"raw": Given.of(raw, options, texts)}
 
 
-def _overrides(learner: str | None, seed: int | None, others: Mapping[str, Any] | None) -> dict[str, Any]:
-    chosen = {"learner.name": learner, "training.seed": seed}
+def _overrides(
+    learner: str | None,
+    pretrained: bool | str | Path | None,
+    seed: int | None,
+    others: Mapping[str, Any] | None,
+) -> dict[str, Any]:
+    if pretrained and learner not in (None, "crf"):
+        raise UsageError(
+            f"--pretrained is for the learner crf, and not for {learner}. Leave out one of them."
+        )
+    chosen = {"learner.name": learner, "pretrained": pretrained, "training.seed": seed}
     return {key: value for key, value in chosen.items() if value is not None} | dict(others or {})
 
 

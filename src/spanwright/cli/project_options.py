@@ -32,6 +32,14 @@ LabelOption = Annotated[
     list[str] | None,
     typer.Option("--label", metavar="LABEL", help="Keep only the labels named so. OLD=NEW also renames one."),
 ]
+PretrainedOption = Annotated[
+    bool | None,
+    typer.Option(
+        "--pretrained/--no-pretrained",
+        help="Draw on a pretrained encoder, for a more accurate CRF. It is downloaded once.",
+        show_default=False,
+    ),
+]
 SeedOption = Annotated[int | None, typer.Option(metavar="N", help="The same seed gives the same model.")]
 SetOption = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Override one key of the project file.")

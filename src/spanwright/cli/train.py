@@ -10,6 +10,7 @@ from spanwright.cli.project_options import (
     GoldOption,
     LabelOption,
     ModelOutputOption,
+    PretrainedOption,
     ProjectArgument,
     RawOption,
     RecipeOption,
@@ -33,6 +34,7 @@ def train(
     learner: Annotated[
         str | None, typer.Option(metavar="NAME", help="crf (the default), lstm, aux-lstm or transformer.")
     ] = None,
+    pretrained: PretrainedOption = None,
     seed: SeedOption = None,
     assignments: SetOption = None,
     from_: FromOption = None,
@@ -42,6 +44,7 @@ def train(
 ) -> None:
     """Train a model from gold, weak labels, or raw text and knowledge."""
     from spanwright import api
+    from spanwright.model.card import PRETRAINED
     from spanwright.project.file import parse_override
 
     with progress_bars() as progress:
@@ -56,9 +59,12 @@ def train(
             gazetteer=gazetteer or (),
             label=label or (),
             learner=learner,
+            pretrained=pretrained,
             seed=seed,
             set=dict(map(parse_override, assignments or ())),
             read_options=read_options(from_, encoding, text_field, id_field),
             progress=progress,
         )
     print_saved(model, output)
+    if pretrained is None and model.card.learner == "crf" and PRETRAINED not in model.card.facts:
+        typer.echo("For a more accurate model, add --pretrained. It downloads an encoder once.", err=True)

@@ -1,15 +1,18 @@
 """The table of learners, and the project's [learner] table, which chooses one."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, TypeAdapter, field_validator, model_validator
 
 from spanwright.errors import UsageError
+from spanwright.kernels import Tensors
 from spanwright.knowledge.source import Attribute
 from spanwright.learners import crf, lstm, transformer
 from spanwright.learners.crf.learner import CrfSettings
-from spanwright.learners.protocol import Learner, LearnerType, S, Schedule
+from spanwright.learners.pretrained import tagger as pretrained_tagger
+from spanwright.learners.pretrained.learner import Pretrained, PretrainedLearner
+from spanwright.learners.protocol import Learner, LearnerType, S, Schedule, Tagger
 from spanwright.settings import suggest
 from spanwright.text.tokens import Tokens
 
@@ -24,6 +27,12 @@ LEARNERS: dict[str, LearnerType[Any]] = {
 def by_kind() -> dict[str, LearnerType[Any]]:
     """The learners by the name of their settings table, which is also their name in a saved model."""
     return {each.kind: each for each in LEARNERS.values()}
+
+
+def tagger_loaders() -> dict[str, Callable[[Mapping[str, Any], Tensors], Tagger]]:
+    """What loads each kind of saved tagger."""
+    loaders = {kind: each.load for kind, each in by_kind().items()}
+    return loaders | {pretrained_tagger.KIND: pretrained_tagger.PretrainedTagger.load}
 
 
 class LearnerSettings(BaseModel):
@@ -96,9 +105,15 @@ class LearnerSettings(BaseModel):
 
 
 def new_learner(
-    settings: LearnerSettings, label_count: int, attributes: Sequence[Attribute], texts: Sequence[Tokens]
+    settings: LearnerSettings,
+    label_count: int,
+    attributes: Sequence[Attribute],
+    texts: Sequence[Tokens],
+    pretrained: Pretrained | None = None,
 ) -> Learner:
     """An untrained learner for a strategy to train. ``texts`` are all the training texts."""
+    if pretrained:
+        return PretrainedLearner(settings.for_crf(), label_count, attributes, texts, pretrained.table)
     chosen = settings.for_strategies()
     assert not isinstance(chosen.type.train, Schedule)
     return chosen.type.train(chosen.of(chosen.type), label_count, attributes, texts)

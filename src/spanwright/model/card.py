@@ -6,6 +6,8 @@ from pydantic import BaseModel, ConfigDict
 
 from spanwright.knowledge.source import Declaration
 
+# The fact that names the encoder of a CRF with pretrained vectors.
+PRETRAINED = "Pretrained vectors"
 _ABOUT_LISTS = """\
 They cannot be read out, but whoever has the model can try millions of guesses a second. That finds
 every short entry, such as a Chinese name of two or three characters or a common first name and surname,
@@ -85,6 +87,12 @@ def render_card(
             "",
             f"**This model carries these lists: {', '.join(map(_escaped, dict.fromkeys(lists)))}.**",
             _ABOUT_LISTS,
+        ]
+    if PRETRAINED in card.facts:
+        lines += [
+            "",
+            f"Beside these is a table made from the vectors of {_escaped(card.facts[PRETRAINED])},",
+            "with hashes of its published word pieces. Its makers' licence applies to that table.",
         ]
     if "Encoder" in card.facts:
         lines += [

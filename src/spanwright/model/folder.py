@@ -10,7 +10,7 @@ from spanwright.kernels import Tensors
 from spanwright.knowledge.collection import LOADERS, Knowledge
 from spanwright.knowledge.linguistic.name_model import NameModel
 from spanwright.knowledge.source import SavedSource
-from spanwright.learners.catalog import by_kind
+from spanwright.learners.catalog import tagger_loaders
 from spanwright.learners.tensors import without_prefix
 from spanwright.model import storage
 from spanwright.model.card import Card
@@ -53,7 +53,7 @@ def as_source(model: Model) -> NameModel:
 def _assemble(description: Mapping[str, Any], tensors: Tensors) -> Model:
     loaders = LOADERS | {"model": lambda saved: as_source(_assemble(saved.state, saved.tensors))}
     kinds = {source["kind"] for source in description["sources"]} | {description["tagger"]["kind"]}
-    if unknown := kinds - loaders.keys() - by_kind().keys():
+    if unknown := kinds - loaders.keys() - tagger_loaders().keys():
         raise UsageError(
             f"The model uses {', '.join(sorted(unknown))}, which this Spanwright lacks. Upgrade it."
         )
@@ -68,7 +68,7 @@ def _assemble(description: Mapping[str, Any], tensors: Tensors) -> Model:
     ]
     model = Model(
         Knowledge(sources, description["labels"], description["renames"]),
-        by_kind()[description["tagger"]["kind"]].load(
+        tagger_loaders()[description["tagger"]["kind"]](
             description["tagger"], without_prefix("tagger", tensors)
         ),
         description["document_pass"] and DocumentPass.load(description["document_pass"]),

@@ -19,6 +19,7 @@ from spanwright.settings import Table, deep_merge, describe_faults, suggest
 FILE_NAME = "spanwright.toml"
 RECIPES = Path(__file__).with_name("recipes")
 _TEMPLATE = Path(__file__).with_name("template.toml")
+_PRETRAINED_SECTION = re.compile(r"(?m)(?:^#.*\n)*^pretrained = .*\n\n")
 _DATA_SECTION = re.compile(r"^\[data\]\n.*?\n\n", re.MULTILINE | re.DOTALL)
 
 Place = Sequence[str | int]
@@ -45,7 +46,9 @@ def load_project(
         table = deep_merge(table, {"data": review_database.data_files(file.parent)})
     table = deep_merge(table, flags or {})
     for key, value in (overrides or {}).items():
-        _override(table, key, value)
+        # Asking for an encoder does not undo the project's choice of one.
+        if not (key == "pretrained" and value is True and table.get(key)):
+            _override(table, key, value)
     try:
         return Project.model_validate(table).read_from(file)
     except ValidationError as error:
@@ -65,7 +68,8 @@ def init_project(folder: Path, recipe: str | None = None) -> Path:
     """Write a commented project file. With a recipe it is a copy of that, for the user to edit."""
     text = _TEMPLATE.read_text("utf-8")
     if recipe:
-        text = f"{recipe_path(recipe).read_text('utf-8')}\n{_DATA_SECTION.findall(text)[0]}"
+        pretrained, data = _PRETRAINED_SECTION.findall(text)[0], _DATA_SECTION.findall(text)[0]
+        text = f"{pretrained}{recipe_path(recipe).read_text('utf-8')}\n{data}"
     file = folder / FILE_NAME
     if file.exists():
         raise UsageError(f"{file} exists already. Edit it, or choose another folder.")
@@ -110,11 +114,15 @@ class _ProjectFile:
         """Only what the file itself sets, with paths taken from its folder."""
         table: Table = _plain(self.project, self._path.parent)
         learner = table.get("learner", {})
-        for keys in (learner, learner.get("transformer", {})):
+        for keys, key in (
+            (table, "pretrained"),
+            (learner, "encoder"),
+            (learner.get("transformer", {}), "encoder"),
+        ):
             # An encoder is a folder only if there is one, or it is written as a path. Else it is a name.
-            if name := keys.get("encoder"):
+            if isinstance(name := keys.get(key), str):
                 folder = self._path.parent / expand_home(name)
-                keys["encoder"] = str(folder.absolute()) if folder.exists() or name.startswith(".") else name
+                keys[key] = str(folder.absolute()) if folder.exists() or name.startswith(".") else name
         return table
 
     def check_rules(self, fragments: Mapping[str, str]) -> None:

@@ -73,10 +73,19 @@ def _language_code(tag: str) -> str:
     return match[1]
 
 
+def _encoder_name(value: Any) -> bool | str:
+    if isinstance(value, bool):
+        return value
+    if not isinstance(value, str | Path) or not str(value).strip():
+        raise ValueError("give true, false, or an encoder's folder or name on Hugging Face, in quotes")
+    return str(value)
+
+
 class Project(KnowledgeSettings):
     recipe: str | None = None
     about: str = ""
     language: Annotated[str, AfterValidator(_language_code)] | None = None
+    pretrained: Annotated[bool | str, BeforeValidator(_encoder_name)] = False
     labels: Labels = ()
     rename: dict[Label, Label] = Field(default_factory=dict)
     data: DataSettings = DataSettings()
@@ -84,6 +93,11 @@ class Project(KnowledgeSettings):
     training: TrainingSettings = TrainingSettings()
 
     _file: Path | None = None
+
+    @property
+    def uses_pretrained(self) -> bool:
+        """Only the CRF does, so that one project suits all learners."""
+        return bool(self.pretrained) and self.learner.name == "crf"
 
     def read_from(self, file: Path | None) -> Self:
         """Note the project's own file, which no output may replace either."""

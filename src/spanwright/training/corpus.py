@@ -17,6 +17,7 @@ from spanwright.kernels import BoolArray, Int32Array
 from spanwright.knowledge.collection import Knowledge
 from spanwright.knowledge.declared import FeatureSettings, build_sources
 from spanwright.knowledge.source import RawText, Source
+from spanwright.learners.pretrained.learner import Pretrained
 from spanwright.project.review_database import document_key
 from spanwright.project.settings import DataFile, Project
 from spanwright.settings import suggest
@@ -49,6 +50,7 @@ class Corpus:
     weak: list[FeaturizedDocument]
     raw: list[FeaturizedDocument]
     dev: list[FeaturizedDocument]
+    pretrained: Pretrained | None = None
 
     def gold_folds(self, most: int) -> list[list[int]]:
         """The gold's indexes in folds, or no folds if it is all one text. Copies of a text share a fold."""

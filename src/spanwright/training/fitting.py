@@ -15,6 +15,7 @@ from spanwright.project.settings import Project, TrainingSettings
 from spanwright.text.phrases import longest_rows
 from spanwright.text.tokens import Tokens
 from spanwright.training.corpus import Corpus, FeaturizedDocument, load_corpus
+from spanwright.training.pretrained import with_pretrained
 from spanwright.training.sources import listed_triggers, mines_triggers, reads_raw_in_part
 
 _FOLDS = 5
@@ -41,7 +42,8 @@ class OutOfFoldTriggers:
 
 
 def fit_knowledge(project: Project, corpus: Corpus, progress: Progress) -> Corpus:
-    """Mine triggers, and read the raw text in full if that was put off and is now needed."""
+    """Fetch the encoder, mine triggers, and read the raw text in full if that was put off and is needed."""
+    corpus = with_pretrained(project, corpus, progress)
     if not reads_raw_in_part(project):
         corpus = replace(corpus, raw=[read_in_full(each, corpus.knowledge) for each in corpus.raw])
     old = corpus.knowledge
@@ -65,7 +67,7 @@ def fit_knowledge(project: Project, corpus: Corpus, progress: Progress) -> Corpu
         [_with_triggers(each, triggers) for each in readings]
         for readings in (corpus.gold, corpus.weak, corpus.raw, corpus.dev)
     )
-    return Corpus(knowledge, gold, weak, raw, dev)
+    return Corpus(knowledge, gold, weak, raw, dev, corpus.pretrained)
 
 
 def mine_project(project: Project, progress: Progress) -> list[Trigger]:

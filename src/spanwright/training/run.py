@@ -14,6 +14,7 @@ from spanwright.model.recogniser import Model
 from spanwright.project.settings import Project
 from spanwright.text.document import Document
 from spanwright.training.corpus import Corpus, FeaturizedDocument, read
+from spanwright.training.pretrained import with_pretrained
 from spanwright.training.strategies import fit
 from spanwright.training.weak_labels.annotation import annotated_document
 
@@ -22,6 +23,7 @@ RULES_ALONE, GOLD_ALONE, FINAL = "knowledge alone", "gold alone", "final model"
 
 def train_model(project: Project, corpus: Corpus, progress: Progress) -> Model:
     check_training(project, corpus)
+    corpus = with_pretrained(project, corpus, progress)
     model = fit(project, corpus, progress)
     scored_on, scores = _report(project, corpus, model, progress) if project.training.report else ("", {})
     return replace(model, card=model.card.model_copy(update={"scored_on": scored_on, "scores": scores}))

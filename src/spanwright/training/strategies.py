@@ -8,7 +8,7 @@ from spanwright.languages.identify import language_of
 from spanwright.languages.scripts import scripts_of
 from spanwright.learners.crf.learner import CrfLearner
 from spanwright.learners.protocol import Example, Schedule, Tagger
-from spanwright.model.card import Card
+from spanwright.model.card import PRETRAINED, Card
 from spanwright.model.document_pass import DocumentPass
 from spanwright.model.recogniser import Model, mention_key
 from spanwright.project.settings import Project
@@ -101,6 +101,8 @@ def _model(
 ) -> Model:
     corpus = trainer.corpus
     texts = [reading.tokens for reading in corpus.gold + corpus.weak + corpus.raw]
+    if corpus.pretrained:
+        facts = {PRETRAINED: corpus.pretrained.name} | facts
     card = Card(
         about=project.about,
         language=project.language or language_of(texts),

@@ -56,7 +56,9 @@ class Trainer:
         at_their_word = self.settings.strategy in ("merge", "staged")
         self.unlabelled = (corpus.weak if at_their_word else without_plain_words(corpus.weak)) + corpus.raw
         texts = [reading.tokens for reading in corpus.gold + self.unlabelled]
-        self.blank = new_learner(project.learner, len(knowledge.labels), knowledge.attributes, texts)
+        self.blank = new_learner(
+            project.learner, len(knowledge.labels), knowledge.attributes, texts, corpus.pretrained
+        )
 
     def weak_examples(self, *, partial: bool) -> list[Example]:
         """Auto-annotated text. If ``partial``, what no source matched is only probably outside."""

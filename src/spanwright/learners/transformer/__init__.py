@@ -9,7 +9,7 @@ LEARNER = LearnerType(
     settings=TransformerSettings,
     train=Schedule.FINE_TUNING,
     load=TransformerTagger.load,
-    extra=("neural", "torch", "transformers", "tokenizers", "onnxscript", "psutil", "onnx", "onnxruntime"),
+    extra=("neural", "torch", "transformers", "onnxscript", "psutil", "onnx", "onnxruntime"),
     cross_validates=False,
     slow=True,
 )

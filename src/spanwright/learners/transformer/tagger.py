@@ -115,7 +115,7 @@ class TransformerTagger:
 
     @classmethod
     def load(cls, state: Mapping[str, Any], tensors: Tensors) -> Self:
-        require_extra("onnx", "A transformer model", "onnxruntime", "tokenizers")
+        require_extra("onnx", "A transformer model", "onnxruntime")
         return cls(
             OnnxEncoder(tensors["onnx"], tensors["onnx_weights"]),
             Splitter(tensors["tokenizer"].tobytes().decode()),

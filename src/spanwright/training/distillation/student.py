@@ -96,7 +96,7 @@ def distil(
         "Labelled by it": f"{labelled:,} of {sum(len(each.tokens) for each in raw):,} raw tokens",
     }
     counts = student.card.documents | {"gold": len(corpus.gold)}
-    told = {"strategy": "distil", "facts": facts, "documents": counts}
+    told = {"strategy": "distil", "facts": student.card.facts | facts, "documents": counts}
     student = replace(student, card=student.card.model_copy(update=told))
     if not (project.training.report and (corpus.dev or kept_back)):
         return student
