@@ -134,7 +134,9 @@ def gazetteer_tables(given: Any) -> list[Table]:
             tables += gazetteer_tables(each)
     if len(by_label) > len({name for names in by_label.values() for name in names}):
         raise UsageError("The gazetteer has more labels than names. Give each row as (label, name).")
-    return tables + gazetteer_tables(by_label)
+    # Rows are one list, as the lines of a file are.
+    entries = {label: _names(names, label) for label, names in by_label.items()}
+    return [*tables, {"name": "gazetteer", "entries": entries}] if entries else tables
 
 
 def _label_and_name(row: Any) -> tuple[str, Any] | None:

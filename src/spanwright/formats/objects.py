@@ -184,7 +184,14 @@ def _members(given: Any) -> Iterable[Any]:
         return given.get_docs(sys.modules["spacy"].vocab.Vocab())  # type: ignore[no-any-return]
     if isinstance(given, bytes) or not (isinstance(given, Iterable) or hasattr(given, "__getitem__")):
         raise InputError(f"{excerpt(given)} is not a document. Give {_SHAPES}.")
-    return given  # type: ignore[no-any-return]
+    return map(_unpacked, given)
+
+
+def _unpacked(item: Any) -> Any:
+    """Turn a row from a frame's ``itertuples`` into a dict, and one from its ``values`` into a tuple."""
+    if isinstance(item, tuple) and "text" in getattr(item, "_fields", ()):
+        return item._asdict()  # type: ignore[attr-defined]
+    return tuple(item) if isinstance(item, np.ndarray) else item
 
 
 def _as_frame(given: Any) -> "DataFrame[Any] | None":
@@ -239,6 +246,8 @@ def _labelled(item: Any, number: Any, options: ReadOptions, tally: Tally) -> Ite
         return [item]
     if _is_spacy(item, "Doc", "Example"):
         return [docbin.to_document(getattr(item, "reference", item), number, f"item {number}")]
+    if isinstance(item, Mapping) and isinstance(item.get("text"), list):
+        raise InputError("A dict is one document. For a dict of columns, give a data frame made from it.")
     if not isinstance(item, Mapping):
         text, spans = item
         if isinstance(spans, Mapping):
