@@ -45,6 +45,8 @@ SHAPES = {
     "pandas": lambda: pd.DataFrame({"text": [TEXT], "spans": [SPANS]}),
     "pandas from Parquet": lambda: pyarrow.table({"text": [TEXT], "spans": [RECORDS]}).to_pandas(),
     "a row a span": lambda: pd.DataFrame([{"text": TEXT, **each} for each in RECORDS]),
+    "itertuples": lambda: SHAPES["pandas"]().assign(year=1901).itertuples(),
+    "values": lambda: SHAPES["pandas"]().values,
     "Arrow": lambda: pyarrow.table({"text": [TEXT], "spans": [RECORDS]}),
     "to_frame": lambda: spanwright.to_frame([Document(TEXT, SPANS)], per="document"),
 }
@@ -207,6 +209,7 @@ def test_jobs_change_nothing(model, harbour, monkeypatch):
     errors = []
     alone, pooled = (list(model.pipe(iter(documents), jobs=jobs, on_error=errors.append)) for jobs in (1, 2))
     assert alone == pooled
+    assert pickle.loads(pickle.dumps(model))(documents[0]) == alone[0]  # as where workers are not forked
     assert [str(each)[:12] for each in errors] == ["document bad"] * 2
 
 

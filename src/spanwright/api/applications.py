@@ -179,7 +179,8 @@ def _files(given: Any) -> list[Path]:
 
 
 def _as_html(document: Document) -> str:
-    parts, done = [], 0
+    parts: list[str] = []
+    done = 0
     for span in document.spans:
         parts += escape(document.text[done : span.start], quote=False), '<span translate="no">'
         parts += escape(span.text, quote=False), "</span>"

@@ -14,9 +14,10 @@ from spanwright.io.paths import STDIN
 from spanwright.knowledge.source import Source
 from spanwright.model.folder import load
 from spanwright.model.recogniser import Model
-from spanwright.project.file import Table, load_project
+from spanwright.project.file import load_project
 from spanwright.project.labels import parse_label
 from spanwright.project.settings import DataFile, Project
+from spanwright.settings import Table
 from spanwright.text.document import Document
 from spanwright.training.corpus import read_files
 

@@ -17,8 +17,8 @@ from spanwright.formats.tables.records import find_field
 from spanwright.knowledge.gazetteers.files import ENTRY_COLUMNS, LABEL_COLUMNS
 from spanwright.knowledge.rules import RuleSettings, build_rule
 from spanwright.knowledge.source import Use
-from spanwright.project.file import Table, expand_home
-from spanwright.settings import describe_faults
+from spanwright.project.file import expand_home
+from spanwright.settings import Table, describe_faults
 
 _INLINE_FLAGS = {re.IGNORECASE: "i", re.MULTILINE: "m", re.DOTALL: "s", re.VERBOSE: "x"}
 _NAMES_NEED_A_LABEL = 'Give names under their label, as in {"ORG": ["Acme", "Globex"]}.'
