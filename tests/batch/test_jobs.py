@@ -27,7 +27,7 @@ from spanwright import Document, Span
 from spanwright.apps.redaction import Redactor, redact_files
 from spanwright.batch import redaction, tagging
 from spanwright.batch.journal import Journal
-from spanwright.formats.tables.json_records import parse, to_line, to_record
+from spanwright.formats.tables.json_records import parse, to_line
 from spanwright.formats.tables.records import to_json
 from spanwright.io import pool
 
@@ -258,5 +258,5 @@ VALUES = st.recursive(
 @given(TEXTS, st.dictionaries(TEXTS | st.just("id"), VALUES, max_size=3), st.none() | TEXTS)
 def test_the_fast_json_agrees_with_the_standard_library(text, fields, role):
     document = Document(text, (Span(0, 1, "X", text[:1], 0.5, None, role),), 7, fields)
-    expected = json.loads(to_json(to_record(document)))
+    expected = json.loads(to_json(document.to_dict()))
     assert json.loads(to_line(document)) == parse(to_line(document).decode(), "a line") == expected

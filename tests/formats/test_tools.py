@@ -245,6 +245,15 @@ def test_annotators_vote(read_saved, tool):
     assert len(read_saved("a.json", json.dumps(tool([name, first], [name, first]))).entities) == 2
 
 
+def test_an_older_doccano_export_is_merged_and_edited(read, save):
+    for user, labels in (("ann", []), ("bo", [[19, 23, "LOC"]])):
+        path = save(f"export/{user}.jsonl", lines({"id": 4, "data": TEXT, "label": labels}))
+    result = read(path.parent)
+    assert (result.texts, result.entities) == ([TEXT], BOTH[1:])
+    open_editable(path).rewrite(lambda record: record.main.replace(0, 9, "A."), output := io.BytesIO())
+    assert json.loads(output.getvalue())["label"] == [[12, 16, "LOC"]]
+
+
 def test_prodigy_answers_add_up(read):
     result = read(CASES / "prodigy-binary.jsonl")
     assert result.entities == [("Jonas Weller", "PER"), ("Mara Lindqvist", "PER")]

@@ -43,12 +43,16 @@ def spans_key(values: dict[str, Any]) -> str | None:
     return "label" if values.get("label") == [] else None
 
 
+def with_text_field(values: dict[str, Any], options: ReadOptions) -> ReadOptions:
+    """Name the text of a record from an older version, which calls it "data"."""
+    is_old = isinstance(values.get("data"), str) and not find_field(values, TEXT_FIELDS) and spans_key(values)
+    return replace(options, text_fields=("data",)) if is_old and not options.text_fields else options
+
+
 def to_document(row: Row, key: str, options: ReadOptions, tally: Tally) -> Document:
     values, stated = row.values, row.values.get("offsets")
     is_stated = stated in _COUNTINGS
-    if isinstance(values.get("data"), str) and not (options.text_fields or find_field(values, TEXT_FIELDS)):
-        options = replace(options, text_fields=("data",))  # As older versions name the text.
-    document = plain_document(row.without(key, *["offsets"] * is_stated), options)
+    document = plain_document(row.without(key, *["offsets"] * is_stated), with_text_field(values, options))
     text, spans = document.text, claimed_spans(values[key], row.where)
     if (ASTRAL.search(text) or "\r\n" in text) and not any(span.text for span in spans):
         readings = {

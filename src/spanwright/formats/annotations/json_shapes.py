@@ -37,7 +37,7 @@ def to_document(row: Row, options: ReadOptions, tally: Tally) -> Document | None
         return label_studio.short_form_document(row, options)
     if key := doccano.spans_key(values):
         return doccano.to_document(row, key, options, tally)
-    if label_studio.is_short_form(values):  # An annotation with no entities.
+    if label_studio.names_annotator(row):  # An annotation with no entities.
         return label_studio.short_form_document(row, options)
     found = None if options.labelled is False else span_fields.to_document(row, options, tally)
     return found or plain_document(row, options)
@@ -83,7 +83,7 @@ def text_place(row: Row, options: ReadOptions) -> tuple[dict[str, Any], list[str
     """The object that holds a record's text, and the names of its text fields."""
     if "spans" not in row.values and label_studio.is_task(row.values):
         return row.values["data"], label_studio.text_names(row, options)
-    return row.values, text_fields(row.values, options, row.where)
+    return row.values, text_fields(row.values, doccano.with_text_field(row.values, options), row.where)
 
 
 def replace_spans(values: dict[str, Any], text: str, spans: Sequence[Span]) -> None:

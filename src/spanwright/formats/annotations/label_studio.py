@@ -47,10 +47,6 @@ def short_form_keys(values: dict[str, Any]) -> list[str]:
     ]
 
 
-def is_short_form(values: dict[str, Any]) -> bool:
-    return values.keys() >= _SHORT_FORM or bool(short_form_keys(values))
-
-
 def short_form_document(row: Row, options: ReadOptions) -> Document:
     keys = short_form_keys(row.values)
     spans = claimed([value for key in keys for value in row.values[key]], row.where)
@@ -88,7 +84,8 @@ def _is_annotated(row: Row | InputError) -> bool | None:
     return bool(_annotations(task)) if any(key in task for key in _RESULT_KEYS) else None
 
 
-def _names_annotator(row: Row | InputError) -> bool:
+def names_annotator(row: Row | InputError) -> bool:
+    """Whether a record has the fields that JSON-MIN adds to a task."""
     return isinstance(row, Row) and isinstance(row.values, dict) and row.values.keys() >= _SHORT_FORM
 
 
@@ -97,11 +94,11 @@ def without_unfinished(
 ) -> Iterator[Row | InputError]:
     """Leave out the tasks that nobody has annotated, if there are others, since they would pass for gold."""
     # In an array of JSON-MIN, such a task can look like any plain record.
-    is_short = isinstance(rows, list) and any(map(_names_annotator, rows))
+    is_short = isinstance(rows, list) and any(map(names_annotator, rows))
 
     def is_annotated(row: Row | InputError) -> bool | None:
         task = row.values if isinstance(row, Row) and options.labelled is not False else None
-        if isinstance(task, dict) and (is_short or _names_annotator(row)):
+        if isinstance(task, dict) and (is_short or names_annotator(row)):
             return bool(task.get("annotation_id") or short_form_keys(task))
         return _is_annotated(row)
 

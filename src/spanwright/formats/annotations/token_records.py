@@ -42,6 +42,8 @@ def _list_of(kind: Any, value: Any) -> bool:
 def to_document(row: Row, options: ReadOptions, tally: Tally) -> Document | None:
     """The record's document, or None if neither its text nor its labels are to be had from tokens."""
     values = row.values
+    if options.labelled is False and type(values.get("text")) is str:  # The usual case in tagging.
+        return None
     # Some Chinese data sets have their list of characters under "text".
     names = (*token_fields(options), "text")
     key = next((name for name in names if name in values and _list_of(str, values[name])), None)

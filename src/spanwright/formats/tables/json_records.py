@@ -14,7 +14,7 @@ from spanwright.formats.annotations import json_shapes
 from spanwright.formats.options import ReadOptions, Results, Tally, numbered_lines
 from spanwright.formats.passages import Output, Records
 from spanwright.formats.protocol import Format
-from spanwright.formats.tables.records import Row, span_record, to_json, write_json_array
+from spanwright.formats.tables.records import Row, to_json, write_json_array
 from spanwright.formats.tables.row_edit import RowEdit
 from spanwright.io.encodings import not_decodable
 from spanwright.io.files import InputFile
@@ -147,14 +147,8 @@ def edit(source: InputFile, options: ReadOptions, output: Output) -> Records:
         write_json_array(kept, output.stream)
 
 
-def to_record(document: Document) -> dict[str, Any]:
-    """A document as the JSON object that ``tag`` writes."""
-    spans = [span_record(span) for span in document.spans]
-    return with_fields({"id": document.id, "text": document.text, "spans": spans}, document.fields)
-
-
 def to_line(document: Document) -> bytes:
-    """``to_record`` as a line of JSON, several times as fast as the standard library writes it."""
+    """``Document.to_dict`` as a line of JSON, several times as fast as the standard library writes it."""
     record = {"id": document.id, "text": document.text, "spans": list(starmap(_SpanRecord, document.spans))}
     # Dates and the like are left to ``to_json``, so that they read the same in every format.
     fields = {
@@ -164,7 +158,7 @@ def to_line(document: Document) -> bytes:
     try:
         return msgspec.json.format(_encode(with_fields(record, fields)), indent=0) + b"\n"
     except (ValueError, TypeError):  # Half of a surrogate pair, or a NumPy number in a caller's span.
-        return to_json(to_record(document)) + b"\n"
+        return to_json(document.to_dict()) + b"\n"
 
 
 def write_lines(documents: Iterable[Document], stream: IO[bytes], tally: Tally) -> None:
@@ -173,7 +167,7 @@ def write_lines(documents: Iterable[Document], stream: IO[bytes], tally: Tally) 
 
 
 def write_array(documents: Iterable[Document], stream: IO[bytes], tally: Tally) -> None:
-    write_json_array(map(to_record, documents), stream)
+    write_json_array(map(Document.to_dict, documents), stream)
 
 
 def has_lines(source: InputFile) -> bool:
