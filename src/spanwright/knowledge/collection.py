@@ -34,9 +34,9 @@ class Knowledge:
         self.repeats = np.array([declared.repeat for declared in declarations], np.bool_)
 
         self._exclusions = [
-            (source, self.labels.index(label))
+            (source, own_label, self.labels.index(label))
             for source in sources
-            for excluded in source.declaration.excludes
+            for own_label, excluded in enumerate(source.declaration.excludes)
             if (label := self.renames.get(excluded, excluded)) in self.labels
         ]
 
@@ -102,12 +102,17 @@ class Knowledge:
         return self._read(tokens, only_matches=True).matches
 
     def excluded(self, tokens: Tokens, spans: Int32Array) -> BoolArray:
-        """Which rows (first, end, label) lie inside a match of a source that excludes their label."""
+        """Which rows (first, end, label) are ruled out by a source that excludes their label."""
         inside = np.zeros(len(spans), np.bool_)
-        for source, label in self._exclusions:
-            if len(matches := source.read(tokens).matches):
-                ranges = _as_rows(chain.from_iterable(sorted(map(tuple, matches))))
+        for source, own_label, label in self._exclusions:
+            matches = sorted(tuple(match) for match in source.read(tokens).matches if match[2] == own_label)
+            if matches and source.declaration.excludes_inside:
+                ranges = _as_rows(chain.from_iterable(matches))
                 _mark_inside(ranges, label, spans, tokens.starts, tokens.ends, inside)
+            elif matches:
+                starts, ends = tokens.starts[spans[:, 0]], tokens.ends[spans[:, 1] - 1]
+                for start, end, _ in matches:
+                    inside |= (starts == start) & (ends == end) & (spans[:, 2] == label)
         return inside
 
     def _read(self, tokens: Tokens, *, only_matches: bool) -> Findings:

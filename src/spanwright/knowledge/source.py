@@ -52,6 +52,8 @@ class Declaration:
     attributes: tuple[Attribute, ...] = ()
     # Labels that the learner may not find inside its matches. Such a source has no labels of its own.
     excludes: tuple[str, ...] = ()
+    # False if it rules out only the spans that are exactly a match, and not those inside one.
+    excludes_inside: bool = True
     # A line for the model card, for a source that carries data.
     carries: str | None = None
 

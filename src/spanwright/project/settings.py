@@ -104,6 +104,11 @@ class Project(KnowledgeSettings):
         self._file = file
         return self
 
+    @property
+    def folder(self) -> Path | None:
+        """The folder of the project's own file, if it has one."""
+        return self._file.parent if self._file else None
+
     def with_checkpoint(self, path: Path | None) -> Self:
         return self.model_copy(update={"training": self.training.model_copy(update={"checkpoint": path})})
 

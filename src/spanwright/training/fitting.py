@@ -55,9 +55,11 @@ def fit_knowledge(project: Project, corpus: Corpus, progress: Progress) -> Corpu
     # Copies of one text share a fold.
     numbers = {text: number for number, text in enumerate(dict.fromkeys(each.tokens.text for each in texts))}
     folds = np.array([numbers[each.tokens.text] % _FOLDS for each in texts])
-    listed = listed_triggers(project, old.labels)
     *parts, whole = (
-        empty.replaced([*listed, *miner.mine(without=np.flatnonzero(folds == fold))], old.labels)
+        empty.replaced(
+            listed_triggers(project, old.labels, miner.mine(without=np.flatnonzero(folds == fold))),
+            old.labels,
+        )
         for fold in progress.track(range(_FOLDS + 1), "Mining triggers")
     )
     by_text = {each.tokens.text: whole for each in corpus.dev}

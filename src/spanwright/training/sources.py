@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from spanwright.knowledge.collection import Knowledge
 from spanwright.knowledge.gazetteers.source import build_gazetteer
 from spanwright.knowledge.source import Source
-from spanwright.knowledge.triggers.files import read_triggers
-from spanwright.knowledge.triggers.source import Trigger, Triggers
+from spanwright.knowledge.triggers.files import read_reviewed, read_triggers
+from spanwright.knowledge.triggers.source import Trigger, Triggers, overruled
 from spanwright.model import folder
 from spanwright.project.settings import Project
 from spanwright.text.tokens import Tokens
@@ -22,9 +22,12 @@ def reads_raw_in_part(project: Project) -> bool:
     return project.training.strategy == "bootstrap" and not project.learner.type.learns_all_raw
 
 
-def listed_triggers(project: Project, labels: Sequence[str]) -> list[Trigger]:
-    paths = (project.triggers.reviewed, project.triggers.path)
-    return [trigger for path in paths if path for trigger in read_triggers(path, labels, project.language)]
+def listed_triggers(project: Project, labels: Sequence[str], mined: Sequence[Trigger] = ()) -> list[Trigger]:
+    """Return the triggers of the project's files and the mined ones, in the order in which they decide."""
+    settings = project.triggers
+    listed = read_triggers(settings.path, labels, project.language) if settings.path else []
+    reviewed = read_reviewed(settings.reviewed, labels, project.language) if settings.reviewed else []
+    return overruled([*listed, *mined], reviewed)
 
 
 def added_sources(project: Project, labels: Sequence[str]) -> list[Source]:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 from typing import Literal, Self
@@ -39,6 +39,7 @@ class GazetteerSettings(MatchSettings):
     entries: tuple[str, ...] | dict[str, tuple[str, ...]] = ()  # a list, or a list for each label
     label: Label | None = None
     encoding: str | None = None
+    exclude: bool = False
 
     @model_validator(mode="after")
     def _check_origin(self) -> Self:
@@ -64,6 +65,8 @@ class Gazetteer:
     ) -> Self:
         """Read and hash a list. ``raw``, text like that to be tagged, shows if its capitals are meant."""
         declaration, entries = read_gazetteer(settings, raw, language)
+        if settings.exclude:
+            declaration = _excluding(declaration, declaration.labels)
         exact: list[tuple[str, int]] = []
         any_case: list[tuple[str, int]] = []
         turkish = is_turkish(entries, raw, language)
@@ -90,6 +93,8 @@ class Gazetteer:
         declared = self.declaration
         state = {key: getattr(declared, key) for key in ("name", "labels", "use", "carries")}
         state["sharp_s"] = self.sharp_s
+        if declared.excludes:
+            state["excludes"] = declared.excludes
         tensors = {
             f"{name}.{part}": array
             for name, table in (("exact", self.exact), ("any_case", self.any_case))
@@ -126,7 +131,12 @@ def _find(
 
 def saved_declaration(saved: SavedSource) -> Declaration:
     state = saved.state
-    return Declaration(state["name"], tuple(state["labels"]), state["use"], carries=state["carries"])
+    declaration = Declaration(state["name"], tuple(state["labels"]), state["use"], carries=state["carries"])
+    return _excluding(declaration, state["excludes"]) if "excludes" in state else declaration
+
+
+def _excluding(declaration: Declaration, labels: Sequence[str]) -> Declaration:
+    return replace(declaration, labels=(), excludes=tuple(labels), excludes_inside=False)
 
 
 def is_turkish(entries: Sequence[tuple[str, int, bool]], raw: Sequence[Tokens], language: str | None) -> bool:

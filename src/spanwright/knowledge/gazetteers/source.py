@@ -25,7 +25,7 @@ class GazetteerKeys(Settings):
 def build_gazetteer(
     settings: GazetteerSettings, analyser: Analyser, raw: Sequence[Tokens], language: str | None
 ) -> Source:
-    if settings.inflect or settings.weigh:
+    if (settings.inflect or settings.weigh) and not settings.exclude:
         return WeightedGazetteer.build(settings, analyser, raw, language)
     return Gazetteer.build(settings, raw, language)
 

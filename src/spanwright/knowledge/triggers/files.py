@@ -1,9 +1,10 @@
 """The table of triggers that a person edits in a spreadsheet."""
 
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from spanwright.errors import InputError
+from spanwright.errors import InputError, SpanwrightWarning
 from spanwright.formats.tables.spreadsheets import read_sheet, write_sheet
 from spanwright.knowledge.linguistic.punctuation import quotation_marks
 from spanwright.knowledge.triggers.source import LONGEST_TRIGGER, Trigger
@@ -26,20 +27,47 @@ def write_triggers(path: Path | None, triggers: Sequence[Trigger], *, replace: b
 def read_triggers(path: Path, labels: Sequence[str], language: str | None = None) -> list[Trigger]:
     """In the file's order. A row needs only its trigger, and what it predicts if there are several labels."""
     triggers = []
+    for where, trigger in _rows(path, labels, language):
+        if fault := _label_fault(trigger, labels):
+            raise InputError(f"{where}: {fault}")
+        triggers.append(trigger)
+    if not triggers:
+        raise InputError(f"{path}: it lists no trigger. Write one on each row below the header.")
+    return triggers
+
+
+def read_decisions(path: Path, labels: Sequence[str], language: str | None = None) -> list[Trigger]:
+    """Read every row of a file of reviewed triggers. It may have none, and may outlive a label."""
+    return [trigger for _, trigger in _rows(path, labels, language)]
+
+
+def read_reviewed(path: Path, labels: Sequence[str], language: str | None = None) -> list[Trigger]:
+    """Read the reviewed triggers that a model with these labels can use, and warn of the others."""
+    usable = []
+    for where, trigger in _rows(path, labels, language):
+        if fault := _label_fault(trigger, labels):
+            warnings.warn(f"{where} is not used: {fault}", SpanwrightWarning, stacklevel=2)
+        else:
+            usable.append(trigger)
+    return usable
+
+
+def _rows(path: Path, labels: Sequence[str], language: str | None) -> Iterator[tuple[str, Trigger]]:
     for where, row in read_sheet(path, _COLUMNS, language=language):
         predicts = row["predicts"] or (labels[0] if len(labels) == 1 else "")
         label = None if predicts.lower() == NO_ENTITY and predicts not in labels else predicts
-        if label is not None and label not in labels:
-            raise InputError(f"{where}: it predicts {predicts!r}; {suggest(predicts, [*labels, NO_ENTITY])}")
         is_word = row["kind"].lower() == "word"
         if not is_word and row["kind"].lower() not in ("rule", ""):
             raise InputError(f"{where}: the kind is {row['kind']!r}; write rule or word.")
         trigger = Trigger(row["trigger"], label, "word" if is_word else "rule", *_figures(row, where))
         check_length(trigger, where)
-        triggers.append(trigger)
-    if not triggers:
-        raise InputError(f"{path}: it lists no trigger. Write one on each row below the header.")
-    return triggers
+        yield where, trigger
+
+
+def _label_fault(trigger: Trigger, labels: Sequence[str]) -> str | None:
+    if trigger.label is None or trigger.label in labels:
+        return None
+    return f"it predicts {trigger.label!r}; {suggest(trigger.label, [*labels, NO_ENTITY])}"
 
 
 def check_length(trigger: Trigger, where: str) -> None:

@@ -50,6 +50,16 @@ class Trigger(NamedTuple):
     example: str = ""
 
 
+def overruled(triggers: Sequence[Trigger], reviewed: Sequence[Trigger]) -> list[Trigger]:
+    """Put the reviewed triggers before the others, so that they decide, and the longest of them first.
+
+    Rejecting a phrase says nothing against a longer one that ends in it, so that one goes first too.
+    """
+    rejected = tuple(each.text for each in reviewed if each.label is None)
+    longer = (each for each in triggers if each.text.endswith(rejected) and each.text not in rejected)
+    return [*sorted([*reviewed, *longer], key=lambda each: -len(each.text)), *triggers]
+
+
 def contexts(tokens: Tokens) -> tuple[Int64Array, Int32Array]:
     """Per token: the hashes of the 1, 2, ... tokens before it (zero if too few), and the first of those.
 
