@@ -24,7 +24,9 @@ POOL, LONG, ACCEPTED = 10_000, 50_000, 100
 FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 # Milliseconds from Enter until the next document has been painted, and for a request that does no work.
 TIME_ENTER = """async () => {
-  const sheet = document.querySelector(".sheet"), started = performance.now();
+  const sheet = document.querySelector("#label");
+  while (sheet.querySelector("[aria-disabled=true]")) await new Promise(done => setTimeout(done, 20));
+  const started = performance.now();
   sheet.dispatchEvent(new KeyboardEvent("keydown", {key: "Enter", code: "Enter", bubbles: true}));
   await new Promise(done => new MutationObserver(done).observe(sheet, {attributeFilter: ["aria-busy"]}));
   await new Promise(done => requestAnimationFrame(() => setTimeout(done)));

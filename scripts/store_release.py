@@ -112,7 +112,7 @@ def make_project():
     return {
         "settings": load_project(folder).model_dump(mode="json", exclude_unset=True),
         "labels": workspace.labels(),
-        "decided": sorted(workspace.database.decided()),
+        "decided": sorted(map("\t".join, workspace.decided_entries())),
         "gold count": len(workspace.gold()),
         "waiting": workspace.waiting(),
         "reviewed": [

@@ -8,10 +8,12 @@ import pytest
 from safetensors.numpy import load_file
 
 import spanwright
+from spanwright.formats.annotations.review import SCHEMA
 from spanwright.formats.tables.records import span_record
 from spanwright.model.readability import UnreadableError
 from spanwright.project.file import load_project
 from spanwright.text.phrases import PREFIX
+from spanwright.web.review import proposals
 from spanwright.web.review.workspace import Workspace
 
 ARCHIVES = sorted(Path(__file__).parent.glob("*.tar.xz"))
@@ -83,11 +85,26 @@ def test_reviewing_goes_on_where_it_stopped(expected):
     ]
     assert reviewed == stored["reviewed"]
     assert (workspace.labels(), workspace.waiting()) == (stored["labels"], stored["waiting"])
-    assert sorted(workspace.database.decided()) == stored["decided"]
+    assert sorted(map("\t".join, workspace.decided_entries())) == stored["decided"]
     assert workspace.database.note("gold count") == len(workspace.gold()) == stored["gold count"]
     last = list(workspace.reviewed().values())[-1]
     workspace.save(last.key, last.revision, (), workspace.labels(), skipped=False)
     assert workspace.open(last.key).revision == last.revision + 1
+
+
+def test_a_review_database_is_migrated_only_by_review(expected):
+    file = Path("project/review.sqlite")
+    before, documents = file.read_bytes(), list(spanwright.read_documents(file))
+    assert load_project("project").data.dev and file.read_bytes() == before
+    workspace = Workspace(Path("project"), {}, 0.3, pytest.fail)
+    assert workspace.database.run("PRAGMA user_version") == [(len(SCHEMA.migrations),)]
+    assert list(spanwright.read_documents(file)) == documents
+    assert workspace.decided_entries() == {("VESSEL", "Silver Gannet"): True, ("PERSON", "Monday"): False}
+    proposals.decide_entry(workspace, "PERSON", "Monday", None)
+    assert list(workspace.decided_entries()) == [("VESSEL", "Silver Gannet")]
+    key = workspace.next_key()
+    workspace.keep_draft(key, 0, [spanwright.Span(0, 1, "PERSON")])
+    assert list(Workspace(Path("project"), {}, 0.3, pytest.fail).database.drafts()) == [key]
 
 
 def test_a_project_trains_and_takes_an_old_model_as_a_feature(expected):

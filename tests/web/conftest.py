@@ -20,6 +20,9 @@ from spanwright.web.review.app import create_app
 from spanwright.web.review.workspace import Workspace
 from spanwright.web.server import listen
 
+from .browsing import wait_until_idle
+from .firefox import Firefox
+
 TOKEN = "a-token-for-the-tests"
 FIRST = ["Orla", "Bram", "Ines", "Tovi", "Maren", "Cyril", "Dagny", "Pavo", "Selma", "Ivo", "Runa", "Teodor"]
 LAST = ["Quillon", "Harrowby", "Venncroft", "Oakmere", "Tellwright", "Dunmarrow", "Ashgrave", "Pellworth"]
@@ -160,9 +163,9 @@ def command():
     """Run `spanwright review` or `serve` as a user does. Gives the process and a client for it."""
     processes = []
 
-    def run(name, *arguments):
+    def run(name, *arguments, port=0):
         process = subprocess.Popen(
-            [sys.executable, "-m", "spanwright", name, *map(str, arguments), "--port", "0"],
+            [sys.executable, "-m", "spanwright", name, *map(str, arguments), "--port", str(port)],
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
@@ -196,21 +199,43 @@ def browser():
 
 @pytest.fixture
 def visit(browser):
-    """Open the review page. A script error, or a request to anywhere else, fails the test."""
+    """Open a page in Chromium. A script error, or a request to anywhere else, fails the test."""
     contexts, faults = [], []
 
-    def open_page(client, locale="en-GB"):
-        contexts.append(browser.new_context(viewport={"width": 1366, "height": 768}, locale=locale))
+    def open_page(client, locale="en-GB", width=1366):
+        contexts.append(browser.new_context(viewport={"width": width, "height": 768}, locale=locale))
         page = contexts[-1].new_page()
         page.on("pageerror", lambda error: faults.append(error))
         page.on(
             "request", lambda request: request.url.startswith(client.address) or faults.append(request.url)
         )
         page.goto(client.page)
-        page.wait_for_selector(".sheet[aria-busy=false]")
+        wait_until_idle(page)
         return page
 
     yield open_page
     for context in contexts:
         context.close()
     assert not faults
+
+
+@pytest.fixture(scope="module")
+def firefox(tmp_path_factory):
+    program = shutil.which("firefox-esr") or shutil.which("firefox")
+    if program is None:
+        pytest.skip("firefox is not on PATH")
+    with Firefox.launch(program, tmp_path_factory.mktemp("firefox")) as page:
+        yield page
+
+
+@pytest.fixture(params=["chromium", "firefox"])
+def visit_in_each(request):
+    """Open a page in each browser in turn. The test may use only what `Firefox` has of Playwright's page."""
+
+    def open_in_firefox(client):
+        page = request.getfixturevalue("firefox")
+        page.goto(client.page)
+        wait_until_idle(page)
+        return page
+
+    return request.getfixturevalue("visit") if request.param == "chromium" else open_in_firefox

@@ -5,57 +5,22 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from spanwright import Document, read_documents
+from spanwright import Document
 
-AWKWARD = "😀👩‍⚖️ 𠮷田\r\nZażółć gęślą\rjaźn\u0301\r\n\r\n"
-RULE = "[[rules]]\nname = 'claimant'\nlabel = 'PERSON'\npattern = 'Claimant: (\\w+ \\w+)'"
-# Where on the screen a piece of the document begins and ends.
-EDGES = """words => {
-  const walker = document.createTreeWalker(document.querySelector("#text"), NodeFilter.SHOW_TEXT);
-  while (walker.nextNode() && !walker.currentNode.data.includes(words));
-  const range = document.createRange(), start = walker.currentNode.data.indexOf(words);
-  range.setStart(walker.currentNode, start);
-  range.setEnd(walker.currentNode, start + words.length);
-  const boxes = [...range.getClientRects()];
-  return [[boxes[0].left + 1, boxes[0].top + 8], [boxes.at(-1).right - 1, boxes.at(-1).top + 8]];
-}"""
+from .browsing import (
+    AWKWARD,
+    RULE,
+    accept,
+    add_label,
+    drag_over,
+    marks,
+    press,
+    saved,
+    type_after,
+    wait_until_idle,
+)
 
 expect.set_options(timeout=30_000)
-
-
-def drag_over(page, words):
-    start, end = page.evaluate(EDGES, words)
-    page.mouse.move(*start)
-    page.mouse.down()
-    page.mouse.move(*end)
-    page.mouse.up()
-
-
-def press(page, keys):
-    for key in keys.split():
-        page.keyboard.press(key)
-
-
-def type_after(page, key, words):
-    press(page, key)
-    page.keyboard.insert_text(words)
-    press(page, "Enter")
-
-
-def accept(page):
-    name = page.inner_text("#document-id")
-    press(page, "Enter")
-    expect(page.locator("#news")).to_have_text(f"Saved {name}")
-
-
-def marks(page):
-    return page.locator("#text mark").evaluate_all(
-        "all => all.map(m => `${m.textContent}/${m.dataset.label}`)"
-    )
-
-
-def saved(folder):
-    return {each.id: each for each in read_documents(folder / "review.sqlite")}
 
 
 def test_from_raw_text_to_a_model_and_nothing_is_lost_by_a_kill(command, visit, make_project, cases):
@@ -64,8 +29,7 @@ def test_from_raw_text_to_a_model_and_nothing_is_lost_by_a_kill(command, visit, 
     folder = make_project(Document(text, id=name) for name, text in texts.items())
     process, client = command("review", folder, "--no-auto-retrain")
     page = visit(client)
-    type_after(page, "l", "PERSON")
-    expect(page.locator("button.label")).to_have_count(1)
+    add_label(page, "PERSON")
 
     def label_and_accept():
         for name in names[page.inner_text("#document-id")]:
@@ -106,37 +70,6 @@ def test_from_raw_text_to_a_model_and_nothing_is_lost_by_a_kill(command, visit, 
     expect(page.locator(".chart circle")).to_have_count(3)
 
 
-def test_all_editing_works_by_keyboard(review, visit, make_project):
-    text = f"{AWKWARD}Claimant: Ann Lee\nAnn Leeds met Ann Lee at Ann Lee Ltd.\n𠮷明见𠮷明。"
-    folder = make_project([Document(text, id="one")], RULE)
-    page = visit(review(folder))
-    type_after(page, "l", "ORG")
-    expect(page.locator("button.label")).to_have_count(2)
-    assert marks(page) == ["Ann Lee/PERSON"] * 3
-    press(page, "j")
-    expect(page.locator("#inspector")).to_contain_text("via claimant")
-    press(page, "j j Shift+ArrowRight 2")
-    assert marks(page) == ["Ann Lee/PERSON", "Ann Lee/PERSON", "Ann Lee Ltd/ORG"]
-    press(page, "k Shift+X")
-    assert marks(page) == ["Ann Lee Ltd/ORG"]
-    press(page, "z Shift+Z")
-    assert marks(page) == ["Ann Lee Ltd/ORG"]
-    type_after(page, "f", "Ann Lee")
-    press(page, "1 a")  # Neither in "Ann Leeds" nor inside the company.
-    assert marks(page) == ["Ann Lee/PERSON", "Ann Lee/PERSON", "Ann Lee Ltd/ORG"]
-    type_after(page, "f", "Leeds")
-    press(page, "[ 1 Delete Control+z ArrowDown")
-    assert page.evaluate("String(getSelection())") == "𠮷"
-    type_after(page, "f", ".")
-    press(page, "ArrowRight Shift+ArrowRight 1 a")
-    accept(page)
-    expect(page.locator("#finished")).to_be_visible()
-    spans = saved(folder)["one"].spans
-    wanted = ["Ann Lee", "Ann Leeds", "Ann Lee", "Ann Lee Ltd", "𠮷明", "𠮷明"]
-    assert [text[span.start : span.end] for span in spans] == wanted
-    assert spans[-1].end == len(text) - 1
-
-
 def test_hints_are_saved_only_if_taken(review, visit, make_project, model_folder):
     rule = "[[rules]]\nlabel = 'PERSON'\npattern = 'rent|roof'\nuse = 'training'"
     folder = make_project([Document("It concerns the rent roof lease.", id="one")], rule)
@@ -159,9 +92,13 @@ def test_a_second_tab_is_asked_before_it_overwrites(review, visit, make_project,
     expect(second.locator("#conflict-dialog")).to_be_visible()
     assert saved(folder)[name].spans == ()
     second.click(f"text={choice}")
-    expect(second.locator(".sheet")).to_have_attribute("aria-busy", "false")
+    wait_until_idle(second)
     assert len(saved(folder)[name].spans) == kept
     assert (second.inner_text("#document-id") == name) == (not kept)
+    if not kept:
+        press(second, "z")
+        accept(second)
+        assert len(saved(folder)[name].spans) == 1
 
 
 def test_edits_survive_a_look_back(review, visit, make_project, cases):
@@ -170,7 +107,7 @@ def test_edits_survive_a_look_back(review, visit, make_project, cases):
     edited = page.inner_text("#document-id")
     press(page, "j x b")
     expect(page.locator("#document-facts")).to_contain_text("accepted")
-    expect(page.locator(".sheet")).to_have_attribute("aria-busy", "false")
+    wait_until_idle(page)
     press(page, "Enter")
     expect(page.locator("#document-id")).to_have_text(edited)
     assert marks(page) == []

@@ -40,28 +40,32 @@ def test_everything_but_scripts_and_styles_needs_the_token(review, make_project,
         "/?token=wrong",
         "/api/state",
         "/api/next",
-        "/static/index.html",
+        "/review/static/index.html",
         "/static/../api/next",
     ):
         assert client("GET", path, Authorization=None).status == 401
     page = client("GET", f"/?token={client.token}", Authorization=None)
     assert page.status == 200 and "default-src 'self'" in page.headers["content-security-policy"]
-    assert client("GET", "/static/main.js", Authorization=None).status == 200
+    for path in ("/static/dom.js", "/review/static/main.js"):
+        assert client("GET", path, Authorization=None).status == 200
     assert client("GET", "/api/next", Origin="http://other.example").status == 403
     assert client("GET", "/api/next", Host="other.example").status == 403
 
 
-def test_accepted_documents_are_gold_and_dev_and_no_longer_raw(review, make_project, cases, cli, tmp_path):
+def test_accepted_documents_are_gold_and_dev_and_no_reviewed_one_is_raw(
+    review, make_project, cases, cli, tmp_path
+):
     folder = make_project(cases, RULE)
     client = review(folder, dev_share=0.2)
     documents = label(client, cases, 10)
-    client.save(client.get("/api/next"), skipped=True)
+    skipped = client.get("/api/next")
+    client.save(skipped, skipped=True)
     corpus = load_corpus(load_project(folder), Progress())
     for part, count in (("gold", 8), ("dev", 2)):
         ids = [each.document.id for each in getattr(corpus, part)]
         assert ids == [each["id"] for each in documents if each["part"] == part] and len(ids) == count
     assert {each.document.id for each in corpus.raw} == {each.id for each in cases} - {
-        d["id"] for d in documents
+        d["id"] for d in (*documents, skipped)
     }
     result = cli("train", folder, "-o", tmp_path / "model")
     assert result.status == 0 and "2 dev documents" in result.err
@@ -218,7 +222,7 @@ def test_training_starts_by_itself_and_proposals_land_in_the_project(review, mak
     rows = [line.split(",")[:2] for line in (folder / "reviewed-triggers.csv").read_text().splitlines()]
     assert rows[1:] == [[wanted["text"], "PERSON"], [unwanted["text"], "none"]]
     sources = load_corpus(load_project(folder), Progress()).knowledge.declarations
-    assert [each.name for each in sources] == ["claimant", "accepted PERSON", "triggers"]
+    assert [each.name for each in sources] == ["claimant", "accepted PERSON", "rejected PERSON", "triggers"]
     assert RULE in (folder / "spanwright.toml").read_text()
 
 

@@ -16,7 +16,9 @@ def review(
     project: Annotated[Path, typer.Argument(help="A spanwright.toml or its folder.")] = Path(),
     model: Annotated[
         str | None,
-        typer.Option("--model", metavar="MODEL", help="Suggest with this model until the first retraining."),
+        typer.Option(
+            "--model", metavar="MODEL", help="Suggest with this model until a retrained one is better."
+        ),
     ] = None,
     dev_share: Annotated[
         float, typer.Option(metavar="SHARE", min=0, max=0.5, help="The share set aside to score the model.")

@@ -18,7 +18,7 @@ from spanwright.knowledge.collection import Knowledge
 from spanwright.knowledge.declared import FeatureSettings, build_sources
 from spanwright.knowledge.source import RawText, Source
 from spanwright.learners.pretrained.learner import Pretrained
-from spanwright.project.review_database import document_key
+from spanwright.project.review_database import document_key, skipped_keys
 from spanwright.project.settings import DataFile, Project
 from spanwright.settings import suggest
 from spanwright.text.document import Document
@@ -100,7 +100,8 @@ def load_corpus(
     )
     if in_both := len(in_gold & in_dev):
         _warn(f"{in_both} dev document(s) are also in the gold, and are not scored.")
-    left_out = {"gold": set(), "dev": in_gold, "weak": in_gold | in_dev, "raw": in_gold | in_dev}
+    not_raw = in_gold | in_dev | skipped_keys(project.folder)
+    left_out = {"gold": set(), "dev": in_gold, "weak": in_gold | in_dev, "raw": not_raw}
     wanted = {
         kind: [
             (each, group.covered(each, project.rename))

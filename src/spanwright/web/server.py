@@ -15,7 +15,7 @@ from starlette.types import Lifespan
 
 from spanwright.errors import SpanwrightError, UsageError
 from spanwright.formats.tables.records import to_json
-from spanwright.project.review_database import Conflict
+from spanwright.io.database import Conflict
 from spanwright.web.guard import Access, Guard
 
 _FAULTS_SHOWN = 5

@@ -2,26 +2,46 @@
 
 import json
 import os
-import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from spanwright.errors import InputError
 from spanwright.formats.options import ReadOptions, Results, Tally
 from spanwright.formats.protocol import Format
 from spanwright.formats.tables.records import claimed_spans
+from spanwright.io.database import REQUESTS_TABLE, Schema
 from spanwright.io.files import InputFile
 from spanwright.text.document import Document
 
 # Fields of an exported document. A label that was added later says nothing about an earlier document.
 PART_FIELD, LABELS_FIELD = "review_part", "reviewed_for"
 
-SCHEMA_VERSION = 1
-APPLICATION_ID = int.from_bytes(b"SPWR")
+SCHEMA = Schema(
+    "review",
+    b"SPWR",
+    [
+        [
+            """CREATE TABLE documents (
+                position INTEGER PRIMARY KEY,
+                key TEXT NOT NULL UNIQUE,
+                revision INTEGER NOT NULL,
+                part TEXT NOT NULL CHECK (part IN ('gold', 'dev')),
+                skipped INTEGER NOT NULL,
+                labels TEXT NOT NULL,
+                spans TEXT NOT NULL,
+                record TEXT NOT NULL
+            )""",
+            "CREATE TABLE labels (name TEXT PRIMARY KEY)",
+            "CREATE TABLE decided (proposal TEXT PRIMARY KEY)",
+            "CREATE TABLE notes (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
+        ],
+        [
+            "CREATE TABLE drafts (key TEXT PRIMARY KEY, revision INTEGER NOT NULL, spans TEXT NOT NULL)",
+            REQUESTS_TABLE,
+        ],
+    ],
+)
 SELECT = "SELECT key, revision, part, skipped, labels, spans, record FROM documents"
 
 Split = Literal["gold", "dev"]
@@ -43,45 +63,14 @@ class Reviewed(NamedTuple):
 def read(source: InputFile, options: ReadOptions, tally: Tally, part: Split | None = None) -> Results:
     # A file is opened in place, where SQLite's locks and journal guard it against a write in progress.
     in_place = os.path.isfile(source.name) and not source.name.lower().endswith(".gz")  # noqa: PTH113
-    with connect(Path(source.name) if in_place else None, source.name) as connection:
+    with SCHEMA.connect(Path(source.name) if in_place else None, source.name) as connection:
         if not in_place:
             connection.deserialize(source.read_bytes())
         query = f"{SELECT} WHERE NOT skipped ORDER BY position"
-        rows = connection.execute(query).fetchall() if has_schema(connection, source.name) else []
+        rows = connection.execute(query).fetchall() if SCHEMA.version_of(connection, source.name) else []
     for reviewed in (from_row(*row) for row in rows):
         if part in (None, reviewed.part):
             yield reviewed.exported()
-
-
-@contextmanager
-def connect(path: Path | None, name: str = "") -> Iterator[sqlite3.Connection]:
-    # With mode=rw a file that has been moved away is an error, and not a new, empty database.
-    address = f"{path.absolute().as_uri()}?mode=rw" if path else ":memory:"
-    try:
-        with closing(sqlite3.connect(address, timeout=30, uri=True)) as connection:
-            yield connection
-    except sqlite3.Error as error:
-        raise InputError(
-            f"{name or path}: the review database cannot be used: {error}. "
-            "Check the disk and the file's permissions, or restore a copy."
-        ) from None
-
-
-def has_schema(connection: sqlite3.Connection, name: str) -> bool:
-    """Whether it has its tables yet. Raises InputError for one that this version must not touch."""
-    if not connection.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]:
-        return False
-    if connection.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
-        raise InputError(
-            f"{name}: a SQLite database that `spanwright review` did not write. Export it as CSV."
-        )
-    (version,) = connection.execute("PRAGMA user_version").fetchone()
-    if version > SCHEMA_VERSION:
-        raise InputError(
-            f"{name}: the review database has schema {version}, and this Spanwright reads up to "
-            f"{SCHEMA_VERSION}. Upgrade Spanwright."
-        )
-    return True
 
 
 def from_row(

@@ -3,51 +3,42 @@
 from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
-import regex
 from fastapi import APIRouter, BackgroundTasks, FastAPI, HTTPException
-from fastapi.responses import FileResponse
-from pydantic import AfterValidator, BaseModel, Field
+from pydantic import BaseModel, Field, FiniteFloat
 
 from spanwright.errors import InputError
 from spanwright.formats.annotations.review import Reviewed
-from spanwright.formats.tables.records import span_record
 from spanwright.knowledge.triggers.source import Trigger
 from spanwright.text.document import Span
 from spanwright.web.guard import Access
+from spanwright.web.pages import Count, Line, RequestId, page_app
 from spanwright.web.review import knowledge, proposals
 from spanwright.web.review.retraining import Retraining
 from spanwright.web.review.suggestions import Suggestions, suggest_spans
 from spanwright.web.review.workspace import Workspace
-from spanwright.web.server import Json, new_app
+from spanwright.web.server import Json
 
-STATIC = Path(__file__).with_name("static")
-# Stated here because Windows' registry can tell Python that a script is plain text.
-_MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 _PREVIEW = 120
 
 
-def _checked_line(text: str) -> str:
-    if regex.search(r"[\p{Cc}\p{Cs}]", line := " ".join(text.split())) or not line:
-        raise ValueError("it is empty, or holds a character that is not text")
-    return line
-
-
-# What goes into the project's files or its database must be read back the same.
-Line = Annotated[str, AfterValidator(_checked_line)]
-Count = Annotated[int, Field(ge=0, lt=2**31)]
-
-
-class SavedSpan(BaseModel):
-    start: int
-    end: int
+class DraftSpan(BaseModel):
+    start: Count
+    end: Count
     label: str
-    text: str
-    score: float | None = None
+    score: FiniteFloat | None = None
     source: str | None = None
     role: str | None = None
+
+
+class Drafting(BaseModel):
+    revision: Count  # the one that the edits were made on
+    spans: list[DraftSpan] | None  # None if there are no edits any more
+
+
+class SavedSpan(DraftSpan):
+    text: str
 
 
 class Saving(BaseModel):
@@ -55,15 +46,27 @@ class Saving(BaseModel):
     spans: list[SavedSpan]
     labels: list[str]
     skipped: bool = False
+    request: RequestId | None = None
+
+
+class RuleChange(BaseModel):
+    old: dict[str, Any]
+    new: dict[str, Any]
 
 
 class Label(BaseModel):
     name: Annotated[Line, Field(max_length=60)]
 
 
-class Decision(BaseModel):
-    label: str
+class Proposal(BaseModel):
     text: Line
+
+
+class Entry(Proposal):
+    label: Line
+
+
+class Decision(Entry):
     accept: bool
 
 
@@ -75,7 +78,6 @@ class TriggerDecision(Decision):
 
 def create_app(workspace: Workspace, access: Access, first_model: str | None, auto_retrain: bool) -> FastAPI:
     retraining = Retraining(workspace, first_model, auto_retrain)
-    assets = {f"/static/{file.name}": file for file in STATIC.iterdir() if file.suffix in _MEDIA_TYPES}
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -83,25 +85,11 @@ def create_app(workspace: Workspace, access: Access, first_model: str | None, au
         yield
         retraining.stop()
 
-    # The scripts and styles are the same for everyone, and a browser sends no token for them.
-    app = new_app(
-        "Spanwright review", access, openapi=False, lifespan=lifespan, is_public=assets.__contains__
-    )
+    app = page_app("review", access, lifespan)
     api = APIRouter(prefix="/api")
     for routes in (_document_routes, _project_routes, _knowledge_routes):
         routes(api, workspace, retraining)
     app.include_router(api)
-
-    @app.get("/")
-    def page() -> FileResponse:
-        return FileResponse(STATIC / "index.html", media_type="text/html")
-
-    @app.get("/static/{name}")
-    def asset(name: str) -> FileResponse:
-        file = assets.get(f"/static/{name}")
-        if file is None:
-            raise HTTPException(404)
-        return FileResponse(file, media_type=_MEDIA_TYPES[file.suffix])
 
     # Load the compiled code now, so that the first document does not wait for it.
     if key := workspace.next_key():
@@ -112,16 +100,21 @@ def create_app(workspace: Workspace, access: Access, first_model: str | None, au
 def _shown(reviewed: Reviewed, workspace: Workspace, retraining: Retraining) -> dict[str, Any]:
     document, warning = reviewed.document, None
     suggestions = Suggestions(list(document.spans), [])
-    if not reviewed.revision:
+    replaces = workspace.replaced_by(reviewed.key) is not None
+    if not reviewed.revision and not replaces:
+        rejected = {entry for entry, accepted in workspace.decided_entries().items() if not accepted}
         try:
-            suggestions = suggest_spans(document, workspace.knowledge(), retraining.model)
+            suggestions = suggest_spans(document, workspace.knowledge(), retraining.models(), rejected)
         except InputError as error:  # A rule that times out must not block the queue.
             warning = str(error)
+    draft = workspace.database.drafts().get(reviewed.key)
     return _summary(reviewed) | {
         "text": document.text,
         "labels": reviewed.labels,
-        "spans": [span_record(span) for span in suggestions.spans],
-        "hints": [span_record(span) for span in suggestions.hints],
+        "spans": [span.to_dict() for span in suggestions.spans],
+        "hints": [span.to_dict() for span in suggestions.hints],
+        "draft": draft and draft._asdict(),
+        "replaces": replaces,
         "warning": warning,
     }
 
@@ -133,18 +126,36 @@ def _summary(reviewed: Reviewed) -> dict[str, Any]:
 
 def _document_routes(api: APIRouter, workspace: Workspace, retraining: Retraining) -> None:
     @api.get("/next")
-    def next_document() -> Json:
-        key = workspace.next_key()
+    def next_document(resume: bool = False) -> Json:
+        key = workspace.next_key(resume)
         return Json(key and _shown(workspace.open(key), workspace, retraining))
 
     @api.get("/documents")
-    def reviewed_documents() -> Json:
+    def reviewed_documents(search: str = "") -> Json:
+        drafts, wanted = workspace.database.drafts(), search.casefold()
         return Json(
             [
-                _summary(each) | {"spans": len(each.document.spans), "preview": each.document.text[:_PREVIEW]}
-                for each in workspace.reviewed().values()
+                _summary(each)
+                | {
+                    "spans": len(each.document.spans),
+                    "preview": each.document.text[:_PREVIEW],
+                    "unsaved": key in drafts,
+                }
+                for key, each in workspace.reviewed().items()
+                if not wanted or wanted in f"{each.document.id}\n{each.document.text}".casefold()
             ]
         )
+
+    @api.put("/drafts/{key}")
+    def keep_draft(key: str, drafting: Drafting) -> None:
+        if not workspace.has(key):
+            raise HTTPException(404, "This document is not in the project any more.")
+        if drafting.spans is None:
+            workspace.database.remove_draft(key)
+        else:
+            workspace.keep_draft(
+                key, drafting.revision, [Span(**span.model_dump()) for span in drafting.spans]
+            )
 
     @api.get("/documents/{key}")
     def document(key: str) -> Json:
@@ -153,7 +164,7 @@ def _document_routes(api: APIRouter, workspace: Workspace, retraining: Retrainin
     @api.put("/documents/{key}")
     def save(key: str, saving: Saving, afterwards: BackgroundTasks) -> Json:
         spans = [Span(**span.model_dump()) for span in saving.spans]
-        workspace.save(key, saving.revision, spans, saving.labels, saving.skipped)
+        workspace.save(key, saving.revision, spans, saving.labels, saving.skipped, saving.request)
         afterwards.add_task(retraining.start_if_due)
         return Json({"revision": saving.revision + 1})
 
@@ -165,17 +176,19 @@ def _project_routes(api: APIRouter, workspace: Workspace, retraining: Retraining
         counts = Counter("skipped" if each.skipped else each.part for each in reviewed)
         return Json(
             {
+                "id": workspace.id,
                 "project": workspace.file.resolve().parent.name,
                 "labels": workspace.labels(),
                 "removable": workspace.removable_labels(),
                 "counts": {"gold": 0, "dev": 0, "skipped": 0, **counts, "waiting": workspace.waiting()},
+                "given": workspace.given_counts,
                 "training": retraining.status(),
             }
         )
 
     @api.post("/labels/add")
-    def add_label(label: Label) -> None:
-        workspace.add_label(label.name)
+    def add_label(label: Label) -> str:
+        return workspace.add_label(label.name)
 
     @api.post("/labels/remove")
     def remove_label(label: Label) -> None:
@@ -190,8 +203,7 @@ def _project_routes(api: APIRouter, workspace: Workspace, retraining: Retraining
 def _knowledge_routes(api: APIRouter, workspace: Workspace, retraining: Retraining) -> None:
     @api.get("/sources")
     def sources() -> Json:
-        workspace.reload()
-        return Json(knowledge.report(workspace, workspace.knowledge()))
+        return Json(knowledge.sources(workspace))
 
     @api.post("/rules/try")
     def try_rule(rule: dict[str, Any]) -> Json:
@@ -201,13 +213,34 @@ def _knowledge_routes(api: APIRouter, workspace: Workspace, retraining: Retraini
     def add_rule(rule: dict[str, Any]) -> None:
         knowledge.add_rule(workspace, rule)
 
+    @api.post("/rules/replace")
+    def replace_rule(change: RuleChange) -> None:
+        knowledge.replace_rule(workspace, change.old, change.new)
+
+    @api.post("/rules/remove")
+    def remove_rule(rule: dict[str, Any]) -> None:
+        knowledge.remove_rule(workspace, rule)
+
+    @api.get("/decisions")
+    def decisions() -> Json:
+        return Json(proposals.decisions(workspace))
+
     @api.get("/entries")
     def entries() -> Json:
-        return Json(proposals.entries(workspace, retraining.model) if retraining.model else [])
+        models = retraining.models()
+        return Json(proposals.entries(workspace, models[0]) if models else [])
 
     @api.post("/entries")
     def decide_entry(decision: Decision) -> None:
         proposals.decide_entry(workspace, decision.label, decision.text, decision.accept)
+
+    @api.post("/entries/undo")
+    def undo_entry(entry: Entry) -> None:
+        proposals.decide_entry(workspace, entry.label, entry.text, None)
+
+    @api.post("/triggers/undo")
+    def undo_trigger(trigger: Proposal) -> None:
+        proposals.undo_trigger(workspace, trigger.text)
 
     @api.get("/triggers")
     def triggers() -> Json:

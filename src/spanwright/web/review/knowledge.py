@@ -4,7 +4,7 @@ Nothing here looks at dev, or at what may become dev: a rule tuned on it would f
 """
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -44,6 +44,8 @@ class Findings:
 
     name: str
     labels: list[str]
+    rule: dict[str, Any] | None = None  # its table, if it is a rule
+    editable: bool = False
     documents: int = 0
     matches: int = 0
     examples: list[Excerpt] = field(default_factory=list)
@@ -103,20 +105,56 @@ def report(workspace: Workspace, knowledge: Knowledge) -> dict[str, Any]:
     return counts | {"sources": [vars(found) for found in findings.values()]}
 
 
+def sources(workspace: Workspace) -> dict[str, Any]:
+    """Report on the project's rules and lists, with the table of each rule as it is written."""
+    workspace.reload()
+    result, own = report(workspace, workspace.knowledge()), edits.own_rules(workspace.file)
+    rules = {rule.name or f"rule {number}": rule for number, rule in enumerate(workspace.project.rules, 1)}
+    for source in result["sources"]:
+        if rule := rules.pop(source["name"], None):
+            source |= {"rule": rule.model_dump(exclude_unset=True), "editable": rule in own}
+    return result
+
+
 def try_rule(workspace: Workspace, table: Mapping[str, Any]) -> dict[str, Any]:
     rule = build_rule(_checked_settings(workspace, table), workspace.project.fragments)
     return report(workspace, workspace.knowledge([rule]))
 
 
 def add_rule(workspace: Workspace, table: Mapping[str, Any]) -> None:
-    with workspace.lock:
-        workspace.reload()
-        settings = _checked_settings(workspace, table)
-        if settings.name and settings.name in (rule.name for rule in workspace.project.rules):
-            raise InputError(f"There is a rule named {settings.name!r} already. Choose another name.")
-        edits.add_rule(workspace.file, settings.model_dump(exclude_unset=True))
-        workspace.reload()
-        workspace.train_for([settings.label])
+    with workspace.changing():
+        edits.add_rule(workspace.file, _new_rule(workspace, table, workspace.project.rules))
+
+
+def replace_rule(workspace: Workspace, old: Mapping[str, Any], new: Mapping[str, Any]) -> None:
+    with workspace.changing():
+        index = _own_index(workspace, old)
+        others = [rule for rule in workspace.project.rules if rule.model_dump(exclude_unset=True) != old]
+        edits.replace_rule(workspace.file, index, _new_rule(workspace, new, others))
+
+
+def remove_rule(workspace: Workspace, table: Mapping[str, Any]) -> None:
+    with workspace.changing():
+        edits.remove_rule(workspace.file, _own_index(workspace, table))
+
+
+def _own_index(workspace: Workspace, table: Mapping[str, Any]) -> int:
+    """A rule is found by what it says, because its number changes when the file does."""
+    own = [rule.model_dump(exclude_unset=True) for rule in edits.own_rules(workspace.file)]
+    if table not in own:
+        raise InputError("The project file has no such rule any more. Open this tab again.")
+    return own.index(dict(table))
+
+
+def _new_rule(
+    workspace: Workspace, table: Mapping[str, Any], others: Sequence[RuleSettings]
+) -> dict[str, Any]:
+    settings = _checked_settings(workspace, table)
+    if settings.name and settings.name in (rule.name for rule in others):
+        raise InputError(f"There is a rule named {settings.name!r} already. Choose another name.")
+    if settings.model_dump(exclude={"name"}) in (rule.model_dump(exclude={"name"}) for rule in others):
+        raise InputError("The project has this rule already.")
+    return settings.model_dump(exclude_unset=True)
 
 
 def check_label(workspace: Workspace, label: str) -> None:

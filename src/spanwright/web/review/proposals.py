@@ -2,11 +2,12 @@
 
 from collections import Counter
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from spanwright.errors import InputError
 from spanwright.knowledge.collection import Knowledge
-from spanwright.knowledge.triggers.files import check_length, read_triggers, write_triggers
+from spanwright.knowledge.triggers.files import check_length, read_decisions, write_triggers
 from spanwright.knowledge.triggers.mining import TriggerMiner
 from spanwright.knowledge.triggers.source import Trigger
 from spanwright.model.recogniser import Model
@@ -24,7 +25,7 @@ _SURE = 0.7
 
 def entries(workspace: Workspace, model: Model) -> list[dict[str, Any]]:
     """Names that the model is sure of in raw text and that no source matches, the commonest first."""
-    knowledge, decided = workspace.knowledge(), workspace.database.decided()
+    knowledge, decided = workspace.knowledge(), workspace.decided_entries()
     counts: Counter[tuple[str, str]] = Counter()
     examples: dict[tuple[str, str], Excerpt] = {}
     for document in model.pipe(timed_sample(workspace)):
@@ -41,18 +42,31 @@ def entries(workspace: Workspace, model: Model) -> list[dict[str, Any]]:
     new = (
         {"label": label, "text": text, "documents": count, "example": examples[label, text]}
         for (label, text), count in counts.most_common()
-        if label in knowledge.labels and f"{label}\t{text}" not in decided and not _is_known(text, knowledge)
+        if label in knowledge.labels and (label, text) not in decided and not _is_known(text, knowledge)
     )
     return list(islice(new, _PROPOSALS))
 
 
-def decide_entry(workspace: Workspace, label: str, text: str, accept: bool) -> None:
-    check_label(workspace, label)
-    with workspace.lock:
-        if accept:
-            edits.add_entry(workspace.file, label, text)
-            workspace.reload()
-        workspace.database.decide(f"{label}\t{text}")
+def decide_entry(workspace: Workspace, label: str, text: str, accept: bool | None) -> None:
+    """Accept or reject an entry, or with None take the decision back."""
+    if accept is not None:
+        check_label(workspace, label)
+    with workspace.changing():
+        edits.decide_entry(workspace.file, label, text, accept)
+        workspace.database.forget_entry(label, text)
+
+
+def decisions(workspace: Workspace) -> list[dict[str, Any]]:
+    """List what was decided on entries and on triggers."""
+    workspace.reload()
+    on_entries = [
+        {"kind": "entry", "label": label, "text": text, "accept": accept}
+        for (label, text), accept in workspace.decided_entries().items()
+    ]
+    return on_entries + [
+        {"kind": "trigger", "label": each.label, "text": each.text, "accept": each.label is not None}
+        for each in _rows(workspace, workspace.project.triggers.reviewed)
+    ]
 
 
 def triggers(workspace: Workspace) -> list[Trigger]:
@@ -62,12 +76,7 @@ def triggers(workspace: Workspace) -> list[Trigger]:
     texts = marked_texts(Corpus(knowledge, gold, [], raw, []))
     if not any(len(each.spans) for each in texts):
         return []
-    paths = filter(None, (settings.reviewed, settings.path))
-    listed = {
-        each.text
-        for path in paths
-        for each in read_triggers(path, knowledge.labels, workspace.project.language)
-    }
+    listed = {each.text for path in (settings.reviewed, settings.path) for each in _rows(workspace, path)}
     analyser = workspace.project.analyser().without_context()
     mined = TriggerMiner(texts, knowledge.labels, analyser, settings).mine()
     new = {each.text: each for each in reversed(mined) if each.label and each.text not in listed}
@@ -78,20 +87,29 @@ def decide_trigger(workspace: Workspace, trigger: Trigger, accept: bool) -> None
     """A rejected trigger is kept as one that predicts nothing, so that mining cannot bring it back."""
     check_label(workspace, str(trigger.label))
     check_length(trigger, "The trigger")
-    with workspace.lock:
-        workspace.reload()
+    _replace_row(workspace, trigger.text, [trigger if accept else trigger._replace(label=None)])
+
+
+def undo_trigger(workspace: Workspace, text: str) -> None:
+    _replace_row(workspace, text, [])
+
+
+def _replace_row(workspace: Workspace, text: str, rows: list[Trigger]) -> None:
+    with workspace.changing():
         named = workspace.project.triggers.reviewed
         path = named or workspace.file.with_name(TRIGGER_FILE)
         if path.suffix.lower() not in (".csv", ".tsv"):
             raise InputError(f"{path}: the page writes only CSV. Save it so, and change triggers.reviewed.")
-        earlier = read_triggers(path, workspace.labels(), workspace.project.language) if path.exists() else []
-        decided = trigger if accept else trigger._replace(label=None)
-        write_triggers(
-            path, [*(each for each in earlier if each.text != trigger.text), decided], replace=True
-        )
+        others = [each for each in _rows(workspace, path) if each.text != text]
+        write_triggers(path, [*others, *rows], replace=True)
         if not named:
             edits.name_reviewed_triggers(workspace.file, TRIGGER_FILE)
-            workspace.reload()
+
+
+def _rows(workspace: Workspace, path: Path | None) -> list[Trigger]:
+    if path is None or not path.exists():
+        return []
+    return read_decisions(path, workspace.labels(), workspace.project.language)
 
 
 def _is_known(text: str, knowledge: Knowledge) -> bool:

@@ -18,6 +18,8 @@ MODEL_FOLDER = "review-model"
 RAW_CHARACTERS, RANKED_CHARACTERS = 1_000_000, 10_000_000
 _GROWTH, _FEWEST_NEW = 1.2, 2
 _PRIME = 7919
+# To take over from a given model, the retrained one must lead on dev by the worth of this many entities.
+_CLEAR_LEAD = 3
 
 
 class Retraining:
@@ -31,28 +33,47 @@ class Retraining:
         self._progress: dict[str, Any] | None = None
         self._error: str | None = None
         self._started_with: int | None = self._database.note("gold count")
-        self.model: Model | None = None
-        if first_model:
-            self.model = load(first_model)
-            for label in () if workspace.labels() else self.model.labels:
-                workspace.add_label(label)
+        self._given_name = first_model
+        self._given = load(first_model) if first_model else None
+        self._retrained: Model | None = None
+        for label in self._given.labels if self._given and not workspace.labels() else ():
+            workspace.add_label(label)
         if self._folder.exists():
             try:
-                self.model = load(self._folder)
+                self._retrained = load(self._folder)
             except UsageError as error:
                 self._error, self._started_with = str(error), None
+            if first_model and self._database.note("score") and self._given_f1() is None:
+                self._started_with = None  # The two have yet to be compared.
         else:
             self._started_with = 0 if first_model else None
         workspace.queue.rank(self._database.note("worths") or {})
 
+    def models(self) -> list[Model]:
+        """Return the models that suggest, the better one first."""
+        score, given_f1 = self._database.note("score"), self._given_f1()
+        leads = given_f1 is not None and score["f1"] - given_f1 >= 100 * _CLEAR_LEAD / score["spans"]
+        in_order = (self._retrained, self._given) if leads else (self._given, self._retrained)
+        return [model for model in in_order if model is not None]
+
     def status(self) -> dict[str, Any]:
-        return {
+        models = self.models()
+        status = {
             "progress": self._progress,
             "error": self._error,
-            "has_model": self.model is not None,
+            "has_model": bool(models),
             "score": self._database.note("score"),
             "curve": self._database.note("curve"),
         }
+        if self._given:
+            suggests = models[0] is self._given
+            status["given"] = {"name": self._given_name, "f1": self._given_f1(), "suggests": suggests}
+        return status
+
+    def _given_f1(self) -> float | None:
+        """The given model's F1 on the dev documents of the last training."""
+        f1_by_name: dict[str | None, float] = (self._database.note("score") or {}).get("given", {})
+        return f1_by_name.get(self._given_name)
 
     def start_if_due(self) -> None:
         with self._lock:
@@ -84,6 +105,7 @@ class Retraining:
                 str(self._folder),
                 [document.text for document in workspace.raw_sample(RAW_CHARACTERS).values()],
                 {key: document.text for key, document in pool.items()},
+                self._given_name,
             )
             self.stop()
             self._error, self._progress = None, {"stage": "training", "step": "", "done": 0, "total": 0}
@@ -122,7 +144,9 @@ class Retraining:
             if "model" in news:
                 model = load(news["model"])
                 model("Load the compiled code before a document waits for it.")
-                self.model = model
+                self._retrained = model
+                if curve := self._database.note("curve"):
+                    self._database.keep_note("curve", curve | {"old": True})
                 self._database.keep_note("gold count", gold_count)
             if "worths" in news:
                 self._workspace.queue.rank(news["worths"])

@@ -17,6 +17,7 @@ from spanwright.evaluation.labelled_sets import only_labels
 from spanwright.evaluation.results import Evaluation, Score
 from spanwright.evaluation.scoring import compare
 from spanwright.io.progress import Progress
+from spanwright.model.folder import load
 from spanwright.project.file import load_project
 from spanwright.project.settings import Project
 from spanwright.text.document import Document
@@ -35,6 +36,7 @@ class Job(NamedTuple):
     output: str
     raw: list[str]  # in place of the project's raw files
     pool: dict[str, str]  # texts to rank, by key
+    given: str | None  # a model to score beside the new one
 
 
 def run(job: Job) -> None:
@@ -50,7 +52,10 @@ def run(job: Job) -> None:
     model = fit(project, replace(corpus, dev=[]), training)
     model.save(job.output)
     result = _evaluate(corpus, model) if any(len(each.spans) for each in corpus.dev) else None
-    _tell(model=job.output, score=result and _score(result))
+    score = _score(result) if result else None
+    if score and job.given:
+        score["given"] = {job.given: _evaluate(corpus, load(job.given)).micro.f1}
+    _tell(model=job.output, score=score)
 
     worths = {}
     for key in _stage("ranking").track(list(job.pool), ""):
@@ -71,7 +76,11 @@ def _learning_curve(project: Project, corpus: Corpus, whole: Evaluation) -> dict
     rules = _evaluate(
         corpus, lambda document: annotated_document(read(document, corpus.knowledge), corpus.knowledge)
     )
-    return {"points": points, "rules": rules.micro.f1 if rules.micro.predicted else None}
+    return {
+        "points": points,
+        "dev": whole.documents,
+        "rules": rules.micro.f1 if rules.micro.predicted else None,
+    }
 
 
 def _evaluate(corpus: Corpus, tag: Callable[[Document], Document]) -> Evaluation:
@@ -85,7 +94,11 @@ def _evaluate(corpus: Corpus, tag: Callable[[Document], Document]) -> Evaluation
 
 
 def _score(result: Evaluation) -> dict[str, Any]:
-    labels = [{"label": label, **_figures(score)} for label, score in result.labels.items() if score.gold]
+    labels = [
+        {"label": label, **_figures(score)}
+        for label, score in result.labels.items()
+        if score.gold or score.predicted
+    ]
     return {"documents": result.documents, **_figures(result.micro), "labels": labels}
 
 

@@ -1,8 +1,11 @@
 """A project as the review page sees it: its labels, its pool of documents, and what has been done."""
 
+import hashlib
+import os
 import threading
 import warnings
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
@@ -20,7 +23,7 @@ from spanwright.knowledge.gazetteers.source import build_gazetteer
 from spanwright.knowledge.source import Source
 from spanwright.project import edits, review_database
 from spanwright.project.file import FILE_NAME, load_project
-from spanwright.project.review_database import ReviewDatabase, document_key
+from spanwright.project.review_database import Draft, ReviewDatabase, document_key
 from spanwright.project.settings import Project
 from spanwright.settings import clean_label
 from spanwright.text.document import Document, Span
@@ -28,6 +31,7 @@ from spanwright.text.normalization import plain_text
 from spanwright.text.overlaps import keep_longest
 from spanwright.text.tokens import tokenize
 from spanwright.training.active_learning import Queue
+from spanwright.web.review.versions import carried_over, earlier_versions
 
 MAX_POOL = 100_000
 _WEIGHING_CHARACTERS = 5_000_000
@@ -47,10 +51,12 @@ class Workspace:
         on_error: Callable[[InputError], None],
     ) -> None:
         self.file = path / FILE_NAME if path.is_dir() else path
+        self.id = hashlib.sha256(os.fsencode(self.file.resolve())).hexdigest()[:16]
         self.overrides = overrides
         self.lock = threading.RLock()
         self.project = load_project(self.file, overrides=overrides)
         self._given_gold, weak, dev = map(self._read_labelled, ("gold", "weak", "dev"))
+        self.given_counts = {"gold": len(self._given_gold), "dev": len(dev)}
         self._given_examples = _labels_in(document for document, _ in self._given_gold + weak)
         self._given_labels = {label for _, labels in self._given_gold + dev for label in labels}
         given = [document.text for document, _ in self._given_gold + dev]
@@ -66,7 +72,9 @@ class Workspace:
         self.queue.remember(given)
         self._reviewed: dict[str, Reviewed] = {}
         self._gazetteers: dict[tuple[str, float], Source] = {}
+        self._earlier = earlier_versions(self._pool, self.reviewed().values())
         self.reload()
+        self.update_listed_labels()
 
     def reload(self) -> None:
         """Take up changes to the project file and its lists."""
@@ -85,6 +93,15 @@ class Workspace:
                 [each for each in sources if each.declaration.use != "feature"],
             )
 
+    @contextmanager
+    def changing(self) -> Iterator[None]:
+        """Change the project's files, starting from what they hold now, and take up the result."""
+        with self.lock:
+            self.reload()
+            yield
+            self.reload()
+            self.update_listed_labels()
+
     def knowledge(self, sources: Sequence[Source] | None = None) -> Knowledge:
         """The sources that propose spans, or else these, with the page's labels."""
         return Knowledge(self._sources if sources is None else sources, self.labels(), self.project.rename)
@@ -97,28 +114,47 @@ class Workspace:
         declared = self._renamed(self.project.labels) or sorted(known)
         return [*dict.fromkeys(label for label in declared if label not in added), *added]
 
+    def decided_entries(self) -> dict[tuple[str, str], bool]:
+        """By label and text, whether each proposed list entry was accepted."""
+        decided = dict.fromkeys(self.database.decided_entries(), False)
+        for each in self.project.gazetteers:
+            if each.label and each.name == edits.list_name(each.label, not each.exclude):
+                decided |= {(each.label, text): not each.exclude for text in each.entries}
+        return decided
+
     def labels_with_examples(self) -> set[str]:
         """Those that a model can be trained for."""
         accepted = _labels_in(each.document for each in self.accepted("gold"))
         proposed = (label for source in self._sources for label in source.declaration.labels)
         return self._given_examples.union(self._renamed([*accepted, *proposed]))
 
-    def add_label(self, name: str) -> None:
-        name = clean_label(name)
-        if self._renamed([name])[0].casefold() in (label.casefold() for label in self.labels()):
+    def add_label(self, name: str) -> str:
+        """Return the label as the project spells it."""
+        (name,) = self._renamed([clean_label(name)])
+        if name.casefold() in (label.casefold() for label in self.labels()):
             raise InputError(f"There is a label {name} already.")
-        self.database.add_label(self._renamed([name])[0])
+        self.database.add_label(name)
+        return name
 
     def removable_labels(self) -> list[str]:
         used = _labels_in(each.document for each in self.reviewed().values())
+        used |= {span["label"] for draft in self.database.drafts().values() for span in draft.spans}
         used |= self.labels_with_examples() | set(self.project.labels)
         return [label for label in self.database.labels() if label not in used]
 
-    def train_for(self, labels: Iterable[str]) -> None:
-        """A project file that lists its labels trains no others, so a new one must join the list."""
-        if self.project.labels and (new := set(labels) - set(self._renamed(self.project.labels))):
-            with self.lock:
-                edits.add_labels(self.file, sorted(new))
+    def update_listed_labels(self) -> None:
+        """A project file that lists its labels trains no others, and fails on one that has no example.
+
+        So a label that was added on the page is in the list just as long as it has one.
+        """
+        if not self.project.labels:
+            return
+        with self.lock:
+            added, listed = set(self.database.labels()), set(self._renamed(self.project.labels))
+            unused = added - self.labels_with_examples()
+            new, idle = added - unused - listed, unused & listed
+            if new or (idle and idle != listed):
+                edits.change_labels(self.file, sorted(new), idle)
                 self.reload()
 
     def reviewed(self) -> dict[str, Reviewed]:
@@ -143,25 +179,50 @@ class Workspace:
     def waiting(self) -> int:
         return len(self._pool.keys() - self.reviewed().keys())
 
-    def next_key(self) -> str | None:
+    def next_key(self, resume: bool = False) -> str | None:
+        """A draft comes before anything new, but that of a reviewed document only to ``resume`` work."""
         with self.lock:
-            return self.queue.next(self.reviewed(), len(self.accepted("gold")), len(self.accepted("dev")))
+            done = self.reviewed()
+            for key in reversed(self.database.drafts()):
+                if resume if key in done else key in self._pool:
+                    return key
+            return self.queue.next(done, len(self.accepted("gold")), len(self.accepted("dev")))
+
+    def has(self, key: str) -> bool:
+        return key in self._pool or key in self.reviewed()
 
     def open(self, key: str) -> Reviewed:
-        """A document that has never been saved has revision 0."""
+        """A document that has never been saved has revision 0, and only the spans of an earlier version."""
         if stored := self.reviewed().get(key):
             return stored
         if key not in self._pool:
             raise InputError("This document is not in the project any more. Reload the page.")
-        return Reviewed(key, 0, self.queue.part(key), False, (), self._pool[key])
+        document = self._pool[key]
+        if earlier := self.replaced_by(key):
+            document = replace(document, spans=carried_over(earlier.document, document.text))
+        return Reviewed(key, 0, self._part(key), False, (), document)
+
+    def replaced_by(self, key: str) -> Reviewed | None:
+        """Return the accepted document that this one, when it is first accepted, takes the place of."""
+        done = self.reviewed()
+        earlier = done[self._earlier[key].key] if key in self._earlier and key not in done else None
+        return None if earlier is None or earlier.skipped else earlier
 
     def save(
-        self, key: str, opened_revision: int, spans: Sequence[Span], labels: Sequence[str], skipped: bool
+        self,
+        key: str,
+        opened_revision: int,
+        spans: Sequence[Span],
+        labels: Sequence[str],
+        skipped: bool,
+        request: str | None = None,
     ) -> None:
         """``labels`` are those that the page offered, which in another tab may be fewer than there are."""
         opened = self.open(key)
         known = {*self.labels(), *(span.label for span in opened.document.spans)}
         spans = checked_spans(opened.document.text, spans, "The document")
+        if skipped:  # Nothing is learnt from them, so they must not stand in the way.
+            spans = tuple(span for span in spans if span.label in known)
         used = [span.label for span in spans]
         if unknown := set(used) - known:
             raise InputError(f"The project has no label {min(unknown)}. Add it, or relabel its spans.")
@@ -169,9 +230,15 @@ class Workspace:
             raise InputError("Two spans overlap. Remove one of them.")
         covered = tuple(dict.fromkeys([*opened.labels, *(each for each in labels if each in known), *used]))
         document = replace(opened.document, spans=spans)
-        self.database.save(Reviewed(key, opened_revision + 1, opened.part, skipped, covered, document))
-        if opened.part == "gold" and not skipped:
-            self.train_for(set(used) & set(self.database.labels()))
+        earlier = None if skipped else self.replaced_by(key)
+        saved = Reviewed(key, opened_revision + 1, opened.part, skipped, covered, document)
+        self.database.save(saved, request, withdrawn=earlier.key if earlier else None)
+        self.update_listed_labels()
+
+    def keep_draft(self, key: str, opened_revision: int, spans: Sequence[Span]) -> None:
+        document = replace(self.open(key).document, spans=tuple(spans))
+        records = [span.to_dict() for span in checked_spans(document.text, document.spans, "The draft")]
+        self.database.keep_draft(key, Draft(opened_revision, records))
 
     def raw_sample(self, characters: int, start: int = 0) -> dict[str, Document]:
         """Unreviewed documents in random order, by key. None of them can become dev."""
@@ -181,10 +248,14 @@ class Workspace:
         for key in keys[start:] + keys[:start]:
             if characters <= 0:
                 break
-            if key not in done:
+            if key not in done and self._part(key) == "gold":
                 sample[key] = self._pool[key]
                 characters -= len(sample[key].text)
         return sample
+
+    def _part(self, key: str) -> Split:
+        """A corrected text stays on the side of its earlier version, or dev would be trained on."""
+        return self._earlier[key].part if key in self._earlier else self.queue.part(key)
 
     def _build_gazetteer(self, settings: GazetteerSettings, project: Project) -> Source:
         raw = self.raw_sample(_WEIGHING_CHARACTERS if settings.weigh else 0).values()

@@ -1,66 +1,65 @@
-// A document's spans while they are edited. Offsets here count UTF-16 units, as the browser does;
-// the server's count code points.
+// A document's spans while they are edited, with undo.
 
-// Scripts that are written without spaces have a token for each character, as in the model.
-const UNSPACED = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}`;
-const TOKEN = new RegExp(String.raw`(?:(?![${UNSPACED}])[\p{L}\p{N}]\p{M}*)+|\S\p{M}*`, "gu");
+import { TokenizedText, overlap, sameRange } from "../../static/tokens.js";
+
 export const BY_HAND = "review";
 
-const overlap = (one, other) => one.start < other.end && other.start < one.end;
 const inOrder = (spans) => [...spans].sort((one, other) => one.start - other.start);
+const taken = (spans) => spans.filter((span) => !span.hint);
+const summary = (spans) => JSON.stringify(taken(spans).map(({ start, end, label }) => [start, end, label]));
 
-export class Draft {
+// It sends "change" after each edit.
+export class Draft extends EventTarget {
   #past = [];
   #future = [];
-  #tokens;
-  #edges;
+  #original;
 
   constructor(opened) {
-    this.opened = opened;
-    this.text = opened.text;
-    const units = [0];
-    for (const character of this.text) units.push(units.at(-1) + character.length);
-    const inUnits = (span) => ({ ...span, start: units[span.start], end: units[span.end] });
-    const hints = opened.hints.map((span) => ({ ...span, hint: true }));
-    this.spans = inOrder([...opened.spans, ...hints].map(inUnits));
+    super();
+    this.content = new TokenizedText(opened.text);
+    this.#startFrom(opened);
+    if (opened.draft) {
+      this.revision = opened.draft.revision;
+      this.#become(this.#withHints(opened.draft.spans.map((span) => this.content.inUnits(span))));
+    }
   }
 
   get edited() {
-    return this.#past.length > 0;
-  }
-
-  get tokens() {
-    this.#tokens ??= Array.from(this.text.matchAll(TOKEN), (match) => ({
-      start: match.index,
-      end: match.index + match[0].length,
-    }));
-    return this.#tokens;
+    return summary(this.spans) !== summary(this.#original);
   }
 
   // Without the hints, and in code points.
   forSaving() {
-    let unit = 0;
-    let point = 0;
-    const advance = (to) => {
-      point += Array.from(this.text.slice(unit, to)).length;
-      unit = to;
-      return point;
-    };
-    const kept = this.spans.filter((span) => !span.hint);
-    return kept.map((span) => ({ ...span, start: advance(span.start), end: advance(span.end) }));
+    return taken(this.spans).map((span) => this.content.inCodePoints(span));
   }
 
-  // A range without the white space at its ends, or null if that is all it holds.
-  trimmed({ start, end }) {
-    const text = this.text.slice(start, end);
-    return text.trim() ? { start: end - text.trimStart().length, end: start + text.trimEnd().length } : null;
+  // Show the version that was saved elsewhere. Undo brings back the spans that it replaces.
+  rebase(saved) {
+    this.#past.push(this.spans);
+    this.#future = [];
+    this.#startFrom(saved);
   }
 
-  // The new span takes the place of any that it overlaps.
+  discard() {
+    this.revision = this.opened.revision;
+    this.#become(this.#original);
+  }
+
+  // The new span takes the place of any that it overlaps. One that it only resizes or confirms lends its role.
   put(range, label) {
-    const span = this.#newSpan(range, label);
-    this.#become([...this.spans.filter((other) => !overlap(span, other)), span]);
+    const met = this.spans.filter((other) => overlap(range, other));
+    const span = this.#newSpan(range, label, met.length === 1 && met[0].label === label ? met[0].role : null);
+    this.#become([...this.spans.filter((other) => !met.includes(other)), span]);
     return span;
+  }
+
+  // Returns the span in its new range, or null if a neighbour is in the way.
+  resize(span, range) {
+    const others = this.spans.filter((other) => other !== span && !(other.hint && overlap(other, range)));
+    if (others.some((other) => overlap(other, range))) return null;
+    const resized = this.#newSpan(range, span.label, span.role);
+    this.#become(this.#withHints([...others, resized], (hint) => overlap(hint, span)));
+    return resized;
   }
 
   remove(isUnwanted) {
@@ -70,35 +69,32 @@ export class Draft {
     return removed;
   }
 
-  occurrences(words) {
-    const ranges = [];
-    for (let start = this.text.indexOf(words); start >= 0; start = this.text.indexOf(words, start + 1)) {
-      ranges.push({ start, end: start + words.length });
-    }
-    return ranges;
-  }
-
-  isWhole({ start, end }) {
-    this.#edges ??= new Set(this.tokens.flatMap((token) => [token.start, token.end]));
-    return this.#edges.has(start) && this.#edges.has(end);
-  }
-
   // Label each occurrence that is whole words and is not part of a longer span. Returns how many there are.
   putEverywhere(example) {
-    const { text, label } = example;
+    const { text, label, role } = example;
     const isDone = (span) => span.text === text && span.label === label && !span.hint;
     // An example that cuts a word shows that cutting is meant.
-    const mayCut = !this.isWhole(example);
+    const mayCut = !this.content.isWhole(example);
     let spans = this.spans;
-    for (const range of this.occurrences(text)) {
+    for (const range of this.content.occurrences(text)) {
       const met = spans.filter((span) => overlap(range, span));
       const isLonger = (span) => !span.hint && (span.start < range.start || span.end > range.end);
-      if ((mayCut || this.isWhole(range)) && !met.some(isLonger) && !met.some(isDone)) {
-        spans = [...spans.filter((span) => !met.includes(span)), this.#newSpan(range, label)];
+      if ((mayCut || this.content.isWhole(range)) && !met.some(isLonger) && !met.some(isDone)) {
+        spans = [...spans.filter((span) => !met.includes(span)), this.#newSpan(range, label, role)];
       }
     }
     if (spans !== this.spans) this.#become(spans);
     return spans.filter(isDone).length;
+  }
+
+  spanAt(range) {
+    return this.spans.find((span) => sameRange(span, range)) ?? null;
+  }
+
+  // Undo must not bring back a label that the project no longer has.
+  forget(label) {
+    const without = (spans) => spans.filter((span) => span.label !== label);
+    [this.#past, this.#future] = [this.#past.map(without), this.#future.map(without)];
   }
 
   undo() {
@@ -109,12 +105,27 @@ export class Draft {
     return this.#travel(this.#future, this.#past);
   }
 
+  #startFrom(opened) {
+    const hints = opened.hints.map((span) => ({ ...span, hint: true }));
+    this.opened = opened;
+    this.revision = opened.revision; // the one that the edits were made on
+    this.spans = inOrder([...opened.spans, ...hints].map((span) => this.content.inUnits(span)));
+    this.#original = this.spans;
+  }
+
+  // The spans, and those of the first hints that have room among them.
+  #withHints(spans, isWanted = () => true) {
+    const hasRoom = (hint) => !spans.some((span) => overlap(span, hint));
+    return [...spans, ...this.#original.filter((span) => span.hint && isWanted(span) && hasRoom(span))];
+  }
+
   // Returns a span that has come back, if there is one.
   #travel(from, to) {
     if (!from.length) return null;
     const before = new Set(this.spans);
     to.push(this.spans);
     this.spans = from.pop();
+    this.dispatchEvent(new Event("change"));
     return this.spans.find((span) => !before.has(span)) ?? null;
   }
 
@@ -122,9 +133,10 @@ export class Draft {
     this.#past.push(this.spans);
     this.#future = [];
     this.spans = inOrder(spans);
+    this.dispatchEvent(new Event("change"));
   }
 
-  #newSpan({ start, end }, label) {
-    return { start, end, label, text: this.text.slice(start, end), score: null, source: BY_HAND };
+  #newSpan({ start, end }, label, role) {
+    return { start, end, label, text: this.content.slice({ start, end }), score: null, source: BY_HAND, role };
   }
 }

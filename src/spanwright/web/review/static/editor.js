@@ -1,11 +1,13 @@
 // Editing the open document: the selection, the span in focus, and the panels beside the text.
 
+import { count, element, fill, find, quiet } from "../../static/dom.js";
+import { TextView } from "../../static/text.js";
+import { overlap } from "../../static/tokens.js";
+import { say } from "../../static/words.js";
 import { BY_HAND } from "./draft.js";
-import { count, element, fill, find, quiet } from "./dom.js";
-import { chip, project } from "./project.js";
-import { isInSight, offsetOnNextLine, select, selectedRange, showFocus, showText } from "./text.js";
-import { say } from "./words.js";
+import { chip, project, styleOf } from "./project.js";
 
+const view = new TextView(find("#text"), find("#scroller"));
 let draft = null;
 let focused = null;
 let position = null; // where the last selection or focus began
@@ -21,51 +23,44 @@ export function edit(opened) {
 }
 
 export function redraw(span = focused) {
-  if (draft) showText(draft, describe, focus);
+  if (draft) view.show(draft.content, draft.spans, markAttributes);
   showEntities();
   focus(span);
 }
 
+const markAttributes = (span) => ({
+  class: `${styleOf(span.label)} ${span.hint ? "hint" : ""}`,
+  "data-label": span.hint ? `${span.label}?` : span.label,
+  title: describe(span),
+  onclick: () => getSelection().isCollapsed && focus(span),
+});
+
 function focus(span) {
   focused = span;
   position = span?.start ?? position;
-  if (selectedRange()) getSelection().removeAllRanges();
-  showFocus(span);
+  view.deselect();
+  view.showFocus(span);
   showInspector();
 }
 
-function selection() {
-  const range = draft && selectedRange();
-  return range && draft.trimmed(range);
-}
+const selection = () => draft && view.selection();
 
 function moveTo(range) {
   if (!range) return;
-  const span = draft.spans.find(({ start, end }) => start === range.start && end === range.end);
-  focus(span ?? null);
+  const span = draft.spanAt(range);
+  focus(span);
   position = range.start;
-  if (!span) select(range);
+  if (!span) view.select(range);
 }
 
 document.addEventListener("selectionchange", () => {
   const range = selection();
   if (range) {
     [focused, position] = [null, range.start];
-    showFocus(null);
+    view.showFocus(null);
   }
   showInspector();
 });
-
-// With nothing chosen yet, moving starts from the top of what is in sight.
-function firstInSight() {
-  let [low, high] = [0, draft.tokens.length - 1];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if (isInSight(draft.tokens[middle])) high = middle;
-    else low = middle + 1;
-  }
-  return draft.tokens[low];
-}
 
 export const target = () => selection() ?? focused;
 
@@ -88,7 +83,7 @@ export function applyEverywhere() {
 
 export function remove() {
   const range = target();
-  if (range && draft.remove((span) => span.start < range.end && range.start < span.end)) redraw(null);
+  if (range && draft.remove((span) => overlap(span, range))) redraw(null);
 }
 
 export function removeEverywhere() {
@@ -108,7 +103,7 @@ export const redo = () => redraw(draft.redo());
 export const clear = () => focus(null);
 
 export function moveBySpan(direction) {
-  const from = position ?? firstInSight().start - 1;
+  const from = position ?? view.firstTokenInSight().start - 1;
   const { spans } = draft;
   const next =
     direction > 0 ? spans.find(({ start }) => start > from) : spans.findLast(({ start }) => start < from);
@@ -116,9 +111,9 @@ export function moveBySpan(direction) {
 }
 
 export function moveByWord(direction) {
-  const { tokens } = draft;
+  const { tokens } = draft.content;
   const range = target();
-  if (!range) moveTo(position === null ? firstInSight() : tokens.find(({ end }) => end > position));
+  if (!range) moveTo(position === null ? view.firstTokenInSight() : tokens.find(({ end }) => end > position));
   else if (direction > 0) moveTo(tokens.find(({ start }) => start >= range.end));
   else moveTo(tokens.findLast(({ end }) => end <= range.start));
 }
@@ -126,8 +121,8 @@ export function moveByWord(direction) {
 export function moveByLine(direction) {
   const range = target();
   if (!range) return moveByWord(direction);
-  const offset = offsetOnNextLine(range.start, direction);
-  const { tokens } = draft;
+  const offset = view.offsetOnNextLine(range.start, direction);
+  const { tokens } = draft.content;
   const token =
     direction > 0 ? tokens.find(({ end }) => end > offset) : tokens.findLast(({ start }) => start <= offset);
   moveTo(token ?? range);
@@ -137,23 +132,23 @@ export function moveByLine(direction) {
 export function moveEdge(edge, direction) {
   const range = target();
   if (!range) return moveByWord(direction);
-  const token =
-    direction > 0
-      ? draft.tokens.find((each) => each[edge] > range[edge])
-      : draft.tokens.findLast((each) => each[edge] < range[edge]);
-  const moved = { start: range.start, end: range.end, [edge]: (token ?? range)[edge] };
-  if (moved.start >= moved.end) return;
-  if (range === focused) redraw(draft.put(moved, focused.label));
-  else select(moved);
+  const moved = draft.content.withEdgeMoved(range, edge, direction);
+  if (!moved) return;
+  if (range !== focused) return view.select(moved);
+  const resized = draft.resize(focused, moved);
+  if (resized) redraw(resized);
+  else tell(say("neighbourInTheWay"));
 }
 
-// The next occurrence that is whole words, or any if none is.
+// Go to the next occurrence that is whole words, or to any if none is. Returns whether there is one.
 export function findNext(words) {
-  const all = draft.occurrences(words);
-  const whole = all.filter((range) => draft.isWhole(range));
+  const all = draft.content.occurrences(words);
+  const whole = all.filter((range) => draft.content.isWhole(range));
   const found = whole.length ? whole : all;
-  if (found.length) moveTo(found.find(({ start }) => start > (position ?? -1)) ?? found[0]);
-  else tell(say("notFound"));
+  const next = found.find(({ start }) => start > (position ?? -1)) ?? found[0];
+  moveTo(next);
+  tell(next ? say("match", found.indexOf(next) + 1, found.length) : say("notFound"));
+  return Boolean(next);
 }
 
 function origin({ source }) {
@@ -196,7 +191,7 @@ function showInspector() {
       ),
     );
   } else if (range) {
-    const mention = element("p", { class: "mention clipped" }, draft.text.slice(range.start, range.end));
+    const mention = element("p", { class: "mention clipped" }, draft.content.slice(range));
     fill(panel, mention, quiet(say(project.labels.length ? "pressKey" : "pressL")));
   } else {
     fill(

@@ -1,133 +1,45 @@
-// The knowledge tab: sources and their record, trying a rule, and proposals to accept or reject.
+// The Knowledge tab, with the proposals to accept or reject and the decisions taken.
 
-import { count, element, fill, find, percent, quiet, table, tableRow } from "./dom.js";
-import { call, chip, project, refresh } from "./project.js";
-import { say } from "./words.js";
+import { call } from "../../static/api.js";
+import { count, element, fill, find, percent, quiet, table, tableRow } from "../../static/dom.js";
+import { say } from "../../static/words.js";
+import { excerpt, gate, load } from "./parts.js";
+import { chip, project } from "./project.js";
+import { showLabelChoice, showSources } from "./rules.js";
 
-const form = find("#rule-form");
 const ROWS_AT_FIRST = 8;
+let lastChosen = null;
 
-const oneLine = (text) => text.replace(/\s+/g, " ");
+const button = (words, onclick) => element("button", { onclick }, say(words));
+const verdict = (accept) =>
+  element("span", { class: accept ? "done" : "quiet" }, say(accept ? "accepted" : "rejected"));
 
-const excerpt = ([before, text, after]) =>
-  element(
-    "span",
-    { class: "excerpt" },
-    element("span", {}, element("bdi", {}, oneLine(before))),
-    element("b", {}, oneLine(text)),
-    element("span", {}, oneLine(after)),
-  );
-
-function examples(source) {
-  const list = (title, items) =>
-    element("div", {}, element("h3", {}, say(title)), items.length ? items.map(excerpt) : quiet(say("none")));
-  return element(
-    "div",
-    { class: "examples" },
-    list("rawMatches", source.examples),
-    list("wrongMatches", source.wrong),
-  );
-}
-
-function sourceTable({ raw, gold, sources }, isOpen) {
-  const columns = [
-    [say("source"), "rest"],
-    [say("label")],
-    ...["coverage", "matches", "precision", "wrong"].map((each) => [say(each), "figure"]),
-  ];
-  const rows = (source) => {
-    const details = element(
-      "tr",
-      { class: "details", hidden: !isOpen },
-      element("td", { colspan: columns.length }, examples(source)),
-    );
-    const toggle = ({ currentTarget }) => {
-      details.hidden = !details.hidden;
-      currentTarget.setAttribute("aria-expanded", !details.hidden);
-    };
-    const name = element(
-      "button",
-      { class: "link clipped", "aria-expanded": String(isOpen), onclick: toggle },
-      source.name,
-    );
-    const figures = [
-      percent(source.documents, raw),
-      count(source.matches),
-      percent(source.right, source.gold_matches),
-      source.gold_matches
-        ? `${count(source.gold_matches - source.right)} / ${count(source.gold_matches)}`
-        : "–",
-    ];
-    return [tableRow(columns, [name, source.labels.map(chip), ...figures]), details];
+// Accept and Reject, and then Undo. The focus stays in the row, so that a second press decides no other.
+function choices(path, item) {
+  const cell = element("span", { class: "actions" });
+  const send = (target, body, show) => async () => {
+    // A second press lands on the button that took this one's place. One in another row is meant.
+    if (lastChosen !== cell) gate.release();
+    lastChosen = cell;
+    await gate.decide(async () => {
+      await call("POST", target, { ...item, ...body });
+      show();
+      cell.querySelector("button").focus({ preventScroll: true });
+      showDecisions();
+    });
   };
-  return [quiet(say("measuredOn", count(raw), count(gold))), table(columns, sources.flatMap(rows))];
+  const decide = (accept) =>
+    send(path, { accept }, () => fill(cell, verdict(accept), button("undo", send(`${path}/undo`, {}, offer))));
+  const offer = () => fill(cell, button("acceptOne", decide(true)), button("reject", decide(false)));
+  return offer();
 }
 
-// Show that a part is being worked out, and then the part, or why there is none.
-async function load(place, draw) {
-  fill(find(place), quiet(say("working")));
-  const content = await draw().catch((refusal) => element("p", { class: "note" }, refusal.message));
-  fill(find(place), content);
-}
-
-const showSources = () =>
-  load("#sources", async () => {
-    const report = await call("GET", "sources");
-    return report.sources.length ? sourceTable(report, false) : quiet(say("noSources"));
-  });
-
-function rule() {
-  const { pattern, label, name } = form.elements;
-  return {
-    ...(name.value.trim() && { name: name.value.trim() }),
-    label: label.value,
-    pattern: pattern.value,
-  };
-}
-
-form.addEventListener("input", ({ target }) => target.name === "name" || (find("#add-rule").disabled = true));
-form.addEventListener("submit", (event) => {
-  event.preventDefault();
-  const tried = rule();
-  load("#trial", async () => {
-    const report = await call("POST", "rules/try", tried);
-    find("#add-rule").disabled = tried.pattern !== rule().pattern;
-    return sourceTable(report, true);
-  });
-});
-find("#add-rule").addEventListener("click", async ({ currentTarget }) => {
-  currentTarget.disabled = true;
-  await call("POST", "rules/add", rule()).catch((refusal) => {
-    currentTarget.disabled = false;
-    throw refusal;
-  });
-  form.reset();
-  fill(find("#trial"), element("p", { class: "done" }, say("ruleAdded")));
-  await Promise.all([showSources(), refresh()]);
-});
-
-// A table whose rows each end in Accept and Reject.
+// A table whose rows each end in their choices.
 function proposals(path, columns, items, cellsOf) {
   const all = [...columns, ["", "figure"]];
-  const row = (item, index) => {
-    const choices = element("span", { class: "actions" });
-    const decide = (accept) => async () => {
-      await call("POST", path, { ...item, accept });
-      const next = choices.closest("tr").nextElementSibling?.querySelector("button");
-      fill(
-        choices,
-        element("span", { class: accept ? "done" : "quiet" }, say(accept ? "accepted" : "rejected")),
-      );
-      next?.focus();
-    };
-    fill(
-      choices,
-      element("button", { onclick: decide(true) }, say("acceptOne")),
-      element("button", { onclick: decide(false) }, say("reject")),
-    );
-    return Object.assign(tableRow(all, [...cellsOf(item), choices]), { hidden: index >= ROWS_AT_FIRST });
-  };
-  const rows = items.map(row);
+  const rows = items.map((item, index) =>
+    Object.assign(tableRow(all, [...cellsOf(item), choices(path, item)]), { hidden: index >= ROWS_AT_FIRST }),
+  );
   const showAll = ({ currentTarget }) => {
     for (const each of rows) each.hidden = false;
     currentTarget.remove();
@@ -174,15 +86,35 @@ const showTriggers = () =>
     return triggers.length ? proposals("triggers", columns, triggers, cells) : quiet(say("noTriggers"));
   });
 
+async function showDecisions() {
+  const decisions = await call("GET", "decisions");
+  const columns = [[say("words"), "rest"], [say("kind")], [say("label")], [say("decision")], ["", "figure"]];
+  const row = (each) => {
+    const isTrigger = each.kind === "trigger";
+    const undo = async () => {
+      await call("POST", isTrigger ? "triggers/undo" : "entries/undo", each);
+      await showDecisions();
+      (isTrigger ? showTriggers : showEntries)();
+    };
+    return [
+      element("span", { class: "clipped" }, each.text),
+      say(each.kind),
+      each.label && chip(each.label),
+      verdict(each.accept),
+      element(
+        "span",
+        { class: "actions" },
+        element("button", { "data-decides": "", onclick: () => gate.decide(undo) }, say("undo")),
+      ),
+    ];
+  };
+  fill(find("#decisions"), decisions.length ? table(columns, decisions.map(row)) : quiet(say("none")));
+}
+
 export async function show() {
-  const { label } = form.elements;
-  const chosen = label.value;
-  fill(
-    label,
-    project.labels.map((name) => element("option", { value: name, selected: name === chosen }, name)),
-  );
-  // In turn, because each part searches for a fixed time and gets further with the server to itself.
+  showLabelChoice();
   for (const place of ["#triggers", "#entries"]) fill(find(place), quiet(say("working")));
-  for (const showPart of [showSources, showTriggers, showEntries])
+  // In turn, because each part searches for a fixed time and gets further with the server to itself.
+  for (const showPart of [showSources, showTriggers, showEntries, showDecisions])
     if (!find("#knowledge").hidden) await showPart();
 }

@@ -1,12 +1,14 @@
 // The frame of the page: tabs, language, and the state of training.
 
-import { find } from "./dom.js";
+import { call, showProblem } from "../../static/api.js";
+import { find } from "../../static/dom.js";
+import { say, showWords, switchLanguage } from "../../static/words.js";
 import * as knowledge from "./knowledge.js";
 import * as label from "./labelling.js";
 import * as progress from "./progress.js";
-import { Refusal, call, changes, project, refresh, showProblem } from "./project.js";
+import { changes, project, refresh } from "./project.js";
 import * as reviewed from "./reviewed.js";
-import { language, say, switchLanguage } from "./words.js";
+import "./words.js";
 
 const TABS = { label, reviewed, progress, knowledge };
 const [QUICK_POLL, SLOW_POLL] = [500, 3000];
@@ -19,14 +21,6 @@ function showTab() {
     find(`nav [href="#${name}"]`).setAttribute("aria-current", name === current ? "page" : "false");
   }
   return TABS[current].show();
-}
-
-function showWords() {
-  document.documentElement.lang = language;
-  for (const node of document.querySelectorAll("[data-say]")) node.textContent = say(node.dataset.say);
-  for (const node of document.querySelectorAll("[data-say-placeholder]")) {
-    node.placeholder = say(node.dataset.sayPlaceholder);
-  }
 }
 
 let shownError = null;
@@ -67,13 +61,8 @@ async function poll() {
   setTimeout(poll, project.training.progress ? QUICK_POLL : SLOW_POLL);
 }
 
-addEventListener("unhandledrejection", (event) => {
-  if (event.reason instanceof Refusal) event.preventDefault();
-  showProblem(event.reason.message);
-});
 addEventListener("hashchange", showTab);
 changes.addEventListener("training", showTraining);
-find("#problem button").addEventListener("click", () => showProblem(null));
 find("#retrain").addEventListener("click", () => call("POST", "training/start").then(refresh));
 find("#stop-training").addEventListener("click", () => call("POST", "training/stop").then(refresh));
 find("#language").addEventListener("click", () => {

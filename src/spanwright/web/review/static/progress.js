@@ -1,27 +1,38 @@
 // The progress tab: the score on dev, and whether more labelling still pays.
 
-import { count, element, fill, find, quiet, shape, table } from "./dom.js";
+import { count, element, fill, find, quiet, shape, table } from "../../static/dom.js";
+import { say } from "../../static/words.js";
 import { changes, chip, project } from "./project.js";
-import { say } from "./words.js";
 
-const FEWEST_SPANS = 30;
+// The interval comes from resampling dev documents, so with a few of them it is far too narrow.
+const [FEWEST_SPANS, FEWEST_DOCUMENTS] = [30, 5];
 const GAIN_THAT_PAYS = 1;
 const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [960, 260, 44, 30, 24, 46];
 
 const card = (title, ...content) =>
   element("section", { class: "card" }, element("h2", {}, say(title)), content);
-const tile = (figure, words) =>
-  element("div", { class: "card tile" }, element("strong", {}, figure), quiet(say(words)));
+const tile = (figure, words, more) =>
+  element("div", { class: "card tile" }, element("strong", {}, figure), quiet(say(words)), more);
 
-function verdict(points) {
+function partTile(part) {
+  const given = project.given[part];
+  const total = count(project.counts[part] + given);
+  return tile(total, `${part}Tile`, given > 0 && quiet(say("givenTile", count(given))));
+}
+
+function verdict({ points, dev }) {
   const [half, whole] = points.slice(-2);
-  if (!whole || whole.spans < FEWEST_SPANS) return say("tooEarly");
+  if (!whole || whole.spans < FEWEST_SPANS || !(dev >= FEWEST_DOCUMENTS)) return say("tooEarly");
   const gain = whole.f1 - half.f1;
   const change = `${gain < 0 ? "−" : "+"}${Math.abs(gain).toFixed(1)}`;
   return say(gain >= GAIN_THAT_PAYS ? "stillPays" : "levelling", half.documents, whole.documents, change);
 }
 
-function chart({ points, rules }) {
+function chart(curve) {
+  const { rules, dev } = curve;
+  const points = curve.points.map((point) =>
+    dev >= FEWEST_DOCUMENTS ? point : { ...point, interval: [point.f1, point.f1] },
+  );
   const values = [...points.flatMap(({ interval }) => interval), ...(rules === null ? [] : [rules])];
   const step = Math.max(...values) - Math.min(...values) > 30 ? 20 : 5;
   const low = Math.min(Math.floor(Math.min(...values) / step) * step, 100 - step);
@@ -37,7 +48,7 @@ function chart({ points, rules }) {
   const band = `${path(points, ({ interval }) => interval[1])} ${path([...points].reverse(), ({ interval }) => interval[0])}`;
   return shape(
     "svg",
-    { class: "chart", viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": verdict(points) },
+    { class: "chart", viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": verdict(curve) },
     ticks.map((tick) => [level(tick, "grid"), words(LEFT - 8, y(tick) + 4, "end", String(tick))]),
     shape("polygon", { class: "band", points: band }),
     rules !== null && [
@@ -59,15 +70,37 @@ function scores(score) {
     [say("label"), "rest"],
     ...["precision", "recall", "f1", "interval", "spans"].map((each) => [say(each), "figure"]),
   ];
-  const row = (name, { precision, recall, f1, interval, spans }) => [
+  const isEnough = score.documents >= FEWEST_DOCUMENTS;
+  const row = (name, { precision, recall, f1, interval: [low, high], spans }) => [
     name,
-    ...[precision, recall, f1].map((value) => value.toFixed(1)),
-    interval.map((value) => value.toFixed(0)).join("–"),
+    precision.toFixed(1),
+    spans ? recall.toFixed(1) : "–",
+    f1.toFixed(1),
+    isEnough && low < high ? `${low.toFixed(0)}–${high.toFixed(0)}` : "–",
     count(spans),
   ];
   const rows = score.labels.map((each) => row(chip(each.label), each));
-  return [quiet(say("scoredOn", score.documents)), table(columns, [...rows, row(say("allLabels"), score)])];
+  return [
+    quiet([say("scoredOn", score.documents), !isEnough && [" ", say("noInterval", FEWEST_DOCUMENTS)]]),
+    table(columns, [...rows, row(say("allLabels"), score)]),
+  ];
 }
+
+// Which model suggests, if one was given on the command line.
+function suggester({ given, score }) {
+  return element(
+    "p",
+    { id: "suggester", class: "card" },
+    say(given.suggests ? "suggestsGiven" : "suggestsRetrained", given.name),
+    given.f1 !== null && [" ", say("bothScores", given.f1.toFixed(1), given.name, score.f1.toFixed(1))],
+  );
+}
+
+const curveParts = (curve) => [
+  curve.old ? element("p", { class: "note" }, say("oldCurve")) : element("p", {}, verdict(curve)),
+  chart(curve),
+  quiet(say("curveMethod")),
+];
 
 export function show() {
   const { counts, training } = project;
@@ -78,15 +111,13 @@ export function show() {
     element(
       "div",
       { class: "tiles" },
-      tile(count(counts.gold), "goldTile"),
-      tile(count(counts.dev), "devTile"),
+      partTile("gold"),
+      partTile("dev"),
       tile(count(counts.waiting), "waitingTile"),
       tile(score ? score.f1.toFixed(1) : "–", "scoreTile"),
     ),
-    card(
-      "curveTitle",
-      curve ? [element("p", {}, verdict(curve.points)), chart(curve), quiet(say("curveMethod"))] : waiting,
-    ),
+    training.given && suggester(training),
+    card("curveTitle", curve ? curveParts(curve) : waiting),
     score && card("scoresTitle", scores(score)),
   );
 }

@@ -1,24 +1,14 @@
-// Everything that the page says, in English and in Chinese. {0}, {1} stand for values.
+// What the review page says, in English and in Chinese.
 
-const WORDS = {
-  otherLanguage: ["中文", "English"],
+import { addWords } from "../../static/words.js";
+
+addWords({
   tabLabel: ["Label", "标注"],
   tabReviewed: ["Reviewed", "已审核"],
   tabProgress: ["Progress", "进展"],
   tabKnowledge: ["Knowledge", "知识"],
-  ok: ["OK", "确定"],
-  cancel: ["Cancel", "取消"],
-  close: ["Close", "关闭"],
   none: ["None.", "无。"],
   working: ["Working…", "正在计算……"],
-  unreachable: [
-    "The server does not answer, so nothing can be saved now. All that was accepted is safe.",
-    "服务器没有响应，暂时无法保存。已确认的文档不会丢失。",
-  ],
-  wrongToken: [
-    "The server was started again. Open the new address that it printed.",
-    "服务器已重新启动，请打开它输出的新地址。",
-  ],
 
   // Training
   retrain: ["Retrain", "重新训练"],
@@ -42,6 +32,25 @@ const WORDS = {
   skipped: ["skipped", "已跳过"],
   characters: ["{0} characters", "{0} 个字符"],
   counts: ["{0} accepted · {1} to go", "已确认 {0} 篇 · 剩余 {1} 篇"],
+  countsWithGiven: [
+    "{0} accepted · {2} from files · {1} to go",
+    "已确认 {0} 篇 · 项目自带 {2} 篇 · 剩余 {1} 篇",
+  ],
+  unsaved: ["unsaved changes", "有未确认的修改"],
+  unsavedAdvice: [
+    "Kept as a draft. Nothing is trained on it until you accept it.",
+    "已保留为草稿，确认之后才会用于训练。",
+  ],
+  textChanged: [
+    "This text has changed since you accepted it. Your entities were carried over; accepting it replaces the earlier version.",
+    "本文在确认之后有改动。原有实体已沿用；再次确认将取代旧版本。",
+  ],
+  withdraw: ["Withdraw this document?", "撤回本文？"],
+  withdrawAdvice: [
+    "It was accepted. If you skip it, it is no longer trained or scored on.",
+    "本文已经确认。跳过之后，它将不再用于训练或评分。",
+  ],
+  withdrawIt: ["Withdraw it", "撤回"],
   saving: ["Saving…", "正在保存……"],
   savedNews: ["Saved {0}", "已保存 {0}"],
   skippedNews: ["Skipped {0}", "已跳过 {0}"],
@@ -61,6 +70,7 @@ const WORDS = {
   ],
   keepMine: ["Replace it with mine", "用我的版本覆盖"],
   showSaved: ["Show the saved version", "查看已保存的版本"],
+  undoBringsBack: ["Undo (Z) brings back your version.", "按 Z 撤销，可恢复你的版本。"],
 
   // Spans and labels
   entities: ["Entities ({0})", "实体（{0}）"],
@@ -78,6 +88,8 @@ const WORDS = {
   removedFrom: ["Occurrences removed: {0}", "已删除 {0} 处"],
   findHint: ["Text to select, then Enter", "输入要选中的文字，再按回车"],
   notFound: ["That is not in this document.", "本文中没有找到。"],
+  match: ["Match {0} of {1}. Enter: the next one. Esc: close.", "第 {0} 处，共 {1} 处。回车：下一处；Esc：关闭。"],
+  neighbourInTheWay: ["Another entity is in the way.", "相邻处已有另一个实体。"],
   byHand: ["you", "人工"],
   repeated: ["same name elsewhere", "文中同名"],
   matchedBy: ["via {0}", "由“{0}”匹配"],
@@ -96,6 +108,8 @@ const WORDS = {
   accept: ["Accept", "确认"],
   skip: ["Skip", "跳过"],
   back: ["Back", "上一篇"],
+  resume: ["Back to the queue", "返回待审核文档"],
+  discard: ["Discard changes", "放弃修改"],
   chooseLabel: ["Add or choose a label", "新建或选择标签"],
   nextSpan: ["Next entity", "下一个实体"],
   previousSpan: ["Previous entity", "上一个实体"],
@@ -119,6 +133,7 @@ const WORDS = {
 
   // Reviewed
   nothingReviewed: ["Documents that you accept or skip are listed here.", "确认或跳过的文档会列在这里。"],
+  searchHint: ["Search names and text", "搜索文件名和正文"],
   document: ["Document", "文档"],
   opening: ["Begins", "开头"],
   state: ["Used for", "用途"],
@@ -126,8 +141,9 @@ const WORDS = {
   length: ["Characters", "字符数"],
 
   // Progress
-  goldTile: ["accepted for training", "已确认，用于训练"],
+  goldTile: ["labelled for training", "已标注，用于训练"],
   devTile: ["set aside as dev", "留作验证集"],
+  givenTile: ["{0} from the project’s files", "其中 {0} 篇来自项目文件"],
   waitingTile: ["not yet reviewed", "尚未审核"],
   scoreTile: ["F1 on dev", "验证集 F1"],
   curveTitle: ["Does more labelling pay?", "继续标注还有收益吗？"],
@@ -136,14 +152,28 @@ const WORDS = {
     "F1 of the same training on a quarter, half and all of the labelled documents. The band is the 95% interval.",
     "分别用四分之一、一半和全部已标注文档训练所得的 F1。阴影为 95% 置信区间。",
   ],
+  oldCurve: [
+    "This curve is from an earlier training than the scores on this page.",
+    "此曲线来自较早的一次训练，与本页的得分不对应。",
+  ],
+  suggestsGiven: [
+    "Suggestions come from {0} until the retrained model is clearly better on dev.",
+    "在重新训练的模型于验证集上明显更好之前，由 {0} 提供建议。",
+  ],
+  suggestsRetrained: [
+    "Suggestions come from the retrained model, which is better on dev than {0}.",
+    "重新训练的模型在验证集上优于 {0}，现由它提供建议。",
+  ],
+  bothScores: ["F1: {0} for {1}, {2} retrained.", "F1：{1} 为 {0}，重新训练的模型为 {2}。"],
+  noInterval: ["An interval needs {0} dev documents.", "验证文档达到 {0} 篇后才给出置信区间。"],
   curveComing: ["The curve is drawn at the end of training.", "训练结束后将显示曲线。"],
   noScore: [
     "The curve needs accepted documents, among them a dev document with an entity. Then retrain.",
     "需要先确认一些文档，其中至少一篇验证文档含有实体，然后重新训练。",
   ],
   tooEarly: [
-    "Too early to tell: there are few labelled documents or dev entities. Go on labelling.",
-    "已标注文档或验证集实体太少，暂时无法判断。请继续标注。",
+    "Too early to tell: there are few labelled documents, dev documents or dev entities. Go on labelling.",
+    "已标注文档、验证文档或验证集实体太少，暂时无法判断。请继续标注。",
   ],
   stillPays: [
     "Yes. Going from {0} to {1} documents changed F1 by {2}.",
@@ -176,6 +206,10 @@ const WORDS = {
   ruleName: ["Name (optional)", "名称（可选）"],
   try: ["Try", "试用"],
   addRule: ["Add to project", "加入项目"],
+  saveRule: ["Save the change", "保存修改"],
+  edit: ["Edit", "修改"],
+  removeRule: ["Remove this rule from the project file?", "从项目文件中删除这条规则？"],
+  fromRecipe: ["recipe", "来自配方"],
   ruleAdded: [
     "The rule is in the project file, and applies from the next document.",
     "规则已写入项目文件，从下一篇文档起生效。",
@@ -207,25 +241,19 @@ const WORDS = {
   confidence: ["Confidence", "置信度"],
   entriesTitle: ["Proposed list entries", "建议加入词表的条目"],
   entriesAdvice: [
-    "Names that the model finds in raw text and no rule or list knows. Those you accept go into the project file.",
-    "模型在未标注文本中找到、而规则和词表尚未涵盖的名称。采纳后写入项目文件。",
+    "Names that the model finds in raw text and no rule or list knows. Accepted ones join a list in the project file; the model learns not to tag rejected ones.",
+    "模型在未标注文本中找到、而规则和词表尚未涵盖的名称。采纳的条目写入项目的词表；拒绝的条目，模型将学会不再标注。",
   ],
   needsModel: ["These appear once there is a model.", "训练出模型后才会显示。"],
-  entry: ["Entry", "条目"],
+  entry: ["List entry", "词表条目"],
+  words: ["Words", "词语"],
   documents: ["Documents", "文档数"],
   example: ["Example", "示例"],
   acceptOne: ["Accept", "采纳"],
   reject: ["Reject", "拒绝"],
   rejected: ["rejected", "已拒绝"],
+  decisionsTitle: ["Your decisions", "已作出的决定"],
+  kind: ["Kind", "类型"],
+  decision: ["Decision", "决定"],
   showAll: ["Show all {0}", "显示全部 {0} 条"],
-};
-
-export let language = localStorage.getItem("language") ?? (navigator.language.startsWith("zh") ? "zh" : "en");
-
-export function switchLanguage() {
-  language = language === "zh" ? "en" : "zh";
-  localStorage.setItem("language", language);
-}
-
-export const say = (name, ...values) =>
-  WORDS[name][language === "zh" ? 1 : 0].replace(/\{(\d)\}/g, (place, index) => values[index] ?? place);
+});
