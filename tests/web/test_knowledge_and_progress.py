@@ -92,8 +92,7 @@ def test_decisions_are_shown_teach_the_model_and_can_be_undone(
     rows = page.locator("#entries tbody tr")
     name = rows.first.locator("td").first.inner_text()
     rows.first.locator("text=Reject").press("Enter")
-    expect(rows.first.locator("button")).to_have_text("Undo")
-    expect(rows.first.locator("button")).to_be_focused()
+    expect(rows.first.get_by_text("Undo")).to_be_focused()
     page.locator("#triggers >> text=Accept").first.click()
     expect(page.locator("#decisions tbody tr")).to_have_count(2)
     assert texts(page, "#decisions tbody tr")[0] == f"{name}List entryPERSONrejectedUndo"

@@ -20,8 +20,6 @@ from .browsing import (
     wait_until_idle,
 )
 
-expect.set_options(timeout=30_000)
-
 
 def test_from_raw_text_to_a_model_and_nothing_is_lost_by_a_kill(command, visit, make_project, cases):
     texts = {each.id: AWKWARD + each.text for each in cases}

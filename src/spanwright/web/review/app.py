@@ -107,7 +107,7 @@ def _shown(reviewed: Reviewed, workspace: Workspace, retraining: Retraining) -> 
             suggestions = suggest_spans(document, workspace.knowledge(), retraining.models(), rejected)
         except InputError as error:  # A rule that times out must not block the queue.
             warning = str(error)
-    draft = workspace.database.drafts().get(reviewed.key)
+    draft = workspace.draft(reviewed.key)
     return _summary(reviewed) | {
         "text": document.text,
         "labels": reviewed.labels,

@@ -98,8 +98,12 @@ class Workspace:
         """Change the project's files, starting from what they hold now, and take up the result."""
         with self.lock:
             self.reload()
+            before = self.labels_with_examples()
             yield
             self.reload()
+            # A label outlives its only rule, since the open document may use it.
+            for label in sorted(before - self.labels_with_examples()):
+                self.database.add_label(label)
             self.update_listed_labels()
 
     def knowledge(self, sources: Sequence[Source] | None = None) -> Knowledge:
@@ -235,10 +239,18 @@ class Workspace:
         self.database.save(saved, request, withdrawn=earlier.key if earlier else None)
         self.update_listed_labels()
 
+    def draft(self, key: str) -> Draft | None:
+        """Return a document's draft, with the spans that still fit: its file may have been saved again."""
+        draft, text = self.database.drafts().get(key), self.open(key).document.text
+        return draft and draft._replace(
+            spans=[span for span in draft.spans if text[span["start"] : span["end"]] == span["text"]]
+        )
+
     def keep_draft(self, key: str, opened_revision: int, spans: Sequence[Span]) -> None:
-        document = replace(self.open(key).document, spans=tuple(spans))
-        records = [span.to_dict() for span in checked_spans(document.text, document.spans, "The draft")]
-        self.database.keep_draft(key, Draft(opened_revision, records))
+        """Spans beyond the text are left out, not refused: the page would send them again for ever."""
+        text = self.open(key).document.text
+        document = Document(text, keep_longest(span for span in spans if span.start < span.end <= len(text)))
+        self.database.keep_draft(key, Draft(opened_revision, [span.to_dict() for span in document.spans]))
 
     def raw_sample(self, characters: int, start: int = 0) -> dict[str, Document]:
         """Unreviewed documents in random order, by key. None of them can become dev."""
