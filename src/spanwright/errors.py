@@ -26,8 +26,3 @@ def require_extra(extra: str, needed_by: str, *modules: str, error: type[Excepti
             f"{needed_by}, which uses {', '.join(missing)}, needs the extra [{extra}]. "
             f'In a clone of Spanwright, run: pip install ".[{extra}]"'
         )
-
-
-def missing_extra(what: str, extra: str) -> str:
-    """The message for an optional library that is not installed."""
-    return f'{what} needs the extra [{extra}]. In a clone of Spanwright, run: pip install ".[{extra}]"'

@@ -18,7 +18,6 @@ from spanwright.model.cascade import Cascade
 from spanwright.model.document_pass import DocumentPass
 from spanwright.model.migrations import migrated
 from spanwright.model.recogniser import Model
-from spanwright.model.storage import check_destination as check_destination
 
 SHIPPED = Path(__file__).parent.parent / "models"
 
