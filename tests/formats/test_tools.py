@@ -3,6 +3,7 @@
 import io
 import json
 import re
+import zipfile
 from pathlib import Path
 
 import pyarrow
@@ -10,8 +11,11 @@ import pyarrow.parquet
 import pytest
 
 from spanwright import Document
+from spanwright.errors import SpanwrightWarning
 from spanwright.formats import write_documents
 from spanwright.formats.editable import open_editable
+from spanwright.project.settings import DataFile
+from spanwright.training.corpus import read_files
 
 CASES = Path(__file__).with_name("cases")
 TEXT = "Anna Berg lives in Oslo"
@@ -335,3 +339,13 @@ def test_the_page_lists_links_and_colours_twenty_labels(tmp_path):
     links = set(re.findall(r'href="#(\w+)"', page))
     assert len(links) == 40
     assert links <= set(re.findall(r'id="(\w+)"', page))
+
+
+def test_training_reads_gold_as_labels_and_each_example_once(tmp_path):
+    zipfile.ZipFile(CASES / "doccano-annotators.zip").extractall(tmp_path)
+    files = [DataFile(path=path) for path in (*sorted(tmp_path.iterdir()), CASES / "tag-in-prose.txt")]
+    with pytest.warns(SpanwrightWarning, match="never have been annotated, left out"):
+        (exported, _), (tagged, _) = read_files(files, None)
+    assert (len(exported), tagged[0].spans[0].text) == (18, "template")
+    (exported, _), (tagged, _) = read_files(files, None, labelled=False)
+    assert (len(exported), tagged[0].spans) == (20, ())

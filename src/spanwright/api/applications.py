@@ -152,7 +152,7 @@ def annotate(
     sets = (
         unlabelled.read(read_options, settings.language)
         if any(unlabelled)
-        else [documents for documents, _ in read_files(settings.data.raw, settings.language)]
+        else [documents for documents, _ in read_files(settings.data.raw, settings.language, labelled=False)]
     )
     documents = [each for group in sets for each in group]
     annotator = Annotator(settings, Progress(), functions, labelled.sets, documents)

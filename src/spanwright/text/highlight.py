@@ -10,7 +10,7 @@ SpanFields = tuple[int, int, str, str, float | None, str | None, str | None]
 # Ten hues, pale and then strong. The strong ones are also underlined, for eyes that confuse hues.
 _HUES = (245, 65, 137, 317, 29, 209, 101, 353, 281, 173)
 _COLOURS = [f"--fill:oklch(.78 .17 {hue}/.42);--line:transparent" for hue in _HUES] + [
-    f"--fill:oklch(.6 .19 {hue}/.5);--line:oklch(.5 .19 {hue})" for hue in _HUES
+    f"--fill:oklch(.6 .19 {hue}/.5);--line:oklch(.65 .2 {hue})" for hue in _HUES
 ]
 
 # A label is text, so that a search finds it.

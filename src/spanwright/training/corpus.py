@@ -11,6 +11,7 @@ import numpy as np
 from spanwright.errors import InputError, SpanwrightWarning, UsageError
 from spanwright.evaluation.labelled_sets import LabelledSet, as_sets, labelled, only_labels, without_overlaps
 from spanwright.formats import read_documents
+from spanwright.formats.annotations import doccano
 from spanwright.formats.annotations.review import LABELS_FIELD
 from spanwright.io.progress import Progress
 from spanwright.kernels import BoolArray, Int32Array
@@ -85,7 +86,7 @@ def load_corpus(
         project = project.model_copy(update={"features": FeatureSettings()})
     files: dict[str, list[LabelledSet]] = {}
     for kind in ("gold", "weak", "dev", "raw"):
-        groups = read_files(getattr(project.data, kind), project.language)
+        groups = read_files(getattr(project.data, kind), project.language, labelled=kind != "raw")
         groups += [(each, ()) for each in as_sets((documents or {}).get(kind, ()))]
         if kind == "raw":
             groups = [([replace(each, spans=()) for each in group], ()) for group, _ in groups]
@@ -193,18 +194,19 @@ def _ignore(error: InputError) -> None:
 
 
 def read_files(
-    files: Sequence[DataFile], language: str | None
+    files: Sequence[DataFile], language: str | None, *, labelled: bool = True
 ) -> list[tuple[list[Document], tuple[str, ...]]]:
-    """Each file's documents and declared labels. brat files that are named one by one count as one."""
+    """Each file's documents and declared labels. Files of one brat or doccano export count as one."""
     sets: dict[Hashable, list[DataFile]] = {}
     for number, file in enumerate(files):
         is_brat = file.path.is_file() and file.path.with_suffix(".ann").is_file()
-        sets.setdefault((file.labels, file.read_options(language)) if is_brat else number, []).append(file)
+        export = "brat" if is_brat else doccano.is_user_file(file.path) and file.path.parent
+        key = (export, file.labels, file.read_options(language)) if export else number
+        sets.setdefault(key, []).append(file)
     read_sets = []
     for first, *others in sets.values():
-        documents = list(
-            read_documents([each.path for each in (first, *others)], first.read_options(language))
-        )
+        options = replace(first.read_options(language), labelled=labelled)
+        documents = list(read_documents([each.path for each in (first, *others)], options))
         if not documents:
             raise InputError(f"{first.path}: it holds no documents. Check the path.")
         read_sets.append((documents, first.labels))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import IO, Any
 
 from spanwright.formats.annotations.annotators import Answer
@@ -16,6 +17,7 @@ from spanwright.formats.tables.records import (
     plain_document,
     to_json,
 )
+from spanwright.io.files import InputFile
 from spanwright.text.document import Document, Span, with_fields
 
 # What a record's "offsets" field can say, in the order of ``countings``.
@@ -65,6 +67,11 @@ def to_document(row: Row, key: str, options: ReadOptions, tally: Tally) -> Docum
         return Answer.of(document, may_be_unseen=True)
     # Older exports have no telling field, but give an example the same number in each user's file.
     return Answer.of(document, document.id, may_be_unseen=True) if type(document.id) is int else document
+
+
+def is_user_file(path: Path) -> bool:
+    """Whether a file is from an export, which may have one for each user."""
+    return path.suffix == ".jsonl" and path.is_file() and b'"Comments":' in InputFile.of_file(path).head
 
 
 def _is_exported(values: dict[str, Any]) -> bool:

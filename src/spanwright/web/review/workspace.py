@@ -283,7 +283,9 @@ class Workspace:
             if file.path != self.file.parent / review_database.FILE_NAME:
                 documents = [
                     renamed(each, self.project.rename)
-                    for each in read_documents(file.path, file.read_options(self.project.language))
+                    for each in read_documents(
+                        file.path, replace(file.read_options(self.project.language), labelled=True)
+                    )
                 ]
                 labels = [*_labels_in(documents), *self._renamed(file.labels)]
                 judged += [(document, labels) for document in documents]
@@ -291,7 +293,9 @@ class Workspace:
 
     def _read_pool(self, labelled: set[str], on_error: Callable[[InputError], None]) -> dict[str, Document]:
         documents = chain.from_iterable(
-            read_documents(file.path, file.read_options(self.project.language), on_error)
+            read_documents(
+                file.path, replace(file.read_options(self.project.language), labelled=False), on_error
+            )
             for file in self.project.data.raw
         )
         pool: dict[str, Document] = {}
