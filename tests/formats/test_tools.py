@@ -349,3 +349,10 @@ def test_training_reads_gold_as_labels_and_each_example_once(tmp_path):
     assert (len(exported), tagged[0].spans[0].text) == (18, "template")
     (exported, _), (tagged, _) = read_files(files, None, labelled=False)
     assert (len(exported), tagged[0].spans) == (20, ())
+
+
+def test_a_project_file_can_name_fields_and_tags(save):
+    path = save("a.jsonl", lines({"pieces": TOKENS, "codes": [1, 1, 0, 0, 2]}))
+    file = DataFile(path=path, fields={"tokens": "pieces", "tags": "codes"}, tag_names=["O", "PER", "LOC"])
+    [([document], _)] = read_files([file], None)
+    assert [(span.text, span.label) for span in document.spans] == BOTH

@@ -150,7 +150,7 @@ def annotate(
         project, recipe, {"gold": labelled.paths}, gazetteer, label, set, read_options, rules
     )
     sets = (
-        unlabelled.read(read_options, settings.language)
+        unlabelled.read(read_options, settings.language, labelled=False)
         if any(unlabelled)
         else [documents for documents, _ in read_files(settings.data.raw, settings.language, labelled=False)]
     )

@@ -46,10 +46,12 @@ class Given(NamedTuple):
             sets.append(documents)
         return cls([Path(each) for each in paths], sets)
 
-    def read(self, options: ReadOptions | None, language: str | None) -> list[list[Document]]:
+    def read(
+        self, options: ReadOptions | None, language: str | None, *, labelled: bool = True
+    ) -> list[list[Document]]:
         """Return the documents of each file, and then the sets in memory."""
         files = [DataFile(**each) for each in _data_files(self.paths, options)]
-        return [*(documents for documents, _ in read_files(files, language)), *self.sets]
+        return [*(documents for documents, _ in read_files(files, language, labelled=labelled)), *self.sets]
 
 
 def assemble_project(
@@ -109,5 +111,7 @@ def _data_files(paths: Sequence[str | Path], options: ReadOptions | None) -> lis
         "encoding": options.encoding,
         "text_field": options.text_fields,
         "id_field": options.id_field,
+        "fields": dict(options.field_names),
+        "tag_names": options.tag_names,
     }
     return [{"path": each, **how} for each in paths]

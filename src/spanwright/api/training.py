@@ -206,7 +206,11 @@ def cascade(
     fast, transformer = loaded(fast), loaded(transformer)
     check_cascade(fast, transformer, share)
     told = Progress(progress)
-    sample = [each for documents in data["raw"].read(read_options, fast.language) for each in documents]
+    sample = [
+        each
+        for documents in data["raw"].read(read_options, fast.language, labelled=False)
+        for each in documents
+    ]
     model = build_cascade(fast, transformer, share, sample, told)
     if dev_sets := data["dev"].read(read_options, fast.language):
         files_of_dev = [labelled(each, (), model.knowledge.renames) for each in dev_sets]

@@ -32,6 +32,8 @@ class DataFile(Settings):
     encoding: str | None = None
     text_field: Names = ()
     id_field: str | None = None
+    fields: dict[str, str] = Field(default_factory=dict)  # by role, as in ReadOptions.field_names
+    tag_names: Names = ()
 
     @model_validator(mode="before")
     @classmethod
@@ -39,7 +41,15 @@ class DataFile(Settings):
         return {"path": value} if isinstance(value, str | Path) else value
 
     def read_options(self, language: str | None) -> ReadOptions:
-        return ReadOptions(self.format, self.encoding, self.text_field, self.id_field, language=language)
+        return ReadOptions(
+            self.format,
+            self.encoding,
+            self.text_field,
+            self.id_field,
+            language=language,
+            field_names=tuple(self.fields.items()),
+            tag_names=self.tag_names,
+        )
 
 
 DataFiles = Annotated[tuple[DataFile, ...], BeforeValidator(as_list)]
