@@ -1,4 +1,5 @@
 import json
+import pickle
 import shutil
 import subprocess
 import sys
@@ -226,3 +227,9 @@ def test_output_never_overwrites_an_input(cli, model_folder, tmp_path):
     assert cli("tag", model_folder, path, "-o", path).status == 2
     assert cli("tag", model_folder, path, "-o", model_folder / "model.json").status == 2
     assert path.read_text() == "text"
+
+
+def test_a_model_is_pickled_as_its_file(model):
+    pickled, text = pickle.dumps(model), "MV Tern Island sailed."
+    assert model.to_bytes() in pickled
+    assert pickle.loads(pickled)(text) == model(text)

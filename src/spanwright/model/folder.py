@@ -1,5 +1,6 @@
 """Finding a model by its name, and putting it together from what was stored."""
 
+import copyreg
 import io
 from collections.abc import Mapping
 from pathlib import Path
@@ -78,3 +79,8 @@ def _assemble(description: Mapping[str, Any], tensors: Tensors) -> Model:
         fast = _assemble(cascade["fast"], without_prefix("fast", tensors))
         return Cascade.of(fast, model, cascade["least_doubt"])
     return model
+
+
+# Sent to another process, a model travels as its saved file: a network's session cannot be pickled.
+for _kind in (Model, Cascade):
+    copyreg.pickle(_kind, lambda model: (load, (model.to_bytes(),)))
