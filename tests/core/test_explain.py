@@ -25,8 +25,9 @@ def test_the_weights_add_up_to_the_models_own_figures(model):
         assert not [name for name in each.features if "as a whole" in name]
     # With no rival, the document pass's weights give the score itself.
     [alone] = spanwright.explain(model, "Captain Norwick", "Norwick", label="PERSON").spans[-1:]
-    slope, offset = model.document_pass.calibration
-    odds = slope * (sum(alone.signals.values()) + sum(alone.sources.values())) + offset
+    _, offset, slope, of_learner = model.document_pass.calibration
+    odds = sum(alone.signals.values()) + sum(alone.sources.values())
+    odds = slope * min(odds, math.asinh(odds)) + offset + of_learner * max(alone.margin, 0)
     assert 1 / (1 + math.exp(-odds)) == pytest.approx(alone.span.score, abs=0.05)
 
 

@@ -15,6 +15,7 @@ from spanwright.kernels import Float32Array, Float64Array, Int32Array, indexes_o
 from spanwright.model.candidates import SIGNALS, Candidates
 
 _CERTAINTY = 1e-6  # keeps log odds finite
+_HIGHEST_ODDS = 12.0  # above these, a learner's probability in 32 bits is mostly rounding
 
 
 @dataclass(frozen=True)
@@ -22,15 +23,15 @@ class DocumentPass:
     signal_weights: Float64Array
     label_weights: Float64Array
     source_weights: Float64Array
-    # A slope and an offset on the log odds. They allow for the right span not being a candidate at all.
-    calibration: tuple[float, float] = (1.0, 0.0)
+    # A weight for each of the first so many ``calibration_terms``. They allow for the right span not being a
+    # candidate at all.
+    calibration: tuple[float, ...] = (0.0, 0.0, 1.0)
     threshold: float = 0.4  # spans above it are kept
 
     def probabilities(self, candidates: Candidates) -> Float64Array:
         weights = self.signal_weights, self.label_weights, self.source_weights
-        probabilities = _calibrated(
-            candidates.spans, candidates.signals, candidates.matches, *weights, *self.calibration
-        )
+        found = candidates.spans, candidates.probabilities, candidates.signals, candidates.matches
+        probabilities = _calibrated(*found, *weights, np.array(self.calibration))
         probabilities[candidates.excluded] = 0
         return probabilities
 
@@ -58,13 +59,13 @@ class DocumentPass:
 @kernel
 def _calibrated(
     spans: Int32Array,
+    of_learner: Float32Array,
     signals: Float32Array,
     matches: Int32Array,
     signal_weights: Float64Array,
     label_weights: Float64Array,
     source_weights: Float64Array,
-    slope: float,
-    offset: float,
+    calibration: Float64Array,
 ) -> Float64Array:
     scores = np.empty(len(spans))
     for row in range(len(spans)):
@@ -73,12 +74,35 @@ def _calibrated(
             scores[row] += signals[row, signal] * signal_weights[signal]
     for row, source in matches:
         scores[row] += source_weights[source]
-    return logistic(slope * log_odds(competing_probabilities(spans, scores)) + offset)
+    terms, odds = (
+        calibration_terms(spans, competing_probabilities(spans, scores), of_learner),
+        np.zeros(len(spans)),
+    )
+    for row in range(len(spans)):
+        for term in range(len(calibration)):
+            odds[row] += terms[row, term] * calibration[term]
+    return logistic(odds)
 
 
 @kernel
-def log_odds(probabilities: Float64Array) -> Float64Array:
-    return np.log((probabilities + _CERTAINTY) / (1 - probabilities + _CERTAINTY))
+def calibration_terms(spans: Int32Array, shares: Float64Array, of_learner: Float32Array) -> Float64Array:
+    """Give each span the terms whose weighted sum is its final log odds. Saved models depend on the order.
+
+    A learner adds up the evidence of a span's tokens as if it were independent, so long spans look certain.
+    The third term damps high odds, and the fourth discounts the learner's own odds by the span's length.
+    """
+    terms = np.ones((len(spans), 4))
+    for row in range(len(spans)):
+        odds, own = log_odds(shares[row]), log_odds(np.float64(of_learner[row]))
+        terms[row, 0] = odds
+        terms[row, 2] = np.arcsinh(odds) if odds > 0 else odds
+        terms[row, 3] = min(max(own, 0.0), _HIGHEST_ODDS) / np.sqrt(spans[row, 1] - spans[row, 0])
+    return terms
+
+
+@kernel
+def log_odds(probability: float) -> float:
+    return float(np.log((probability + _CERTAINTY) / (1 - probability + _CERTAINTY)))
 
 
 @kernel

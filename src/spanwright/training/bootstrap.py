@@ -8,17 +8,15 @@ from typing import NamedTuple
 import numpy as np
 
 from spanwright.io.progress import Progress
-from spanwright.kernels import BoolArray, Int32Array
+from spanwright.kernels import BoolArray
 from spanwright.knowledge.triggers.source import Triggers
 from spanwright.learners.protocol import Example, Tagger
-from spanwright.model.document_pass import DocumentPass, choose
-from spanwright.model.recogniser import consider
+from spanwright.model.document_pass import DocumentPass
 from spanwright.text.document import Document
 from spanwright.training.corpus import FeaturizedDocument, read
 from spanwright.training.examples import example
 from spanwright.training.fitting import OutOfFoldTriggers
-from spanwright.training.trainer import DOUBTFUL, SURE, Trained, Trainer
-from spanwright.training.weak_labels.annotation import as_set
+from spanwright.training.trainer import SURE, Trained, Trainer, likely_entities
 
 _FOLDS = 4
 
@@ -55,7 +53,7 @@ def bootstrap(trainer: Trainer) -> Trained:
         return Trained(taggers[0], list(zip(taggers[1:], held_out, strict=True)))
 
     best = train([()] * len(students), "Learning from gold")
-    best_f1 = _f1(trainer, best) if rounds and contexts else None
+    best_f1 = trainer.f1(best, corpus.dev).value if rounds and contexts else np.nan
     for number in range(1, rounds + 1 if contexts else 0):
         document_pass = trainer.document_pass(best, trainer.knowledge)
         taggers = [best.tagger, *(tagger for tagger, _ in best.held_out)]
@@ -64,8 +62,8 @@ def bootstrap(trainer: Trainer) -> Trained:
             for tagger in trainer.progress.track(taggers, f"Round {number}: labelling raw sentences")
         ]
         trained = train(added, f"Round {number}: learning with {len(added[0]):,} of them")
-        f1 = _f1(trainer, trained)
-        if f1 is not None and best_f1 is not None:
+        f1 = trainer.f1(trained, corpus.dev).value
+        if not np.isnan(f1 + best_f1):
             verdict = "kept" if f1 > best_f1 else "dropped"
             trainer.progress.tell(f"Round {number}: F1 {f1:.1f} after {best_f1:.1f}, {verdict}", 1, 1)
             if f1 <= best_f1:
@@ -117,34 +115,7 @@ def _agreed(
     costs = np.full(len(trainer.knowledge.labels), np.inf)
     examples = []
     for reading, expected in contexts:
-        sure, doubtful = _spans(trainer, tagger, document_pass, reading, SURE)
+        sure, doubtful = likely_entities(reading, tagger, trainer.knowledge, document_pass, SURE)
         if expected[sure[:, 0]].any():
             examples.append(example(reading, sure, doubtful, costs, weak=True))
     return examples
-
-
-def _spans(
-    trainer: Trainer,
-    tagger: Tagger,
-    document_pass: DocumentPass,
-    reading: FeaturizedDocument,
-    threshold: float,
-) -> tuple[Int32Array, Int32Array]:
-    """The spans above a threshold, and all that are not out of the question."""
-    candidates = consider(tagger, trainer.knowledge, reading.tokens, reading.matches, reading.attributes)
-    spans, probabilities = candidates.spans, document_pass.probabilities(candidates)
-    chosen = choose(spans, probabilities, threshold, len(reading.tokens))
-    return spans[chosen], spans[probabilities > DOUBTFUL]
-
-
-def _f1(trainer: Trainer, trained: Trained) -> float | None:
-    judges = [(trained.tagger, trainer.corpus.dev)] if trainer.corpus.dev else trained.held_out
-    document_pass = trainer.document_pass(trained, trainer.knowledge)
-    right = total = 0
-    for tagger, readings in judges:
-        for reading in readings:
-            found, _ = _spans(trainer, tagger, document_pass, reading, document_pass.threshold)
-            found = found[reading.covers[found[:, 2]]]
-            right += len(as_set(found) & as_set(reading.spans))
-            total += len(found) + len(reading.spans)
-    return 200 * right / total if total else None

@@ -6,9 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spanwright.kernels import BoolArray, Float64Array, Int32Array
+from spanwright.kernels import BoolArray, Float32Array, Float64Array, Int32Array
 from spanwright.model.candidates import SIGNALS, Candidates
-from spanwright.model.document_pass import DocumentPass, choose, competing_probabilities, log_odds, logistic
+from spanwright.model.document_pass import (
+    DocumentPass,
+    calibration_terms,
+    choose,
+    competing_probabilities,
+    logistic,
+)
 from spanwright.training.corpus import FeaturizedDocument
 from spanwright.training.weak_labels.annotation import as_set
 
@@ -29,6 +35,9 @@ _PRIORS = {
     "unaided_margin": (0.0, 0.2),
 }
 _BIAS_SPREAD, _LABEL_SPREAD, _SOURCE_SPREAD = 1.0, 0.5, 1.0
+# For each of the calibration's terms: its usual weight, how far gold may easily move it, and its least.
+# The first, the undamped odds, keeps a weight of zero: only models of format 1 use it.
+_CALIBRATION = ((0.0, 0.0, 0.0), (-0.4, 0.4, -np.inf), (0.8, 0.25, 0.1), (0.2, 0.15, 0.0))
 _STEPS = 200
 _LOWEST_THRESHOLD = 0.15
 
@@ -41,6 +50,7 @@ class _Cases(NamedTuple):
     right: BoolArray
     weights: Float64Array
     answerable: BoolArray  # False where the right answer is a span that is not among the candidates
+    of_learner: Float32Array
 
 
 def fit_document_pass(
@@ -62,23 +72,20 @@ def fit_document_pass(
     usable = _Cases._make(column[cases.answerable] for column in cases)
     fitted = _minimise(usable, lambda scores: competing_probabilities(usable.spans, scores), prior, spread)
 
-    # Scores are calibrated on the spans that a user would see, each mention counting in full.
-    raw = competing_probabilities(cases.spans, cases.features @ fitted)
-    shown = choose(cases.spans, raw, 0.05, offset)
-    odds = np.column_stack([log_odds(raw[shown]), np.ones(len(shown))])
-    outcomes = _Cases(
-        cases.spans[shown], odds, cases.right[shown], np.ones(len(shown)), cases.answerable[shown]
-    )
-    slope, shift = calibration = _minimise(outcomes, logistic, np.array([1.0, 0.0]), np.array([0.2, 0.5]))
+    # Scores are calibrated on the spans that a user might see, each mention counting in full.
+    shares = competing_probabilities(cases.spans, cases.features @ fitted)
+    terms = calibration_terms(cases.spans, shares, cases.of_learner)
+    every = cases._replace(features=terms, weights=np.ones(len(terms)))
+    outcomes = _Cases._make(column[shares > 0.05] for column in every)
+    term_prior, term_spread, least = np.array(_CALIBRATION).T
+    calibration = np.maximum(_minimise(outcomes, logistic, term_prior, term_spread), least)
 
     # A span raises the expected F1 if its probability is above half of that F1.
-    kept = outcomes.right[logistic(odds @ calibration) > 0.3]
+    kept = cases.right[choose(cases.spans, logistic(terms @ calibration), 0.3, offset)]
     half_f1 = kept.sum() / max(len(kept) + sum(len(reading.spans) for _, reading in held_out), 1)
     threshold = max(float(half_f1), _LOWEST_THRESHOLD)
     return replace(
-        _document_pass(fitted, label_count),
-        calibration=(max(float(slope), 0.1), float(shift)),
-        threshold=threshold,
+        _document_pass(fitted, label_count), calibration=tuple(calibration.tolist()), threshold=threshold
     )
 
 
@@ -112,6 +119,7 @@ def _cases(candidates: Candidates, reading: FeaturizedDocument, source_count: in
         right,
         weights[decision],
         answerable[decision],
+        candidates.probabilities[judged],
     )
 
 
@@ -123,7 +131,9 @@ def _minimise(
     for step in range(_STEPS):
         # einsum adds in one order whatever the number of threads, so a seed gives the same model.
         errors = (link(np.einsum("ij,j->i", cases.features, fitted)) - cases.right) * cases.weights
-        gradient = np.einsum("i,ij->j", errors, cases.features) * spread + (fitted - prior) / spread
+        gradient = np.einsum("i,ij->j", errors, cases.features) * spread + (fitted - prior) / np.maximum(
+            spread, 1e-9
+        )
         momentum = 0.8 * momentum + 0.2 * gradient
         scale = 0.95 * scale + 0.05 * gradient**2
         fitted -= 0.15 * (1 - step / _STEPS) * spread * momentum / (np.sqrt(scale) + 1e-8)

@@ -1,5 +1,7 @@
 """From readings to what a learner may believe about each token."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from spanwright.kernels import Float32Array, Int32Array
@@ -28,6 +30,21 @@ def example(
 def gold_example(reading: FeaturizedDocument) -> Example:
     """Complete for the labels that its file speaks for, and silent about the others."""
     return example(reading, reading.spans, reading.spans[:0], np.where(reading.covers, np.inf, 0), weak=False)
+
+
+def completed_gold_example(
+    reading: FeaturizedDocument, knowledge: Knowledge, unmarked_costs: Float32Array
+) -> Example:
+    """The gold, and where it has no entity, the knowledge's spans of the labels that it is silent about."""
+    if reading.covers.all():
+        return gold_example(reading)
+    agreed, _ = annotate(
+        replace(reading, matches=reading.matches[~reading.covers[reading.matches[:, 2]]]), knowledge
+    )
+    taken = gold_example(reading).tags != UNMARKED
+    free = np.array([not taken[first:end].any() for first, end in agreed[:, :2]], np.bool_)
+    spans = np.concatenate([reading.spans, agreed[free, :3]])
+    return example(reading, spans, spans[:0], np.where(reading.covers, np.inf, unmarked_costs), weak=False)
 
 
 def weak_example(reading: FeaturizedDocument, knowledge: Knowledge, unmarked_costs: Float32Array) -> Example:

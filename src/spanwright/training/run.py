@@ -1,6 +1,6 @@
 """One training run, with the table that shows what each ingredient bought."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -16,17 +16,18 @@ from spanwright.text.document import Document
 from spanwright.training.corpus import Corpus, FeaturizedDocument, read
 from spanwright.training.pretrained import with_pretrained
 from spanwright.training.strategies import fit
+from spanwright.training.trainer import HARM
 from spanwright.training.weak_labels.annotation import annotated_document
 
-RULES_ALONE, GOLD_ALONE, FINAL = "knowledge alone", "gold alone", "final model"
+RULES_ALONE, GOLD_ALONE, WITH_RAW, FINAL = "knowledge alone", "gold alone", "with raw text", "final model"
+ALL_LABELS = "all labels"
 
 
 def train_model(project: Project, corpus: Corpus, progress: Progress) -> Model:
     check_training(project, corpus)
     corpus = with_pretrained(project, corpus, progress)
     model = fit(project, corpus, progress)
-    scored_on, scores = _report(project, corpus, model, progress) if project.training.report else ("", {})
-    return replace(model, card=model.card.model_copy(update={"scored_on": scored_on, "scores": scores}))
+    return _reported(project, corpus, model, progress) if project.training.report else model
 
 
 def cross_validate(
@@ -80,40 +81,61 @@ def check_training(project: Project, corpus: Corpus) -> None:
         )
 
 
-def _report(
-    project: Project, corpus: Corpus, model: Model, progress: Progress
-) -> tuple[str, dict[str, dict[str, float]]]:
+def _reported(project: Project, corpus: Corpus, model: Model, progress: Progress) -> Model:
+    """Add the closing table to a model's card. If it shows that raw text did harm, train again without."""
     folds = len(corpus.gold_folds(project.training.report_folds))
     if not corpus.dev and (folds < 2 or not project.learner.type.cross_validates):
-        return "", {}
-    judges = corpus.dev or corpus.gold
-    labels = corpus.knowledge.labels
-    no_knowledge = Knowledge((), labels)
-    gold_only = Corpus(no_knowledge, [_reread(each, no_knowledge) for each in corpus.gold], [], [], [])
+        return model
+    judges, knowledge = corpus.dev or corpus.gold, corpus.knowledge
 
     def train(part: Corpus, told: Progress) -> Model:
         return fit(project.with_checkpoint(None), part, told)
 
-    def tagged_by(whole: Corpus, step: str, trained: Model | None = None) -> Iterable[Document]:
-        if not corpus.dev:
-            return cross_validate(whole, folds, train, progress.within(step))
-        return (trained or train(whole, progress.within(step))).pipe(each.document for each in judges)
+    def score(whole: Corpus, step: str, trained: Model | None = None) -> dict[str, float]:
+        told = progress.within(step)
+        if corpus.dev:
+            tagged = list((trained or train(whole, told)).pipe(each.document for each in judges))
+        else:
+            tagged = cross_validate(whole, folds, train, told)
+        return f1_by_label(judges, tagged, knowledge.labels)
 
-    systems: dict[str, Iterable[Document]] = {}
-    if any(corpus.knowledge.labels_of(source) for source in range(len(corpus.knowledge.sources))):
-        systems[RULES_ALONE] = [
-            annotated_document(read(replace(each.document, spans=()), corpus.knowledge), corpus.knowledge)
-            for each in judges
-        ]
-    if (
-        not project.learner.type.slow
-        and corpus.gold
-        and (corpus.knowledge.sources or corpus.raw or corpus.weak)
-    ):
-        systems[GOLD_ALONE] = tagged_by(gold_only, "Gold alone")
-    systems[FINAL] = tagged_by(corpus, "Cross-validation", model)
-    scored_on = f"{len(judges)} dev documents" if corpus.dev else f"gold, by {folds}-fold cross-validation"
-    return scored_on, {name: f1_by_label(judges, list(tagged), labels) for name, tagged in systems.items()}
+    scores, facts = {}, {}
+    if any(knowledge.labels_of(source) for source in range(len(knowledge.sources))):
+        unlabelled = (read(replace(each.document, spans=()), knowledge) for each in judges)
+        annotated = [annotated_document(each, knowledge) for each in unlabelled]
+        scores[RULES_ALONE] = f1_by_label(judges, annotated, knowledge.labels)
+    has_knowledge = bool(knowledge.sources or corpus.weak)
+    if not project.learner.type.slow and corpus.gold and (has_knowledge or corpus.raw):
+        scores[GOLD_ALONE] = score(_gold_alone(corpus), "Gold alone")
+    final = score(corpus, "Cross-validation", model)
+
+    def beats_final(system: str) -> bool:
+        return system in scores and scores[system][ALL_LABELS] > final[ALL_LABELS] + HARM
+
+    # A label that the gold lacks is learnt from the raw text, which then has to stay.
+    in_gold = np.any([each.covers for each in corpus.gold], axis=0).all()
+    if beats_final(GOLD_ALONE) and corpus.raw and in_gold:
+        without_raw = replace(corpus, raw=[])
+        better = score(without_raw, "Without raw text") if has_knowledge else scores[GOLD_ALONE]
+        if better[ALL_LABELS] > final[ALL_LABELS] + HARM:
+            facts["Raw text"] = (
+                f"it took F1 from {better[ALL_LABELS]:.1f} to {final[ALL_LABELS]:.1f}, "
+                "so the final model was trained without it"
+            )
+            scores[WITH_RAW], final = final, better
+            model = train(without_raw, progress.within("Without raw text"))
+    if beats_final(GOLD_ALONE) and knowledge.sources:
+        facts["Knowledge"] = (
+            "the gold alone did better; `spanwright annotate` shows how precise each source is"
+        )
+    told = {
+        "scored_on": f"{len(judges)} dev documents"
+        if corpus.dev
+        else f"gold, by {folds}-fold cross-validation",
+        "scores": scores | {FINAL: final},
+        "facts": model.card.facts | facts,
+    }
+    return replace(model, card=model.card.model_copy(update=told))
 
 
 def f1_by_label(
@@ -126,10 +148,13 @@ def f1_by_label(
     ]
     scored = names[np.any([judge.covers for judge in judges], axis=0)].tolist()
     result = compare([judge.document for judge in judges], judged, scored)
-    scores = {label: score.f1 for label, score in result.labels.items()} | {"all labels": result.micro.f1}
+    scores = {label: score.f1 for label, score in result.labels.items()} | {ALL_LABELS: result.micro.f1}
     return {label: round(f1, 1) for label, f1 in scores.items()}
 
 
-def _reread(reading: FeaturizedDocument, knowledge: Knowledge) -> FeaturizedDocument:
-    matches, attributes = knowledge.read(reading.tokens)
-    return replace(reading, matches=matches, attributes=attributes)
+def _gold_alone(corpus: Corpus) -> Corpus:
+    knowledge, gold = Knowledge((), corpus.knowledge.labels), []
+    for reading in corpus.gold:
+        matches, attributes = knowledge.read(reading.tokens)
+        gold.append(replace(reading, matches=matches, attributes=attributes))
+    return Corpus(knowledge, gold, [], [], [])

@@ -1,13 +1,14 @@
 """How gold and weak labels are combined."""
 
+from typing import Protocol, runtime_checkable
+
 import numpy as np
 
 from spanwright.errors import UsageError
 from spanwright.io.progress import Progress
 from spanwright.languages.identify import language_of
 from spanwright.languages.scripts import scripts_of
-from spanwright.learners.crf.learner import CrfLearner
-from spanwright.learners.protocol import Example, Schedule, Tagger
+from spanwright.learners.protocol import Learner, Schedule, Tagger
 from spanwright.model.card import PRETRAINED, Card
 from spanwright.model.document_pass import DocumentPass
 from spanwright.model.recogniser import Model, mention_key
@@ -18,6 +19,11 @@ from spanwright.training.examples import gold_example
 from spanwright.training.fitting import fit_knowledge, settled
 from spanwright.training.lstm import train_lstm, weak_examples_for_lstm
 from spanwright.training.trainer import Strategy, Trained, Trainer
+
+
+@runtime_checkable
+class _HasWeakCopy(Protocol):
+    def with_weak_copy(self) -> Learner: ...
 
 
 def merge(trainer: Trainer) -> Trained:
@@ -37,30 +43,33 @@ def staged(trainer: Trainer) -> Trained:
 
 def joint(trainer: Trainer) -> Trained:
     """Gold and weak labels, the weak ones with weights of their own: Aux-LSTM's idea, made linear."""
-    if not isinstance(trainer.blank, CrfLearner):
+    if not isinstance(trainer.blank, _HasWeakCopy):
         raise UsageError("The strategy joint is for the learner crf. Its neural form is --learner aux-lstm.")
-    swap = trainer.settings.swap_mentions
-    weak = trainer.weak_examples(partial=True)
     trainer.blank = trainer.blank.with_weak_copy()
-    base = trainer.pretrain(weak, "Learning from weak labels", swap=swap)
-    return trainer.finish(base, weak, "Learning from both", swap=swap)
+    return _weak_then_gold(trainer, "Learning from both")
 
 
 def complete(trainer: Trainer) -> Trained:
-    """Partial weak labels, then gold. In each round the model completes the weak labels and starts anew."""
-    swap = trainer.settings.swap_mentions
-
-    def learn(weak: list[Example], first_step: str, second_step: str) -> Trained:
-        """A function, so that one round's weights are freed before the next round's are made."""
-        return trainer.finish(trainer.pretrain(weak, first_step, swap=swap), weak, second_step, swap=swap)
-
-    trained = learn(trainer.weak_examples(partial=True), "Learning from weak labels", "Learning from gold")
+    """Partial weak labels, then gold, then rounds of self-training for as long as they do no harm."""
+    trained = _weak_then_gold(trainer, "Learning from gold")
     rounds = trainer.settings.rounds if trainer.unlabelled else 0
     for number in range(1, rounds + 1):
-        step = f"Round {number} of {rounds}"
-        weak = trainer.completed_examples(trained, f"{step}: labelling raw text")
-        trained = learn(weak, f"{step}: learning from it", f"{step}: learning from gold")
+        student = trainer.self_trained(trained, f"Round {number} of {rounds}")
+        before, after = trainer.f1(trained), trainer.f1(student)
+        if after.is_clearly_below(before):
+            trainer.facts["Self-training"] = (
+                f"round {number} took F1 on held-out gold from {before.value:.1f} to {after.value:.1f}, "
+                "so the model from before it was kept"
+            )
+            break
+        trained = student
     return trained
+
+
+def _weak_then_gold(trainer: Trainer, last_step: str) -> Trained:
+    swap, weak = trainer.settings.swap_mentions, trainer.weak_examples(partial=True)
+    base = trainer.pretrain(weak, "Learning from weak labels", swap=swap)
+    return trainer.finish(base, weak, last_step, swap=swap)
 
 
 STRATEGIES: dict[str, Strategy] = {
@@ -111,7 +120,7 @@ def _model(
         strategy=project.training.strategy,
         seed=project.training.seed,
         documents={kind: len(getattr(corpus, kind)) for kind in ("gold", "weak", "raw", "dev")},
-        facts=facts,
+        facts=trainer.facts | facts,
     )
     mentions = {mention_key(span.text) for each in corpus.gold for span in each.document.spans}
     knowledge = settled(corpus.knowledge.for_tagging())

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain, islice, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from spanwright.io.progress import Progress
-from spanwright.kernels import Float32Array
+from spanwright.kernels import BoolArray, Float32Array, Float64Array, Int32Array
 from spanwright.knowledge.collection import Knowledge
 from spanwright.learners.catalog import new_learner
 from spanwright.learners.protocol import Example, Learner, Tagger
@@ -17,9 +19,9 @@ from spanwright.project.settings import Project
 from spanwright.training.augmentation import MentionSwapper
 from spanwright.training.calibration import fit_document_pass
 from spanwright.training.corpus import Corpus, FeaturizedDocument
-from spanwright.training.examples import example, gold_example, weak_example
-from spanwright.training.sampling import drawn_to_size, excerpts
-from spanwright.training.weak_labels.annotation import recall_by_label
+from spanwright.training.examples import completed_gold_example, example, gold_example, weak_example
+from spanwright.training.sampling import drawn_to_size, excerpts, sample_of
+from spanwright.training.weak_labels.annotation import as_set, recall_by_label
 from spanwright.training.weak_labels.cleaning import without_plain_words
 
 _FOLDS = 4
@@ -33,10 +35,14 @@ _COST_FACTOR = 2.0
 SURE, DOUBTFUL = 0.5, 0.04
 # Weak text that has fewer tokens than this is gone over more often.
 _WEAK_TOKENS = 1_000_000
+# A student that is only for held-out gold gets a sample of the raw text, and reads so many tokens in all.
+_FOLD_SAMPLE, _FOLD_TOKENS = 80_000, 250_000
 # The share of documents whose mentions are swapped in each epoch.
 _WEAK_SWAPS, _GOLD_SWAPS = 0.25, 0.3
 # The model also misses entities, so what it leaves unmarked is only very probably outside.
 _MODEL_MISS_COST = 5.0
+# The loss of F1, in points, above which raw text is given up.
+HARM = 0.5
 
 
 @dataclass(frozen=True)
@@ -46,12 +52,24 @@ class Trained:
     held_out: Sequence[tuple[Tagger, Sequence[FeaturizedDocument]]] = ()
 
 
+class F1(NamedTuple):
+    value: float  # in per cent; not a number if there was nothing to measure on
+    pulls: Float64Array  # how far each document moves it
+
+    def is_clearly_below(self, other: "F1") -> bool:
+        """Whether it is lower, on the same documents, by more than HARM and than two standard errors."""
+        if not (len(self.pulls) and len(other.pulls)):
+            return False
+        return bool(other.value - self.value > max(HARM, 2 * np.linalg.norm(other.pulls - self.pulls)))
+
+
 class Trainer:
     def __init__(self, project: Project, corpus: Corpus, progress: Progress) -> None:
         self.settings = project.training
         self.corpus = corpus
         self.knowledge = knowledge = corpus.knowledge
         self.progress = progress
+        self.facts: dict[str, str] = {}  # for the model's card
         self.random = np.random.default_rng(project.training.seed)
         at_their_word = self.settings.strategy in ("merge", "staged")
         self.unlabelled = (corpus.weak if at_their_word else without_plain_words(corpus.weak)) + corpus.raw
@@ -62,12 +80,8 @@ class Trainer:
 
     def weak_examples(self, *, partial: bool) -> list[Example]:
         """Auto-annotated text. If ``partial``, what no source matched is only probably outside."""
-        knowledge = self.knowledge
-        known = np.zeros(len(knowledge.labels), np.bool_)
-        for source in range(len(knowledge.sources)):
-            known[knowledge.labels_of(source)] = True
-        recall = recall_by_label(self.corpus.gold, knowledge, _ASSUMED_RECALL)
-        costs = -np.log(1 - np.minimum(recall, 0.99)) * _COST_FACTOR if partial else np.inf
+        knowledge, known = self.knowledge, self._known_labels()
+        costs = self._unmarked_costs if partial else np.inf
         examples = [
             weak_example(reading, knowledge, np.where(known | reading.covers, costs, 0))
             for reading in self.unlabelled
@@ -84,13 +98,30 @@ class Trainer:
         ]
 
     def pretrain(self, weak: Sequence[Example], step: str, *, swap: bool) -> Learner:
-        learner = self.blank.branch()
-        if size := sum(len(each.tokens) for each in weak):
-            swapper = MentionSwapper(weak, self.knowledge, _WEAK_SWAPS if swap else 0)
-            epochs = max(min(_WEAK_TOKENS // size, self.settings.gold_epochs), self.settings.weak_epochs)
-            for _ in self.progress.track(range(epochs), step):
-                learner.learn(swapper.varied(self.random), self.random)
-        return learner
+        return self._pretrain(weak, _WEAK_TOKENS, swap, self.progress, step)
+
+    def self_trained(self, teacher: Trained, step: str) -> Trained:
+        """Let the teacher label the raw text, and train a fresh model on that and then on the gold.
+
+        Each held-out tagger teaches a student of its own, on a sample. The main teacher's labels would
+        pass on the names in the held-out gold, which would then show gains and certainty that are not there.
+        """
+        swap = self.settings.swap_mentions
+        weak = self.completed_examples(teacher, f"{step}: labelling raw text")
+        base = self.pretrain(weak, f"{step}: learning from it", swap=swap)
+        tagger = self._adapt(base, self.corpus.gold, weak, swap) if self.corpus.gold else base.tagger()
+        del base, weak
+        document_pass, held_out = self.document_pass(teacher, self.knowledge), []
+        for own_teacher, gold in self.progress.track(teacher.held_out, f"{step}: checking on held-out gold"):
+            weak = [
+                completed_example(reading, own_teacher, self.knowledge, document_pass)
+                for reading in sample_of(self.unlabelled, _FOLD_SAMPLE, self.knowledge, self.random)
+            ]
+            base = self._pretrain(weak, _FOLD_TOKENS, swap, Progress(), "")
+            left_out = set(map(id, gold))
+            rest = [each for each in self.corpus.gold if id(each) not in left_out]
+            held_out.append((self._adapt(base, rest, weak, swap), gold))
+        return Trained(tagger, held_out)
 
     def finish(self, base: Learner, replay: Sequence[Example], step: str, *, swap: bool) -> Trained:
         """Go on training on the gold, mixed with as much of ``replay`` so that the rest is not forgotten."""
@@ -115,13 +146,53 @@ class Trainer:
                 documents.append((candidates, reading))
         return fit_document_pass(documents, len(knowledge.labels), len(knowledge.sources))
 
+    def f1(self, trained: Trained, dev: Sequence[FeaturizedDocument] = ()) -> F1:
+        """Measure F1 on ``dev``, or else on the held-out gold."""
+        knowledge, document_pass = self.knowledge, self.document_pass(trained, self.knowledge)
+        counts = []
+        for tagger, readings in [(trained.tagger, dev)] if dev else trained.held_out:
+            for reading in readings:
+                found, _ = likely_entities(reading, tagger, knowledge, document_pass, document_pass.threshold)
+                found = found[reading.covers[found[:, 2]]]
+                counts.append((len(as_set(found) & as_set(reading.spans)), len(found) + len(reading.spans)))
+        right, total = np.array(counts).reshape(-1, 2).T
+        if not total.any():
+            return F1(np.nan, np.zeros(0))
+        share = right.sum() / total.sum()
+        return F1(200 * share, 200 * (right - share * total) / total.sum())
+
+    def _known_labels(self) -> BoolArray:
+        """Per label: whether a source proposes it."""
+        known = np.zeros(len(self.knowledge.labels), np.bool_)
+        for source in range(len(self.knowledge.sources)):
+            known[self.knowledge.labels_of(source)] = True
+        return known
+
+    @cached_property
+    def _unmarked_costs(self) -> Float32Array:
+        """Per label: the cost of an entity that no source matched, which grows with their recall."""
+        recall = recall_by_label(self.corpus.gold, self.knowledge, _ASSUMED_RECALL)
+        return (-np.log(1 - np.minimum(recall, 0.99)) * _COST_FACTOR).astype(np.float32)
+
+    def _pretrain(
+        self, weak: Sequence[Example], tokens: int, swap: bool, progress: Progress, step: str
+    ) -> Learner:
+        """Train a fresh learner, in as many epochs as read about so many tokens."""
+        learner = self.blank.branch()
+        if size := sum(len(each.tokens) for each in weak):
+            swapper = MentionSwapper(weak, self.knowledge, _WEAK_SWAPS if swap else 0)
+            epochs = max(min(tokens // size, self.settings.gold_epochs), self.settings.weak_epochs)
+            for _ in progress.track(range(epochs), step):
+                learner.learn(swapper.varied(self.random), self.random)
+        return learner
+
     def _adapt(
         self, base: Learner, gold: Sequence[FeaturizedDocument], replay: Sequence[Example], swap: bool
     ) -> Tagger:
         learner = base.branch()
-        swapper = MentionSwapper(
-            [gold_example(each) for each in gold], self.knowledge, _GOLD_SWAPS if swap else 0
-        )
+        costs = self._unmarked_costs * self._known_labels()
+        examples = [completed_gold_example(each, self.knowledge, costs) for each in gold]
+        swapper = MentionSwapper(examples, self.knowledge, _GOLD_SWAPS if swap else 0)
         sizes = [len(each.tokens) for each in replay]
         gold_size = sum(len(each.tokens) for each in gold)
         for _ in range(self.settings.gold_epochs):
@@ -136,11 +207,25 @@ Strategy = Callable[[Trainer], Trained]
 def completed_example(
     reading: FeaturizedDocument, tagger: Tagger, knowledge: Knowledge, document_pass: DocumentPass
 ) -> Example:
+    sure, doubtful = likely_entities(reading, tagger, knowledge, document_pass, SURE)
+    return example(
+        reading, sure, np.concatenate([doubtful, reading.spans]), completed_costs(knowledge), weak=True
+    )
+
+
+def likely_entities(
+    reading: FeaturizedDocument,
+    tagger: Tagger,
+    knowledge: Knowledge,
+    document_pass: DocumentPass,
+    threshold: float,
+) -> tuple[Int32Array, Int32Array]:
+    """Find the spans above a threshold, and all that are not out of the question."""
     candidates = consider(tagger, knowledge, reading.tokens, reading.matches, reading.attributes)
-    probabilities = document_pass.probabilities(candidates)
-    sure = candidates.spans[choose(candidates.spans, probabilities, SURE, len(reading.tokens))]
-    doubtful = np.concatenate([candidates.spans[probabilities > DOUBTFUL], reading.spans])
-    return example(reading, sure, doubtful, completed_costs(knowledge), weak=True)
+    spans, probabilities = candidates.spans, document_pass.probabilities(candidates)
+    return spans[choose(spans, probabilities, threshold, len(reading.tokens))], spans[
+        probabilities > DOUBTFUL
+    ]
 
 
 def completed_costs(knowledge: Knowledge) -> Float32Array:
