@@ -94,14 +94,20 @@ def test_a_wrong_rule_fails_where_it_is_written():
 
 def test_sets_in_memory_train_as_files_do(harbour, tmp_path):
     gold = list(spanwright.read_documents(harbour / "gold.jsonl"))
-    old, new = [only_labels(each, ["PERSON"]) for each in gold[:16]], gold[16:]
+    old, new = [only_labels(each, ["PERSON"]) for each in gold[:10]], gold[10:]
     spanwright.write_documents(old, tmp_path / "old.jsonl")
     spanwright.write_documents(new, tmp_path / "new.jsonl")
     from_files, apart, together = (
-        triples(spanwright.train(gold=given, set=QUICK).pipe(gold))
+        [
+            span
+            for each in spanwright.train(gold=given, set=QUICK).pipe(old, threshold=0.05)
+            for span in each.spans
+        ]
         for given in ([tmp_path / "old.jsonl", tmp_path / "new.jsonl"], [old, new], old + new)
     )
-    assert from_files == apart != together
+    assert from_files == apart
+    vessels = [sum(span.label == "VESSEL" for span in spans) for spans in (apart, together)]
+    assert vessels[0] > 2 * vessels[1]
 
 
 def test_training_from_texts_and_knowledge(harbour):
