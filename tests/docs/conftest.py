@@ -64,6 +64,7 @@ def stand_ins():
             "dev.jsonl": documents(invented(is_polish, 12, 20)),
             "tagged.jsonl": documents(gold),
             "export.json": lambda name: spanwright.write_documents(gold, name, "label-studio"),
+            "export.jsonl": text('{"text": "Ann left", "marks": [{"from": 0, "to": 3, "kind": "PER"}]}'),
             "raw/": documents([Document(each.text, id=each.id) for each in raw], "all.jsonl"),
             "judgments/": judgments,
             "cases.csv": text(f'docId,fact,result\n1,"{gold[0].text}",驳回\n'),
