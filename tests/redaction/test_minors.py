@@ -112,3 +112,19 @@ def test_only_a_defendants_officer_stays_in_a_criminal_case(spc, words):
 def test_a_pupils_school_and_class_go(spc):
     text = f"{CRIMINAL}被告人周明川殴打了柳溪镇第三小学五年级二班学生吴某。"
     assert spc.redact(text).text.endswith("殴打了×××学生吴某。")
+
+
+@pytest.mark.parametrize(
+    ("words", "is_withheld"),
+    [
+        ("行为时系在校未成年学生。", True),
+        ("犯罪时差两个月满十八周岁。", True),
+        ("作案时未满法定成年年龄。", True),
+        ("被告人周明川及合适成年人到庭。", True),
+        ("询问被害人时有合适成年人在场。", False),
+        ("案发时被害人系在校未成年学生。", False),
+    ],
+)
+def test_rarer_wordings_of_a_minor(redact, words, is_withheld):
+    text = f"临江市人民法院刑事判决书\n公诉机关临江市人民检察院。被告人周明川，男。{words}"
+    assert redact(text, "周明川", policy="spc-2016").startswith("withheld") == is_withheld

@@ -345,3 +345,22 @@ def test_a_category_is_no_person(run):
     table = "案件类型,全文\n刑事,刑事判决书\n行政,行政裁定书\n"
     save("a.csv", table)
     assert (run().status, outputs()) == (0, {"a.csv": table})
+
+
+@pytest.mark.parametrize("heading", ["姓名", "借款人", "Name", "full_name"])
+def test_a_column_of_names_loses_every_kind_of_name(knowing, heading):
+    misread = "肖强".encode("gbk").decode()
+    names = ["John Smith", '"Okafor, Martin"', "阿不都热合曼阿不都克热木", "Иван Петров", "乜小二", misread]
+    others = ["阿里巴巴网络有限公司", "Acme Ltd", "Unknown", "不详"]
+    save("t.csv", f"{heading},备注\n" + "".join(f"{cell},已经支付\n" for cell in names + others))
+    redact_files(Redactor(knowing({}), style="surname"), "in", "out")
+    cells = [row[0] for row in csv.reader(outputs()["t.csv"].splitlines()[1:])]
+    assert cells == ["J", "O", "阿某", "И", "乜某", "Ф", *others]
+
+
+def test_the_place_of_a_court_and_the_name_of_a_measure_are_not_people(knowing):
+    text = "杭州市余杭区人民法院受理了本案。"
+    save("余杭/毛利率.jsonl", json.dumps({"正文": text, "周转率": 2, "田亩数": 3}) + "\n")
+    save("余杭/陈望舒.txt", text)
+    redact_files(Redactor(knowing({})), "in", "out")
+    assert list(outputs()) == ["余杭/毛利率.jsonl", "余杭/陈某.txt"]

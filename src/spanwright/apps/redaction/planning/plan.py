@@ -99,6 +99,12 @@ class RedactionPlan:
         return Finder([*self.search.kept, *self._entities.masks_in_text])
 
     @cached_property
+    def _shielded_text(self) -> str:
+        """What the text has of courts, statutes and the like."""
+        pattern, texts = self._policy.untouched, (text.closed for text in self._texts if not text.is_title)
+        return "\n".join(text[a:b] for text in texts for a, b in pattern.ranges(text)) if pattern else ""
+
+    @cached_property
     def _initials(self) -> set[str]:
         """The first characters of the persons who are masked."""
         hidden = [
@@ -192,6 +198,8 @@ class RedactionPlan:
                 continue
             if label.person and (matches(names.masked, name) or matches(names.ordinary, name)):
                 continue
+            if name in self._shielded_text and not matches(names.plausible, name):
+                continue  # A folder is often named after the place of its court.
             is_name = label.person and (
                 matches(names.plausible, name)
                 or (score >= label.threshold and matches(names.shape, name))

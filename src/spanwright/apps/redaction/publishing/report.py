@@ -60,7 +60,7 @@ def write_report(
                 yield waiting.read(length).decode()
 
         parts = page.generate(
-            written=len(places),
+            written=sum(result.documents for result in results),
             failed=[error for result in results for error in result.errors],
             unmet=unmet,
             withheld=[f"{where}: {reason}" for result in results for where, reason in result.withheld],
