@@ -17,7 +17,7 @@ from spanwright.learners.crf.templates import SLOTS, all_templates, compile_temp
 from spanwright.learners.lattice import likely_spans, new_lattice, span_margins, viterbi
 from spanwright.learners.protocol import UNKNOWN, UNMARKED
 from spanwright.learners.tags import legal_transitions, read_spans, write_tags
-from spanwright.model.document_pass import competing_probabilities
+from spanwright.model.document_pass import calibration_terms, competing_probabilities
 from spanwright.text.tokens import UNSPACED, tokenize
 from spanwright.training.corpus import read
 from spanwright.training.examples import gold_example
@@ -259,3 +259,10 @@ def test_training_reaches_the_probabilities_that_crfsuite_does(peer, rate):
             outside[first:end] -= probability
         gaps += [abs(outside[token] - crfsuite.marginal("O", token)) for token in range(len(item))]
     assert np.mean(gaps) < 0.03
+
+
+def test_a_long_span_is_no_surer_for_its_length():
+    spans, shares = np.array([[0, 1, 0], [1, 17, 0]], np.int32), np.ones(2)
+    short, long = calibration_terms(spans, shares, shares.astype(np.float32))
+    assert (short[2], short[3]) == (long[2], 4 * long[3])
+    assert short[2] < short[0] / 4

@@ -9,7 +9,8 @@ import numpy as np
 from spanwright.kernels import BoolArray, Int32Array, kernel, mix
 from spanwright.knowledge.catalog import SOURCES
 from spanwright.knowledge.source import Attribute, Source
-from spanwright.text.tokens import Tokens
+from spanwright.text.tokens import Tokens, tokenize
+from spanwright.text.word_cuts import WordCuts
 
 LOADERS = {kind: load for each in SOURCES for kind, load in each.load.items()}
 
@@ -25,8 +26,13 @@ class Knowledge:
     """Sources together with the labels of a model. Matches of other labels serve only as features."""
 
     def __init__(
-        self, sources: Sequence[Source], labels: Sequence[str], renames: Mapping[str, str] | None = None
+        self,
+        sources: Sequence[Source],
+        labels: Sequence[str],
+        renames: Mapping[str, str] | None = None,
+        word_cuts: WordCuts | None = None,
     ) -> None:
+        self.word_cuts = word_cuts or WordCuts()
         self.sources = tuple(sources)
         self.labels = tuple(labels)
         self.renames = dict(renames or {})
@@ -91,7 +97,11 @@ class Knowledge:
     def for_tagging(self) -> "Knowledge":
         """Leave out the sources that serve only in training. The attributes stay the same."""
         kept = [source for source in self.sources if source.declaration.use != "training"]
-        return Knowledge(kept, self.labels, self.renames)
+        return self.with_sources(kept)
+
+    def with_sources(self, sources: Sequence[Source]) -> "Knowledge":
+        """Put other sources in place of these."""
+        return Knowledge(sources, self.labels, self.renames, self.word_cuts)
 
     def read(self, tokens: Tokens) -> Findings:
         """Find every source's matches and attributes. A match that cuts a token is widened to the token."""
@@ -116,11 +126,20 @@ class Knowledge:
         return inside
 
     def _read(self, tokens: Tokens, *, only_matches: bool) -> Findings:
+        rows, attributes = self._ask(tokens, self._proposers if only_matches else self._readers)
+        if self.word_cuts.patterns:  # a list's entry is made of whole words, and its own may have been cut
+            rows = np.unique(
+                np.concatenate([rows, self._ask(tokenize(tokens.text), self._proposers)[0]]), axis=0
+            )
+        return Findings(_interpret(rows, self._meanings, tokens.starts, tokens.ends, attributes), attributes)
+
+    def _ask(self, tokens: Tokens, readers: Sequence[tuple[Source, int]]) -> tuple[Int32Array, Int32Array]:
+        """Collect the sources' rows (start, end, meaning), and their own attributes."""
         attributes = np.zeros((len(tokens), len(self.attributes)), np.int32)
         column = self._group_count
         arrays: list[Int32Array] = []
         listed: list[int] = []  # rows laid end to end, since a few make an array slowly
-        for source, first_meaning in self._proposers if only_matches else self._readers:
+        for source, first_meaning in readers:
             matches, values = source.read(tokens)
             if isinstance(matches, np.ndarray):
                 arrays += [
@@ -134,8 +153,7 @@ class Knowledge:
             for each in values:
                 attributes[:, column] = each
                 column += 1
-        rows = np.concatenate([*arrays, _as_rows(listed)], dtype=np.int32)
-        return Findings(_interpret(rows, self._meanings, tokens.starts, tokens.ends, attributes), attributes)
+        return np.concatenate([*arrays, _as_rows(listed)], dtype=np.int32), attributes
 
 
 def _as_rows(numbers: Iterable[int]) -> Int32Array:

@@ -16,7 +16,8 @@ from spanwright.model.recogniser import Model
 from spanwright.text.document import Document, Span
 from spanwright.text.normalization import plain_document
 from spanwright.text.overlaps import keep_longest
-from spanwright.text.tokens import Tokens, tokenize
+from spanwright.text.tokens import Tokens
+from spanwright.text.word_cuts import WordCuts
 
 _SLIGHTEST_DOUBT = 0.002
 # A sentence costs its own tokens, and the context that the encoder reads around it.
@@ -60,12 +61,14 @@ def token_rows(document: Document, tokens: Tokens) -> Int32Array:
 
 def first_look(fast: Model | None, text: str, labels: Sequence[str]) -> FirstLook:
     """Tag a text and find the doubt in each sentence. Without a model there is no entity or doubt."""
-    return _doubts_in(fast(text, threshold=_SLIGHTEST_DOUBT) if fast else Document(text), labels)
+    if fast is None:
+        return _doubts_in(Document(text), labels, WordCuts())
+    return _doubts_in(fast(text, threshold=_SLIGHTEST_DOUBT), labels, fast.knowledge.word_cuts)
 
 
-def _doubts_in(tagged: Document, labels: Sequence[str]) -> FirstLook:
+def _doubts_in(tagged: Document, labels: Sequence[str], word_cuts: WordCuts) -> FirstLook:
     text, spans = tagged.text, tagged.spans
-    tokens = tokenize(plain_document(Document(text)).text)
+    tokens = word_cuts.tokenize(plain_document(Document(text)).text)
     rows = token_rows(tagged, tokens)
     probabilities = np.array([span.score for span in spans], np.float64)
     labelled = np.column_stack([rows, np.array([labels.index(span.label) for span in spans], np.int32)])
@@ -81,7 +84,9 @@ def _doubts_in(tagged: Document, labels: Sequence[str]) -> FirstLook:
 def second_look(slow: Model, look: FirstLook, chosen: BoolArray, threshold: float | None) -> list[Span]:
     """The slow model's spans in the chosen sentences. Its rules and document pass see the whole text."""
     if isinstance(slow.tagger, Focusable):
-        slow = replace(slow, tagger=slow.tagger.focused(look.sentences[chosen].tolist(), look.tags))
+        own = slow.knowledge.word_cuts.tokenize(look.tokens.text)
+        if np.array_equal(own.starts, look.tokens.starts):  # unless the two models cut its words differently
+            slow = replace(slow, tagger=slow.tagger.focused(look.sentences[chosen].tolist(), look.tags))
     spans = slow(look.text, threshold=threshold).spans
     return [span for span, inside in zip(spans, look.within(chosen, spans), strict=True) if inside]
 
@@ -110,7 +115,7 @@ class Cascade(Model):
     def _tag(self, texts: Sequence[str | Document], threshold: float | None) -> list[Document]:
         tagged, doubted = self.fast._tag_at(texts, [threshold, _SLIGHTEST_DOUBT])
         return [
-            self._revised(document, _doubts_in(doubts, self.labels), threshold)
+            self._revised(document, _doubts_in(doubts, self.labels, self.fast.knowledge.word_cuts), threshold)
             for document, doubts in zip(tagged, doubted, strict=True)
         ]
 

@@ -29,7 +29,7 @@ from spanwright.model.readability import Readability
 from spanwright.settings import suggest
 from spanwright.text.document import Document, Span
 from spanwright.text.normalization import TextView, plain_text
-from spanwright.text.tokens import NEW_LINE, PARAGRAPH, Tokens, tokenize
+from spanwright.text.tokens import NEW_LINE, PARAGRAPH, Tokens
 
 # A line break is more often the end of an entity than a wrap inside one, even if training saw neither.
 _LINE_BREAK_COST, _PARAGRAPH_COST = 2.0, 12.0
@@ -190,6 +190,7 @@ class Model:
             "format_version": storage.FORMAT_VERSION,
             "labels": self.labels,
             "renames": self.knowledge.renames,
+            "word_cuts": self.knowledge.word_cuts.patterns,
             "card": self.card.model_dump(),
             "sources": [{"kind": source.kind, "state": source.state} for source in sources],
             "tagger": tagger_state,
@@ -215,7 +216,7 @@ class Model:
             if not isinstance(document.text, str):
                 raise InputError(f"A model takes a str or a Document, not {type(document.text).__name__}.")
         views = [plain_text(document.text) for document in documents]
-        all_tokens = [tokenize(view.text) for view in views]
+        all_tokens = [self.knowledge.word_cuts.tokenize(view.text) for view in views]
         filled = [tokens for tokens in all_tokens if len(tokens)]
         findings = [self.knowledge.read(tokens) for tokens in filled]
         scores = [

@@ -25,6 +25,7 @@ from spanwright.settings import suggest
 from spanwright.text.document import Document
 from spanwright.text.normalization import plain_document, plain_text
 from spanwright.text.tokens import PARAGRAPH, Tokens, tokenize
+from spanwright.text.word_cuts import WordCuts, learn_word_cuts
 from spanwright.training.sources import added_sources, mines_triggers, reads_raw_in_part, trigger_sources
 
 _ENOUGH_FOR_CASE = 2000  # documents, to see how a text capitalises the entries of a list
@@ -116,7 +117,8 @@ def load_corpus(
     raw = _text_to_study(project, unlabelled, background, progress)
     sources = [*build_sources(project, raw, project.language), *extra_sources]
     labels = labels or _choose_labels(project, sources, files["gold"] + files["weak"])
-    knowledge = Knowledge([*sources, *added_sources(project, labels)], labels, project.rename)
+    word_cuts = learn_word_cuts(only_labels(each, labels) for each, _ in wanted["gold"] + wanted["weak"])
+    knowledge = Knowledge([*sources, *added_sources(project, labels)], labels, project.rename, word_cuts)
 
     readings: dict[str, list[FeaturizedDocument]] = {}
     for kind, pairs in wanted.items():
@@ -134,7 +136,7 @@ def load_corpus(
     # The first documents that review sets aside may hold no entity. They score nothing, and are no mistake.
     if all(LABELS_FIELD in each.document.fields and not len(each.spans) for each in readings["dev"]):
         readings["dev"] = []
-    _warn_of_spans_out_of_reach(readings["gold"])
+    _warn_of_spans_out_of_reach(readings["gold"], word_cuts)
     return Corpus(knowledge, **readings)
 
 
@@ -151,7 +153,7 @@ def read(
     """
     plain = plain_document(document)
     cuts = [edge for span in plain.spans for edge in (span.start, span.end)] if split_tokens else ()
-    tokens = tokenize(plain.text, cuts)
+    tokens = knowledge.word_cuts.tokenize(plain.text, cuts)
     try:
         if in_full:
             matches, attributes = knowledge.read(tokens)
@@ -229,10 +231,10 @@ def _move_unlabelled_to_raw(files: dict[str, list[LabelledSet]]) -> None:
         )
 
 
-def _warn_of_spans_out_of_reach(gold: Sequence[FeaturizedDocument]) -> None:
+def _warn_of_spans_out_of_reach(gold: Sequence[FeaturizedDocument], word_cuts: WordCuts) -> None:
     count = 0
     for reading in gold:
-        whole_words, tokens = tokenize(reading.tokens.text), reading.tokens
+        whole_words, tokens = word_cuts.tokenize(reading.tokens.text), reading.tokens
         firsts, lasts = reading.spans[:, 0], reading.spans[:, 1] - 1
         paragraph = np.cumsum(tokens.gaps == PARAGRAPH)
         whole = np.isin(tokens.starts[firsts], whole_words.starts) & np.isin(
@@ -241,8 +243,8 @@ def _warn_of_spans_out_of_reach(gold: Sequence[FeaturizedDocument]) -> None:
         count += int(np.sum(~whole | (paragraph[firsts] != paragraph[lasts])))
     if count:
         _warn(
-            f"{count} gold span(s) start or end inside a word, or cross an empty line. They are learnt from, "
-            "but a model tags whole words within a paragraph."
+            f"{count} gold span(s) start or end inside a word in a way that too few others do, or cross an "
+            "empty line. They are learnt from, but the model cannot tag them exactly."
         )
 
 

@@ -64,7 +64,7 @@ def fit_knowledge(project: Project, corpus: Corpus, progress: Progress) -> Corpu
     )
     by_text = {each.tokens.text: whole for each in corpus.dev}
     triggers = OutOfFoldTriggers(whole, by_text | {text: parts[n % _FOLDS] for text, n in numbers.items()})
-    knowledge = Knowledge([*old.sources[:-1], triggers], old.labels, old.renames)
+    knowledge = old.with_sources([*old.sources[:-1], triggers])
     gold, weak, raw, dev = (
         [_with_triggers(each, triggers) for each in readings]
         for readings in (corpus.gold, corpus.weak, corpus.raw, corpus.dev)
@@ -96,7 +96,7 @@ def settled(knowledge: Knowledge) -> Knowledge:
     sources: Sequence[Source] = [
         each.whole if isinstance(each, OutOfFoldTriggers) else each for each in knowledge.sources
     ]
-    return Knowledge(sources, knowledge.labels, knowledge.renames)
+    return knowledge.with_sources(sources)
 
 
 def marked_texts(corpus: Corpus) -> list[Marked]:

@@ -9,7 +9,6 @@ from spanwright.errors import UsageError, require_extra
 from spanwright.evaluation.labelled_sets import only_labels
 from spanwright.evaluation.scoring import compare
 from spanwright.io.progress import Progress
-from spanwright.knowledge.collection import Knowledge
 from spanwright.model.recogniser import Model
 from spanwright.project.settings import Project
 from spanwright.text.document import Document
@@ -153,7 +152,7 @@ def f1_by_label(
 
 
 def _gold_alone(corpus: Corpus) -> Corpus:
-    knowledge, gold = Knowledge((), corpus.knowledge.labels), []
+    knowledge, gold = corpus.knowledge.with_sources(()), []
     for reading in corpus.gold:
         matches, attributes = knowledge.read(reading.tokens)
         gold.append(replace(reading, matches=matches, attributes=attributes))

@@ -53,4 +53,4 @@ def trigger_sources(project: Project, knowledge: Knowledge, raw: Sequence[Tokens
             sources[index] = build_gazetteer(weighed, project.analyser(), raw, project.language)
     if all(new is old for new, old in zip(sources, knowledge.sources, strict=True)):
         return knowledge
-    return Knowledge(sources, knowledge.labels, knowledge.renames)
+    return knowledge.with_sources(sources)
