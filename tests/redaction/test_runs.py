@@ -364,3 +364,9 @@ def test_the_place_of_a_court_and_the_name_of_a_measure_are_not_people(knowing):
     save("余杭/陈望舒.txt", text)
     redact_files(Redactor(knowing({})), "in", "out")
     assert list(outputs()) == ["余杭/毛利率.jsonl", "余杭/陈某.txt"]
+
+
+def test_a_column_called_name_may_hold_titles(knowing):
+    save("t.csv", "name,备注\n陈望舒与某公司生命权、健康权、身体权纠纷,已经支付\n")
+    redact_files(Redactor(knowing({})), "in", "out")
+    assert "\n陈某与某公司生命权、健康权、身体权纠纷," in outputs()["t.csv"]
