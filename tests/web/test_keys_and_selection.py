@@ -128,3 +128,20 @@ def test_an_input_method_keeps_its_keys(review, visit_in_each, make_project):
     wait_until_idle(page)
     assert marks(page) == ["告王小明/人名"] and open_id(page) == "one"
     assert client.get("/api/documents") == []
+
+
+def test_a_label_can_be_composed_in_chromium(review, visit, make_project):
+    """Here the browser itself makes the composition's events."""
+    client = review(make_project([Document("原告王小明诉称。", id="one")]))
+    page = visit(client)
+    drag_over(page, "王小明")
+    press(page, "l")
+    input_method = page.context.new_cdp_session(page)
+    input_method.send("Input.imeSetComposition", {"text": "renming", "selectionStart": 7, "selectionEnd": 7})
+    enter = {"type": "rawKeyDown", "key": "Enter", "code": "Enter", "windowsVirtualKeyCode": 229}
+    input_method.send("Input.dispatchKeyEvent", enter)
+    input_method.send("Input.insertText", {"text": "人名"})
+    press(page, "Enter Enter")
+    wait_for(lambda: marks(page), ["王小明/人名"])
+    wait_until_idle(page)
+    assert client.get("/api/documents") == []

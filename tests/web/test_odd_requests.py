@@ -34,6 +34,8 @@ BODIES = {
     "rules/try": RULE_BODY,
     "rules/add": RULE_BODY,
     "entries": DECISION,
+    "entries/undo": {"label": "PERSON", "text": "witness"},
+    "triggers/undo": {"text": "witness"},
     "triggers": DECISION | {"kind": "word", "support": 3, "confidence": 0.5},
 }
 
@@ -43,7 +45,7 @@ def variations(body):
 
 
 def assert_still_works(client, folder):
-    for path in ("state", "next", "documents", "sources", "triggers"):
+    for path in ("state", "next", "documents", "sources", "triggers", "decisions"):
         client.get(f"/api/{path}")
     load_corpus(load_project(folder), Progress())
 
@@ -62,11 +64,12 @@ def test_saving(review, make_project, cases):
     folder = make_project(cases[:3], RULE)
     client = review(folder)
     path = f"/api/documents/{client.get('/api/next')['key']}"
-    changes = [{key: value} for key in ("revision", "spans", "labels", "skipped") for value in ODD]
+    changes = [{key: value} for key in ("revision", "spans", "labels", "skipped", "request") for value in ODD]
     changes += [{"spans": [span]} for span in variations(SPAN)] + [{"labels": [value]} for value in ODD]
     for change in changes:
         body = {"revision": client.get(path)["revision"], "spans": [SPAN], "labels": ["PERSON"]} | change
         assert client("PUT", path, body).status in (200, 409, 422), change
+        assert client("PUT", path.replace("documents", "drafts"), body).status in (200, 422), change
     assert_still_works(client, folder)
 
 

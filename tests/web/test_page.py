@@ -73,7 +73,10 @@ def test_hints_are_saved_only_if_taken(review, visit, make_project, model_folder
     folder = make_project([Document("It concerns the rent roof lease.", id="one")], rule)
     page = visit(review(folder, model=str(model_folder)))
     assert marks(page) == ["rent/PERSON?", "roof/PERSON?"]
-    press(page, "j y")
+    press(page, "j y Shift+ArrowRight")
+    assert marks(page) == ["rent roof/PERSON"]
+    press(page, "Shift+ArrowLeft")
+    assert marks(page) == ["rent/PERSON", "roof/PERSON?"]
     accept(page)
     assert [span.text for span in saved(folder)["one"].spans] == ["rent"]
 

@@ -157,9 +157,9 @@ def test_a_reopened_document_changes_only_when_that_is_meant(review, visit, make
     press(page, "Enter")
     wait_until_idle(page)
     press(page, "j x")
-    assert "unsaved changes" in texts(page, "#document-facts .badge") and texts(page, "#news") == [""]
+    assert texts(page, "#unsaved") == ["unsaved changes"] and texts(page, "#news") == [""]
     page.click("text=Discard changes")
-    assert texts(page, "#document-facts .badge") == ["accepted"] and len(marks(page)) == 1
+    assert texts(page, "#unsaved") == [] and len(marks(page)) == 1
     wait_for(lambda: client.get("/api/documents"), before)
 
     reopen(page, second)

@@ -22,9 +22,11 @@ export class TextView {
       const range = dragged && (altKey ? this.#content.trimmed(dragged) : this.selection());
       if (range) this.#setSelection(range);
     });
-    view.addEventListener("mousedown", () => (this.#exact = null));
-    // A drag that starts in a selection is a new selection, and not the browser's drag and drop.
-    view.addEventListener("mousedown", ({ shiftKey, button }) => shiftKey || button || this.deselect());
+    view.addEventListener("mousedown", ({ shiftKey, button }) => {
+      this.#exact = null;
+      // A drag that starts in a selection is a new selection, and not the browser's drag and drop.
+      if (!shiftKey && !button) this.deselect();
+    });
   }
 
   // Show a TokenizedText with spans that are in order and do not overlap. `attributesOf` makes each <mark>.

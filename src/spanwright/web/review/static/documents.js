@@ -22,6 +22,7 @@ function open(opened) {
   if (draft && draft.opened.key !== opened?.key) visited.push(draft.opened.key);
   draft = opened && new Draft(opened);
   draft?.addEventListener("change", keepDraft);
+  if (opened?.draft && !draft.edited) keepDraft(); // which removes one that has nothing to add
   isLoaded = true;
   editor.tell("");
   showDocument();
@@ -115,10 +116,10 @@ export function showDocument() {
   find("#scroller").hidden = !opened;
   find("#finished").hidden = Boolean(opened) || !isLoaded;
   find("#document-id").textContent = opened?.id ?? "";
-  const badge = (words, title) => element("span", { class: `badge ${words}`, title }, say(words));
+  Object.assign(find("#unsaved"), { hidden: !draft?.edited, title: say("unsavedAdvice") });
+  const badge = (words, title) => element("span", { class: "badge", title }, say(words));
   fill(
     find("#document-facts"),
-    draft?.edited && badge("unsaved", say("unsavedAdvice")),
     opened?.part === "dev" && badge("dev", say("devAdvice")),
     isReopened && badge(opened.skipped ? "skipped" : "accepted"),
     opened && element("span", { class: "quiet" }, say("characters", count(opened.characters))),

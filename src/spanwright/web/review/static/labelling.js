@@ -123,9 +123,9 @@ onShortcut((key, isRepeat) => {
   return Boolean(name || label);
 });
 
-// A click on a button must leave the selection, and the keys, with the text.
-document.addEventListener("mousedown", ({ target }) => target.closest("#scroller, #labels, aside") && engage());
 document.addEventListener("mousedown", (event) => {
+  if (event.target.closest("#scroller, #labels, aside")) engage();
+  // A click on a button must leave the selection, and the keys, with the text.
   if (event.target.closest("#label button, .top button")) event.preventDefault();
 });
 for (const button of document.querySelectorAll("[data-do]")) {
