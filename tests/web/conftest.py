@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import ExitStack
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -198,25 +199,47 @@ def browser():
         )
 
 
+@pytest.fixture(scope="module")
+def shared_tab(browser):
+    """One tab for the tests of a file, since opening one costs more than most tests."""
+    return browser.new_page(locale="en-GB")
+
+
 @pytest.fixture
-def visit(browser):
-    """Open a page in Chromium. A script error, or a request to anywhere else, fails the test."""
-    contexts, faults = [], []
+def visit(browser, shared_tab):
+    """Open a page in Chromium. A script error, or a request to anywhere else, fails the test.
 
-    def open_page(client, locale="en-GB", width=1366):
-        contexts.append(browser.new_context(viewport={"width": width, "height": 768}, locale=locale))
-        page = contexts[-1].new_page()
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on(
-            "request", lambda request: request.url.startswith(client.address) or faults.append(request.url)
-        )
-        page.goto(client.page)
-        wait_until_idle(page)
-        return page
+    A test's second visit is as if from another browser, with storage of its own.
+    """
+    faults, visited = [], []
+    with ExitStack() as cleanup:
 
-    yield open_page
-    for context in contexts:
-        context.close()
+        def open_page(client, locale="en-GB", width=1366):
+            if visited or locale != "en-GB":
+                page = cleanup.enter_context(browser.new_page(locale=locale))
+            else:
+                page = shared_tab
+            visited.append(page)
+            listeners = {
+                "pageerror": lambda error: faults.append(error),
+                "request": lambda request: (
+                    request.url.startswith(client.address) or faults.append(request.url)
+                ),
+                "dialog": lambda dialog: dialog.accept(),
+            }
+            for event, listener in listeners.items():
+                page.on(event, listener)
+                cleanup.callback(page.remove_listener, event, listener)
+            # These run last to first. A later server may get the same port, and so the same storage.
+            cleanup.callback(page.goto, "about:blank")
+            cleanup.callback(page.evaluate, "() => localStorage.clear()")
+            cleanup.callback(page.unroute_all)
+            page.set_viewport_size({"width": width, "height": 768})
+            page.goto(client.page)
+            wait_until_idle(page)
+            return page
+
+        yield open_page
     assert not faults
 
 

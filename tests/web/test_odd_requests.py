@@ -57,7 +57,8 @@ def test_posting(review, make_project, cases, path):
     statuses = [(client("POST", f"/api/{path}", body).status, body) for body in variations(BODIES[path])]
     assert [each for each in statuses if each[0] not in (200, 422)] == []
     assert_still_works(client, folder)
-    assert client("POST", f"/api/{path}", BODIES[path]).status == (422 if path == "labels/remove" else 200)
+    fresh = BODIES[path] | {"pattern": "spoke"}  # a rule cannot be added twice
+    assert client("POST", f"/api/{path}", fresh).status == (422 if path == "labels/remove" else 200)
 
 
 def test_saving(review, make_project, cases):

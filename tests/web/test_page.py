@@ -133,7 +133,7 @@ def test_markup_in_text_id_label_and_rule_stays_text(review, visit, make_project
     press(page, "Enter")
     expect(page.locator("#trial .excerpt b")).to_have_text(markup)
     page.click("#add-rule")
-    expect(page.locator("#sources td").first).to_have_text(markup)
+    expect(page.locator("#sources button").first).to_have_text(markup)
     assert page.title() == "Spanwright"
     assert page.locator("main script, main img").count() == 0
     assert saved(folder)[markup].spans[0].label == markup

@@ -73,7 +73,6 @@ def test_a_draft_outlives_a_reload_and_a_killed_server(command, visit, make_proj
     drag_over(page, "witness")
     press(page, "1")
     wait_for(lambda: bool(client.get("/api/next")["draft"]), True)
-    page.on("dialog", lambda dialog: dialog.accept())
     page.reload()
     wait_for(lambda: marks(page)[1:], ["witness/PERSON"])
 
