@@ -89,7 +89,7 @@ class _Analysis:
 
     def __init__(self, model: Model, text: str, tagged: Sequence[Span], threshold: float | None) -> None:
         self.model, self.text, self.view = model, text, plain_text(text)
-        self.tokens = model.knowledge.word_cuts.tokenize(self.view.text)
+        self.tokens = model.knowledge.tokenize(self.view.text)
         self.tagged = {(*self._covering(*span[:2]), model.labels.index(span.label)): span for span in tagged}
         self.threshold = (
             model.document_pass.threshold if model.document_pass and threshold is None else threshold

@@ -9,6 +9,7 @@ import numpy as np
 from spanwright.kernels import BoolArray, Int32Array, kernel, mix
 from spanwright.knowledge.catalog import SOURCES
 from spanwright.knowledge.source import Attribute, Source
+from spanwright.text.folding import Folding
 from spanwright.text.tokens import Tokens, tokenize
 from spanwright.text.word_cuts import WordCuts
 
@@ -31,8 +32,10 @@ class Knowledge:
         labels: Sequence[str],
         renames: Mapping[str, str] | None = None,
         word_cuts: WordCuts | None = None,
+        folding: Folding | None = None,
     ) -> None:
         self.word_cuts = word_cuts or WordCuts()
+        self.folding = folding or Folding()
         self.sources = tuple(sources)
         self.labels = tuple(labels)
         self.renames = dict(renames or {})
@@ -101,7 +104,11 @@ class Knowledge:
 
     def with_sources(self, sources: Sequence[Source]) -> "Knowledge":
         """Put other sources in place of these."""
-        return Knowledge(sources, self.labels, self.renames, self.word_cuts)
+        return Knowledge(sources, self.labels, self.renames, self.word_cuts, self.folding)
+
+    def tokenize(self, text: str, cuts: Iterable[int] = ()) -> Tokens:
+        """Split a text into the tokens that the sources and the learner read."""
+        return self.word_cuts.tokenize(self.folding(text), cuts)
 
     def read(self, tokens: Tokens) -> Findings:
         """Find every source's matches and attributes. A match that cuts a token is widened to the token."""

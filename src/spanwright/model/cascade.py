@@ -84,7 +84,7 @@ def _doubts_in(tagged: Document, labels: Sequence[str], word_cuts: WordCuts) -> 
 def second_look(slow: Model, look: FirstLook, chosen: BoolArray, threshold: float | None) -> list[Span]:
     """The slow model's spans in the chosen sentences. Its rules and document pass see the whole text."""
     if isinstance(slow.tagger, Focusable):
-        own = slow.knowledge.word_cuts.tokenize(look.tokens.text)
+        own = slow.knowledge.tokenize(look.tokens.text)
         if np.array_equal(own.starts, look.tokens.starts):  # unless the two models cut its words differently
             slow = replace(slow, tagger=slow.tagger.focused(look.sentences[chosen].tolist(), look.tags))
     spans = slow(look.text, threshold=threshold).spans

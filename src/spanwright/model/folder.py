@@ -19,6 +19,7 @@ from spanwright.model.cascade import Cascade
 from spanwright.model.document_pass import DocumentPass
 from spanwright.model.migrations import migrated
 from spanwright.model.recogniser import Model
+from spanwright.text.folding import Folding
 from spanwright.text.word_cuts import WordCuts
 
 SHIPPED = Path(__file__).parent.parent / "models"
@@ -73,6 +74,7 @@ def _assemble(description: Mapping[str, Any], tensors: Tensors) -> Model:
             description["labels"],
             description["renames"],
             WordCuts(tuple(description.get("word_cuts", ()))),
+            Folding(*description.get("folding", ())),
         ),
         tagger_loaders()[description["tagger"]["kind"]](
             description["tagger"], without_prefix("tagger", tensors)

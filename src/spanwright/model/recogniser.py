@@ -196,6 +196,8 @@ class Model:
             "tagger": tagger_state,
             "document_pass": self.document_pass and self.document_pass.save(),
         }
+        if (folding := self.knowledge.folding).old:
+            description["folding"] = folding.old, folding.new
         tensors = with_prefix("tagger", tagger_tensors) | {"gold_mentions": self.gold_mentions}
         for index, source in enumerate(sources):
             tensors |= with_prefix(f"source{index}", source.tensors)
@@ -216,7 +218,7 @@ class Model:
             if not isinstance(document.text, str):
                 raise InputError(f"A model takes a str or a Document, not {type(document.text).__name__}.")
         views = [plain_text(document.text) for document in documents]
-        all_tokens = [self.knowledge.word_cuts.tokenize(view.text) for view in views]
+        all_tokens = [self.knowledge.tokenize(view.text) for view in views]
         filled = [tokens for tokens in all_tokens if len(tokens)]
         findings = [self.knowledge.read(tokens) for tokens in filled]
         scores = [

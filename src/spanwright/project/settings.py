@@ -96,6 +96,7 @@ class Project(KnowledgeSettings):
     about: str = ""
     language: Annotated[str, AfterValidator(_language_code)] | None = None
     pretrained: Annotated[bool | str, BeforeValidator(_encoder_name)] = False
+    simplify_chinese: bool = False
     labels: Labels = ()
     rename: dict[Label, Label] = Field(default_factory=dict)
     data: DataSettings = DataSettings()

@@ -21,7 +21,7 @@ _MOST_COMPARED = 1_000_000
 
 def worth(model: Model, text: str) -> float:
     """What the model may learn from a text's labels, for each character that has to be read."""
-    tokens = model.knowledge.word_cuts.tokenize(plain_text(text).text)
+    tokens = model.knowledge.tokenize(plain_text(text).text)
     if not len(tokens):
         return 0.0
     candidates = consider(model.tagger, model.knowledge, tokens, *model.knowledge.read(tokens))

@@ -47,7 +47,7 @@ class MentionSwapper:
             pieces += [text[done:start], pool[int(draw * len(pool))]]
             edges += [edges[-1] + start - done, edges[-1] + start - done + len(pieces[-1])]
             done = end
-        tokens = self._knowledge.word_cuts.tokenize("".join(pieces) + text[done:], edges)
+        tokens = self._knowledge.tokenize("".join(pieces) + text[done:], edges)
         tags = _moved_tags(example.tags, tokens.starts, np.array(edges[1:], np.int32))
         attributes = self._knowledge.read(tokens).attributes
         return replace(example, tokens=tokens, attributes=attributes, tags=tags)

@@ -18,11 +18,13 @@ from spanwright.kernels import BoolArray, Int32Array
 from spanwright.knowledge.collection import Knowledge
 from spanwright.knowledge.declared import FeatureSettings, build_sources
 from spanwright.knowledge.source import RawText, Source
+from spanwright.languages.zh.script import simplification
 from spanwright.learners.pretrained.learner import Pretrained
 from spanwright.project.review_database import document_key, skipped_keys
 from spanwright.project.settings import DataFile, Project
 from spanwright.settings import suggest
 from spanwright.text.document import Document
+from spanwright.text.folding import Folding
 from spanwright.text.normalization import plain_document, plain_text
 from spanwright.text.tokens import PARAGRAPH, Tokens, tokenize
 from spanwright.text.word_cuts import WordCuts, learn_word_cuts
@@ -118,7 +120,9 @@ def load_corpus(
     sources = [*build_sources(project, raw, project.language), *extra_sources]
     labels = labels or _choose_labels(project, sources, files["gold"] + files["weak"])
     word_cuts = learn_word_cuts(only_labels(each, labels) for each, _ in wanted["gold"] + wanted["weak"])
-    knowledge = Knowledge([*sources, *added_sources(project, labels)], labels, project.rename, word_cuts)
+    sources += added_sources(project, labels)
+    folding = Folding.of(simplification() if project.simplify_chinese else {})
+    knowledge = Knowledge(sources, labels, project.rename, word_cuts, folding)
 
     readings: dict[str, list[FeaturizedDocument]] = {}
     for kind, pairs in wanted.items():
@@ -153,7 +157,7 @@ def read(
     """
     plain = plain_document(document)
     cuts = [edge for span in plain.spans for edge in (span.start, span.end)] if split_tokens else ()
-    tokens = knowledge.word_cuts.tokenize(plain.text, cuts)
+    tokens = knowledge.tokenize(plain.text, cuts)
     try:
         if in_full:
             matches, attributes = knowledge.read(tokens)
