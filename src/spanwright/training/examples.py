@@ -1,6 +1,7 @@
 """From readings to what a learner may believe about each token."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -11,6 +12,17 @@ from spanwright.learners.tags import write_tags
 from spanwright.text.phrases import longest_rows
 from spanwright.training.corpus import FeaturizedDocument
 from spanwright.training.weak_labels.annotation import annotate
+
+
+@dataclass(frozen=True)
+class Excerpts(Example):
+    """An example of which only some sentences are labelled."""
+
+    @cached_property
+    def sentences(self) -> Int32Array:
+        """Only those of which something is known."""
+        rows = super().sentences
+        return np.compress(self.tags[rows[:, 0]] != UNKNOWN, rows, axis=0)
 
 
 def example(

@@ -18,5 +18,11 @@ def with_pretrained(project: Project, corpus: Corpus, progress: Progress) -> Cor
     name = project.pretrained
     if not isinstance(name, str):
         name = encoder_for(project.language or language_of(texts), (each.text for each in texts))
-    pretrained = Pretrained(Encoder(name, progress), texts, len(corpus.knowledge.labels), progress)
+    pretrained = Pretrained(
+        Encoder(name, progress),
+        texts,
+        len(corpus.knowledge.labels),
+        project.training.encoder_pieces,
+        progress,
+    )
     return replace(corpus, pretrained=pretrained)

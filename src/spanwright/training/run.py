@@ -156,4 +156,4 @@ def _gold_alone(corpus: Corpus) -> Corpus:
     for reading in corpus.gold:
         matches, attributes = knowledge.read(reading.tokens)
         gold.append(replace(reading, matches=matches, attributes=attributes))
-    return Corpus(knowledge, gold, [], [], [])
+    return Corpus(knowledge, gold, [], [], [], corpus.pretrained)

@@ -14,6 +14,7 @@ from spanwright.model.document_pass import DocumentPass
 from spanwright.model.recogniser import Model, mention_key
 from spanwright.project.settings import Project
 from spanwright.training.bootstrap import bootstrap
+from spanwright.training.context_teacher import with_context
 from spanwright.training.corpus import Corpus
 from spanwright.training.examples import gold_example
 from spanwright.training.fitting import fit_knowledge, settled
@@ -54,7 +55,7 @@ def complete(trainer: Trainer) -> Trained:
     trained = _weak_then_gold(trainer, "Learning from gold")
     rounds = trainer.settings.rounds if trainer.unlabelled else 0
     for number in range(1, rounds + 1):
-        student = trainer.self_trained(trained, f"Round {number} of {rounds}")
+        student = trainer.self_trained(with_context(trainer, trained), f"Round {number} of {rounds}")
         before, after = trainer.f1(trained), trainer.f1(student)
         if after.is_clearly_below(before):
             trainer.facts["Self-training"] = (

@@ -18,7 +18,7 @@ from spanwright.learners.pretrained.pooling import (
 from spanwright.learners.transformer.pieces import WordPieces
 from spanwright.text.tokens import Tokens
 
-_RATE, _DAMPING = 0.06, 0.01
+_DAMPING = 0.01
 # The share of pieces whose whole vector is hidden.
 _DROPOUT = 0.15
 
@@ -27,9 +27,9 @@ class DenseWeights:
     """``split`` gives a text's pieces, whose ids are rows of ``vectors``."""
 
     def __init__(
-        self, vectors: Float32Array, split: Callable[[Tokens], WordPieces], label_count: int
+        self, vectors: Float32Array, split: Callable[[Tokens], WordPieces], label_count: int, rate: float
     ) -> None:
-        self._vectors, self._split = vectors, split
+        self._vectors, self._split, self._rate = vectors, split, rate
         self._to_tags = values_to_tags(label_count)
         self._weights = np.zeros((vectors.shape[1], VIEWS * len(self._to_tags)), np.float32)
         self._squares = np.zeros_like(self._weights)
@@ -42,6 +42,12 @@ class DenseWeights:
     def values(self) -> Float32Array:
         """Each piece's values in every view."""
         return self._vectors @ self._weights
+
+    def scores(self, tokens: Tokens) -> Float32Array:
+        """(tokens, padded tags) for one text."""
+        pieces = self._split(tokens)
+        values = self._vectors[pieces.ids] @ self._weights
+        return pool(values, view_ranges(tokens, pieces), 0) @ self._to_tags
 
     def learn(
         self,
@@ -62,7 +68,7 @@ class DenseWeights:
             scores = pool(inputs @ self._weights, ranges, 0) @ self._to_tags
             yield scores
             gradient = inputs.T @ unpool(scores @ self._to_tags.T, ranges, len(ids))
-            _step(self._weights, self._squares, gradient, _RATE)
+            _step(self._weights, self._squares, gradient, self._rate)
 
     def _joined(self, texts: Sequence[Tokens], offsets: Int32Array) -> tuple[Int32Array, Int32Array]:
         ids, count = [], 0

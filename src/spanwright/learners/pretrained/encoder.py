@@ -1,8 +1,9 @@
 """Fetching a pretrained encoder, and reading its files without PyTorch."""
 
+import io
 import json
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -102,8 +103,9 @@ def _download(name: str, file: str, progress: Progress) -> Path:
     try:
         if isinstance(cached := try_to_load_from_cache(name, file), str):
             return Path(cached)
-        step = f"Downloading {name}: {file}"
-        return Path(hf_hub_download(name, file, tqdm_class=_bar(lambda *done: progress.tell(step, *done))))
+        step = f"Downloading {name}, in MB"
+        told = progress if file == _WEIGHTS else Progress()
+        return Path(hf_hub_download(name, file, tqdm_class=_bar(partial(told.tell, step))))
     except errors.RemoteEntryNotFoundError:
         raise UsageError(_lacking(name, file)) from None
     except (errors.RepositoryNotFoundError, errors.HFValidationError):
@@ -125,9 +127,15 @@ def _bar(tell: Callable[[int, int], None]) -> Any:
     from tqdm import tqdm
 
     class Bar(tqdm):  # type: ignore[misc]
+        furthest = 0  # the client may keep two bars for one file
+
+        def __init__(self, *arguments: Any, **options: Any) -> None:
+            super().__init__(*arguments, **options | {"file": io.StringIO()})
+
         def display(self, *_: Any, **__: Any) -> None:
             if self.total:
-                tell(-(-int(self.n) >> 20), -(-int(self.total) >> 20))
+                Bar.furthest = max(Bar.furthest, int(self.n))
+                tell(Bar.furthest >> 20, max(int(self.total), Bar.furthest) >> 20)
 
     return Bar
 

@@ -1,6 +1,6 @@
 """Training the CRF together with weights on pretrained vectors."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Self
 
 import numpy as np
@@ -9,16 +9,21 @@ from spanwright.io.progress import Progress
 from spanwright.kernels import Float32Array, Int32Array
 from spanwright.knowledge.source import Attribute
 from spanwright.learners.crf.learner import CrfLearner, CrfSettings
+from spanwright.learners.crf.tagger import CrfTagger
+from spanwright.learners.pretrained.context import Contexts
 from spanwright.learners.pretrained.dense import DenseWeights
 from spanwright.learners.pretrained.encoder import Encoder
+from spanwright.learners.pretrained.layers import can_run
 from spanwright.learners.pretrained.table import Table, read_table
 from spanwright.learners.pretrained.tagger import PretrainedTagger
 from spanwright.learners.protocol import Example
 from spanwright.learners.tags import tag_count
+from spanwright.learners.transformer.pieces import WordPieces
 from spanwright.text.tokens import Tokens
 
 # The dense weights are updated after about so many tokens.
 _BATCH = 200
+_RATE = 0.06
 # What the sparse weights may take in a saved model, which with the table stays under 50 MB.
 _MOST_SPARSE_BYTES = 20_000_000
 
@@ -27,12 +32,18 @@ class Pretrained:
     """What training takes from an encoder. All the models of one run share it."""
 
     def __init__(
-        self, encoder: Encoder, texts: Sequence[Tokens], label_count: int, progress: Progress
+        self,
+        encoder: Encoder,
+        texts: Sequence[Tokens],
+        label_count: int,
+        most_pieces: int,
+        progress: Progress,
     ) -> None:
         self.name = encoder.name
         progress.tell(f"Reading {self.name}", 0, 1)
         self.table = read_table(encoder, texts, label_count)
         progress.tell(f"Reading {self.name}", 1, 1)
+        self.contexts = Contexts(encoder, most_pieces) if most_pieces and can_run(encoder) else None
 
 
 class PretrainedLearner(CrfLearner):
@@ -48,13 +59,23 @@ class PretrainedLearner(CrfLearner):
     ) -> None:
         most = min(settings.max_features, _MOST_SPARSE_BYTES // (4 + 2 * tag_count(label_count)))
         super().__init__(settings.model_copy(update={"max_features": most}), label_count, knowledge, corpus)
-        self._vocabulary = table.vocabulary
-        self._dense = DenseWeights(table.vectors, table.vocabulary.split, label_count)
+        self._vocabulary, self._label_count = table.vocabulary, label_count
+        self._dense = DenseWeights(table.vectors, table.vocabulary.split, label_count, _RATE)
 
     def branch(self) -> Self:
         branch = super().branch()
         branch._dense = self._dense.branch()
         return branch
+
+    def on_vectors(self, vectors: Float32Array, split: Callable[[Tokens], WordPieces], rate: float) -> Self:
+        """A branch that learns from other vectors than the table's. It has ``parts``, and no ``tagger``."""
+        branch = super().branch()
+        branch._dense = DenseWeights(vectors, split, self._label_count, rate)
+        return branch
+
+    def parts(self) -> tuple[CrfTagger, DenseWeights]:
+        """The two parts whose scores add up to the learner's."""
+        return super().tagger(), self._dense
 
     def tagger(self) -> PretrainedTagger:  # type: ignore[override]
         values = self._dense.values()

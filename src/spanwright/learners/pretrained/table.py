@@ -41,23 +41,27 @@ def read_table(encoder: Encoder, texts: Sequence[Tokens], label_count: int) -> T
     )
     embeddings = embeddings[[ids[0], *ids]]
     embeddings[0] = embeddings.mean(axis=0)
-    vectors = reduced(embeddings, _DIMENSIONS)
+    vectors = _reduced(embeddings, _DIMENSIONS)
+    to_unit_length(vectors)
     vectors[0, 1:] = 0
     return Table(Vocabulary.of(strings, encoder.cased), vectors)
 
 
-def reduced(vectors: Float32Array, dimensions: int) -> Float32Array:
-    """The vectors' principal components, scaled to length one, after a constant column."""
+def _reduced(vectors: Float32Array, dimensions: int) -> Float32Array:
+    """The vectors' principal components, the least first."""
     sample = vectors[:: max(len(vectors) // _SAMPLE, 1)]
     centre = sample.mean(axis=0)
     centred = sample - centre
     axes = np.linalg.eigh(centred.T @ centred).eigenvectors[:, -dimensions:].copy()
-    axes[:, 0] = 0
     result: Float32Array = vectors @ axes
     result -= centre @ axes
-    result /= np.sqrt(np.einsum("ij,ij->i", result, result))[:, None] + 1e-12
-    result[:, 0] = _CONSTANT
     return result
+
+
+def to_unit_length(vectors: Float32Array) -> None:
+    """Scale vectors in place, and make their first column constant."""
+    vectors /= np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None] + 1e-12
+    vectors[:, 0] = _CONSTANT
 
 
 def _chosen(pieces: Sequence[str], texts: Sequence[Tokens], most: int) -> Int64Array:

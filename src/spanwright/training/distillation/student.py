@@ -1,15 +1,13 @@
 """A fast student learns from a slow teacher's probabilities, and from the gold."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from spanwright.errors import UsageError
 from spanwright.io.progress import Progress
-from spanwright.kernels import Int32Array
 from spanwright.learners.protocol import UNKNOWN, UNMARKED, Example, Schedule
 from spanwright.learners.tags import read_spans, write_tags
 from spanwright.model.cascade import Cascade, FirstLook, first_look
@@ -19,6 +17,7 @@ from spanwright.text.phrases import longest_rows
 from spanwright.training.corpus import Corpus, FeaturizedDocument, read
 from spanwright.training.distillation.side_by_side import compared
 from spanwright.training.distillation.teacher_labels import Taught, label_raw
+from spanwright.training.examples import Excerpts
 from spanwright.training.fitting import fit_knowledge, read_in_full
 from spanwright.training.lstm import train_lstm
 from spanwright.training.sampling import drawn_to_size, in_parts
@@ -32,15 +31,6 @@ _DRAWS = 3
 _ASIDE_TOKENS, _ASIDE_SHARE = 15_000, 0.1
 # In tokens. The teacher's rules go over a whole document for each visit, so a book is cut up.
 _SHORTEST_PART, _LONGEST_PART = 2_000, 20_000
-
-
-@dataclass(frozen=True)
-class _Excerpts(Example):
-    @cached_property
-    def sentences(self) -> Int32Array:
-        """Only those of which something is known."""
-        rows = super().sentences
-        return np.compress(self.tags[rows[:, 0]] != UNKNOWN, rows, axis=0)
 
 
 def distil(
@@ -141,5 +131,5 @@ def _examples(
         rest = [row for row in read_spans(look.tags).tolist() if with_rest and not taught.read[row[0]]]
         tags = np.where(taught.read | with_rest, UNMARKED, UNKNOWN).astype(np.int32)
         write_tags(longest_rows(np.array(drawn + rest, np.int32).reshape(-1, 3), len(tags)), tags)
-        examples.append(_Excerpts(reading.tokens, reading.attributes, tags, costs))
+        examples.append(Excerpts(reading.tokens, reading.attributes, tags, costs))
     return examples

@@ -27,6 +27,8 @@ from spanwright.training.strategies import fit
 from spanwright.training.weak_labels.annotation import annotated_document
 
 _SECONDS_BETWEEN_REPORTS = 0.1
+# The pretrained table serves, but running the encoder would add minutes to each round.
+_QUICK = {"training.encoder_pieces": 0}
 
 
 class Job(NamedTuple):
@@ -41,7 +43,7 @@ class Job(NamedTuple):
 
 def run(job: Job) -> None:
     own = {"labels": job.labels, "data.raw": [], "training.checkpoint": None}
-    project = load_project(job.project, overrides=job.overrides | own)
+    project = load_project(job.project, overrides=_QUICK | job.overrides | own)
     if project.learner.type.slow:  # too slow to wait for after every few documents
         project = project.model_copy(update={"learner": project.learner.for_strategies()})
     training = _stage("training")

@@ -1,0 +1,91 @@
+"""A teacher for self-training that sees the pretrained encoder's vectors in their context.
+
+The table knows a piece but not its sentence. So the encoder is run, once and on a limited amount of text: on
+the gold, where the teacher learns, and on the raw passages that the fast model is least sure of.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from spanwright.learners.lattice import likely_spans
+from spanwright.learners.pretrained.context import Contexts, Passage
+from spanwright.learners.pretrained.learner import PretrainedLearner
+from spanwright.learners.pretrained.teacher import Teacher
+from spanwright.learners.protocol import UNKNOWN, Example, Tagger
+from spanwright.model.recogniser import tag_scores
+from spanwright.training.corpus import FeaturizedDocument
+from spanwright.training.examples import Excerpts, gold_example
+from spanwright.training.trainer import Trained, Trainer
+
+# How much of what the encoder reads may be gold.
+_GOLD_SHARE = 0.4
+# Sentences are joined into passages of at least so many tokens, which gives short ones a context.
+_PASSAGE = 24
+_LOWEST_PROBABILITY = 0.002
+# The teacher's say beside the fast model's. Held-out gold chooses.
+_SHARES = (0.7, 0.35)
+_RATE = 0.15
+
+
+def with_context(trainer: Trainer, trained: Trained) -> Trained:
+    """Make a teacher of a trained model and the encoder. If that is no better, the model itself serves."""
+    pretrained, gold, progress = trainer.corpus.pretrained, trainer.corpus.gold, trainer.progress
+    if not (pretrained and (contexts := pretrained.contexts) and gold):
+        return trained
+    assert isinstance(trainer.blank, PretrainedLearner)
+    most = trainer.settings.encoder_pieces
+    passages = _by_doubt(gold, trained.tagger)
+    contexts.read(passages, int(_GOLD_SHARE * most), progress, "The encoder reads the gold")
+    examples = {id(each): _read_part(each, contexts) for each in gold if contexts.was_read(each.tokens).any()}
+
+    teachers = []
+    for fast, left_out in progress.track([(trained.tagger, ()), *trained.held_out], "Training its teacher"):
+        learner, skipped = (
+            trainer.blank.on_vectors(contexts.vectors, contexts.split, _RATE),
+            set(map(id, left_out)),
+        )
+        for _ in range(trainer.settings.gold_epochs):
+            learner.learn([each for key, each in examples.items() if key not in skipped], trainer.random)
+        teachers.append(Teacher(fast, *learner.parts(), contexts, _SHARES[0]))
+
+    def mixed(share: float) -> Trained:
+        main, *others = (replace(each, share=share) for each in teachers)
+        return Trained(main, [(own, fold) for own, (_, fold) in zip(others, trained.held_out, strict=True)])
+
+    scores = {share: trainer.f1(mixed(share)).value for share in _SHARES}
+    share = max(scores, key=scores.__getitem__)
+    if scores[share] < trainer.f1(trained).value:
+        return trained
+    contexts.read(_by_doubt(trainer.unlabelled, trained.tagger), most, progress, "The encoder reads raw text")
+    return mixed(share)
+
+
+def _by_doubt(readings: Sequence[FeaturizedDocument], tagger: Tagger) -> Iterable[Passage]:
+    """Passages, first those that have the most doubt and known entities for their length."""
+    passages, worths = [], []
+    for reading in readings:
+        tokens = reading.tokens
+        if not len(tokens):
+            continue
+        scores = tag_scores(tagger, tokens, reading.attributes)
+        spans, probabilities = likely_spans(scores, tagger.transitions, _LOWEST_PROBABILITY)
+        # The root gives weight to slight doubts, which is all that a model has of a name that it misses.
+        doubts = np.bincount(spans[:, 0], probabilities * (1 - probabilities), len(tokens)) ** 0.5
+        doubts[reading.spans[:, 0]] += 1
+        edges = [0]
+        for first in gold_example(reading).sentences[:, 0].tolist():
+            if edges[-1] + _PASSAGE <= first <= len(tokens) - _PASSAGE // 2:
+                edges.append(first)
+        passages += [Passage(tokens, *bounds) for bounds in pairwise([*edges, len(tokens)])]
+        worths += (np.add.reduceat(doubts, edges) / np.diff([*edges, len(tokens)])).tolist()
+    return [passages[index] for index in np.argsort(np.negative(worths), kind="stable")]
+
+
+def _read_part(reading: FeaturizedDocument, contexts: Contexts) -> Example:
+    whole = gold_example(reading)
+    read = np.logical_and.reduceat(contexts.was_read(reading.tokens), whole.sentences[:, 0])
+    tags = np.where(np.repeat(read, np.diff(whole.sentences)[:, 0]), whole.tags, UNKNOWN).astype(np.int32)
+    return Excerpts(whole.tokens, whole.attributes, tags, whole.unmarked_costs)
