@@ -4,6 +4,7 @@ from pathlib import Path
 
 import spanwright
 from spanwright import Document, read_documents
+from spanwright.evaluation.labelled_sets import only_labels
 
 CARGO = Path(__file__).parent / "cases" / "new-label.jsonl"
 QUICK = {"training.report": False}
@@ -18,6 +19,13 @@ def test_a_file_with_a_new_label_leaves_the_others_alone(harbour, model):
     assert found(both, text) == found(model, text)
     assert len(found(both, text)) == 6
     assert found(both, "Forty tonnes of barley went out on Monday.") == [("barley", "CARGO")]
+
+
+def test_unmarked_entities_of_another_files_label_are_not_learnt_as_outside(harbour):
+    gold = list(read_documents(harbour / "gold.jsonl"))
+    persons = [only_labels(each, ["PERSON"]) for each in gold[:10]]
+    model = spanwright.train(gold=[persons, gold[10:]], set=QUICK)
+    assert spanwright.evaluate(model, gold[:10]).labels["VESSEL"].f1 > 60
 
 
 def test_a_rule_teaches_its_label_in_gold_that_is_silent_about_it(harbour, model):

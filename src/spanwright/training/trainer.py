@@ -38,7 +38,7 @@ _WEAK_TOKENS = 1_000_000
 # A student that is only for held-out gold gets a sample of the raw text, and reads so many tokens in all.
 _FOLD_SAMPLE, _FOLD_TOKENS = 80_000, 250_000
 # The share of documents whose mentions are swapped in each epoch.
-_WEAK_SWAPS, _GOLD_SWAPS = 0.25, 0.3
+_WEAK_SWAPS, _GOLD_SWAPS = 0.25, 0.5
 # The model also misses entities, so what it leaves unmarked is only very probably outside.
 _MODEL_MISS_COST = 5.0
 # The loss of F1, in points, above which raw text is given up.

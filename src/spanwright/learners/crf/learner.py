@@ -279,12 +279,12 @@ def _add_shared(sums: Float32Array, tags: int, scores: Float32Array) -> None:
 
 
 @inner_kernel
-def _share(gradient: Float32Array, token: int, tags: int) -> None:
+def _share(gradient: Float32Array, token: int, tags: int, with_places: bool) -> None:
     """Add each tag's gradient to that of its place and its label."""
     for label in range(tags // 4):
         for place in range(4):
             change = gradient[token, np.uint32(1 + 4 * label + place)]
-            gradient[token, np.uint32(tags + place)] += change
+            gradient[token, np.uint32(tags + place)] += change * with_places
             gradient[token, np.uint32(tags + 4 + label)] += change
 
 
@@ -337,10 +337,15 @@ def _learn(
             for tag in range(tags):
                 scores[token, tag] += own[token, tag]
 
-        costs = shard.unmarked_costs[example]
+        costs, staying_outside = shard.unmarked_costs[example], transition_gradient[OUTSIDE, OUTSIDE]
         sentence_gradient(
             lattice, scores, shard.tags[first:end], costs, miss_cost, gradient, transition_gradient
         )
+        # Text that is silent about a label may be full of its entities, unmarked. So it leaves alone the
+        # weights that all labels depend on: those of outside, and those of the places.
+        speaks_for_all = costs.min() > 0
+        if not speaks_for_all:
+            gradient[:size, OUTSIDE], transition_gradient[OUTSIDE, OUTSIDE] = 0, staying_outside
 
         for token in range(len(own)):
             for tag in range(tags):
@@ -348,7 +353,7 @@ def _learn(
         for token in range(size):
             if not _is_large(gradient, token):
                 continue
-            _share(gradient, token, tags)
+            _share(gradient, token, tags, speaks_for_all)
             for feature in range(edges[token], edges[token + 1]):
                 if not rows[slots[feature]]:
                     rows[slots[feature]] = used[0]
