@@ -233,9 +233,11 @@ def test_a_narrow_window_has_every_name_and_button(review, visit, make_project, 
     client = review(make_project([Document(each.text, id=f"{stem}_{each.id}.txt") for each in cases], RULE))
     names = review_some(client, 3)
     page = visit(client, width=820)
+    reopen(page, names[0])
     page.click("#text mark")
     page.click("#inspector >> text=Remove")
     assert marks(page) == []
+    expect(page.locator("[data-do=accept]")).to_be_in_viewport(ratio=0.99)
     page.click("nav >> text=Reviewed")
     expect(page.locator("#reviewed td.name")).to_have_count(3)
     assert page.locator("#reviewed button").evaluate_all(

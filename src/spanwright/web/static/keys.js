@@ -27,7 +27,8 @@ export function keyName(event) {
 export function onShortcut(handle) {
   document.addEventListener("keydown", (event) => {
     const controls = `input, textarea, select, dialog${event.key === "Enter" ? ", button, a" : ""}`;
-    if (isComposing(event) || event.target.closest(controls) || document.querySelector("dialog[open]")) return;
+    const isForControl = event.target.closest(controls) || document.querySelector("dialog[open]");
+    if (isForControl || isComposing(event)) return;
     if (handle(keyName(event), event.repeat)) event.preventDefault();
   });
 }

@@ -31,7 +31,8 @@ export class TextView {
 
   // Show a TokenizedText with spans that are in order and do not overlap. `attributesOf` makes each <mark>.
   show(content, spans, attributesOf) {
-    const text = content.text.replace(/\r(?!\n)/g, "\n"); // A browser breaks no line at a lone carriage return.
+    // A browser breaks no line at a lone carriage return.
+    const text = content.text.replace(/\r(?!\n)/g, "\n");
     const pieces = [];
     let position = 0;
     this.#content = content;

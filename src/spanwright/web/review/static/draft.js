@@ -45,7 +45,7 @@ export class Draft extends EventTarget {
     this.#become(this.#original);
   }
 
-  // The new span takes the place of any that it overlaps. One that it only resizes or confirms lends its role.
+  // The new span takes the place of any that it overlaps. A single one of its label lends its role.
   put(range, label) {
     const met = this.spans.filter((other) => overlap(range, other));
     const span = this.#newSpan(range, label, met.length === 1 && met[0].label === label ? met[0].role : null);
@@ -137,6 +137,7 @@ export class Draft extends EventTarget {
   }
 
   #newSpan({ start, end }, label, role) {
-    return { start, end, label, text: this.content.slice({ start, end }), score: null, source: BY_HAND, role };
+    const text = this.content.slice({ start, end });
+    return { start, end, label, text, score: null, source: BY_HAND, role };
   }
 }

@@ -28,8 +28,8 @@ function choices(path, item) {
       showDecisions();
     });
   };
-  const decide = (accept) =>
-    send(path, { accept }, () => fill(cell, verdict(accept), button("undo", send(`${path}/undo`, {}, offer))));
+  const undo = () => button("undo", send(`${path}/undo`, {}, offer));
+  const decide = (accept) => send(path, { accept }, () => fill(cell, verdict(accept), undo()));
   const offer = () => fill(cell, button("acceptOne", decide(true)), button("reject", decide(false)));
   return offer();
 }
