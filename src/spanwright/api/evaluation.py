@@ -10,6 +10,7 @@ from spanwright.evaluation.explanation import Explanation
 from spanwright.evaluation.results import Evaluation
 from spanwright.formats import ReadOptions
 from spanwright.formats.catalog import by_suffix
+from spanwright.model.outside_models import in_terms_of
 from spanwright.model.recogniser import Model
 from spanwright.text.document import Document, Span
 
@@ -28,7 +29,8 @@ def evaluate(
         model: A model, or its path or name. A file of documents or a list in its place is `predictions`.
         gold: Labelled documents, in any shape that `train` takes. Each set judges the labels that it holds.
         predictions: The same texts with another tool's spans, in any shape, order and spacing.
-        label: The labels to score. `"OLD=NEW"` also renames one, in the gold and in predictions.
+        label: The labels to score. `"OLD=NEW"` also renames one, in the gold, in predictions and in an
+            outside model.
         read_options: How to read the files, and which columns hold the text and the id.
     """
     if predictions is None and _holds_predictions(model):
@@ -41,6 +43,10 @@ def evaluate(
     if not sets:
         raise UsageError("There is no gold to score against. Give labelled documents.")
     if model is not None:
+        held = {
+            renames.get(span.label, span.label) for group in sets for each in group for span in each.spans
+        }
+        model = in_terms_of(model, {*only, *held}, renames)
         return scoring.evaluate(model, sets, only, renames)
     predicted = Given.of(predictions, read_options).read(read_options, None)
     return scoring.evaluate_predictions([each for group in predicted for each in group], sets, only, renames)

@@ -11,6 +11,7 @@ from spanwright.api.arguments import (
     Texts,
     assemble_project,
     check_functions,
+    listed,
     loaded,
     paths_of,
     sets_of,
@@ -22,10 +23,12 @@ from spanwright.formats import ReadOptions
 from spanwright.io.paths import refuse_overwrite
 from spanwright.io.progress import Listener, Progress
 from spanwright.knowledge.source import Source
-from spanwright.model.folder import locate
+from spanwright.model.folder import paths_of_model
+from spanwright.model.outside_models import behind, with_labels
 from spanwright.model.recogniser import Model
 from spanwright.model.storage import check_destination
 from spanwright.project.file import load_project
+from spanwright.project.labels import label_names
 from spanwright.project.settings import Project
 from spanwright.training.checkpoint import discard_checkpoint
 from spanwright.training.corpus import load_corpus
@@ -179,6 +182,7 @@ def cascade(
     raw: Data = (),
     texts: Texts = None,
     share: float = 0.15,
+    label: str | Iterable[str] = (),
     output: str | Path | None = None,
     dev: Data = (),
     read_options: ReadOptions | None = None,
@@ -188,10 +192,11 @@ def cascade(
 
     Args:
         fast: The fast model, or its path or name.
-        transformer: The slow model, or its path or name.
+        transformer: The slow model or an outside model, or its path or name.
         raw: A sample of the documents to be tagged. A string is a path.
         texts: The same as strings.
         share: How much of such text goes to the transformer, from 0 to 1.
+        label: The labels to keep of an outside model. `"OLD=NEW"` also renames one.
         output: Where to save the cascade.
         dev: Labelled documents on which to score all three models.
         read_options: How to read the files, and which columns hold the text and the id.
@@ -204,6 +209,7 @@ def cascade(
         files = data["raw"].paths + data["dev"].paths
         _check_output(Path(output), [*files, *_folders(fast, transformer)])
     fast, transformer = loaded(fast), loaded(transformer)
+    transformer = behind(fast, with_labels(transformer, label_names(listed(label))))
     check_cascade(fast, transformer, share)
     told = Progress(progress)
     sample = [
@@ -260,4 +266,4 @@ def _saved(model: Model, output: str | Path | None, checkpoint: Path | None) -> 
 
 
 def _folders(*models: Model | str | Path) -> list[Path]:
-    return [locate(each) for each in models if not isinstance(each, Model)]
+    return [path for each in models if not isinstance(each, Model) for path in paths_of_model(each)]

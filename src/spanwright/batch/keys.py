@@ -12,7 +12,8 @@ from pydantic import BaseModel
 
 from spanwright.errors import UsageError
 from spanwright.io.paths import digest_of, walk
-from spanwright.model.folder import locate
+from spanwright.model.folder import load, locate
+from spanwright.model.outside.catalog import is_outside
 from spanwright.model.storage import CARD
 
 
@@ -33,6 +34,8 @@ def _plain(value: Any) -> Any:
 
 
 def model_key(model: str | Path) -> str:
+    if is_outside(model):
+        return key_of(load(model).checksum)
     path = locate(model)
     try:
         return key_of(

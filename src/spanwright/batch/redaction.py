@@ -3,7 +3,7 @@
 import json
 import os
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -97,14 +97,23 @@ def _results(lines: Iterable[bytes]) -> Iterator[FileResult]:
     return (msgspec.convert(json.loads(line), FileResult) for line in lines)
 
 
-def _redactor(model: str, policy: str, style: str | None, corrections: Path | None) -> Redactor:
-    return Redactor(load(model), policy, style=style, corrections=corrections)
+def _redactor(
+    model: str, labels: Mapping[str, str], policy: str, style: str | None, corrections: Path | None
+) -> Redactor:
+    return Redactor(load(model, labels), policy, style=style, corrections=corrections)
 
 
 class RedactionRun:
-    def __init__(self, model: str, policy: str, style: str | None, corrections: Path | None) -> None:
-        self._redactor = PerProcess(partial(_redactor, model, policy, style, corrections))
-        self._model_key = model_key(model)
+    def __init__(
+        self,
+        model: str,
+        policy: str,
+        style: str | None,
+        corrections: Path | None,
+        labels: Mapping[str, str] | None = None,
+    ) -> None:
+        self._redactor = PerProcess(partial(_redactor, model, labels or {}, policy, style, corrections))
+        self._model_key = key_of(model_key(model), labels or {})
 
     def publish(
         self,

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from spanwright.batch.keys import model_key
 from spanwright.errors import InputError, UsageError
-from spanwright.model.folder import SHIPPED, load, locate
+from spanwright.model.folder import address_of, load
 from spanwright.model.recogniser import Model, check_threshold
 from spanwright.text.document import Document, Span
 
@@ -26,7 +26,7 @@ class BatchTagger:
     Sent to another process, it travels as the model's name or path, and loads the model there once.
 
     Args:
-        model: A model's path, or a shipped model's name.
+        model: A model's path or name, as for `load`.
         text_column: The column that holds the text.
         threshold: The score, from 0 to 1, above which a span is kept, if not the model's own.
         labels: The labels to keep, each with the name to give it. All of them if left out.
@@ -47,8 +47,7 @@ class BatchTagger:
         labels: Mapping[str, str] | None = None,
     ) -> None:
         check_threshold(threshold)
-        folder = locate(model)
-        self._place = folder.name if folder.parent == SHIPPED else str(folder.absolute())
+        self._place = address_of(model)
         self._text_column = text_column
         self.key = model_key(self._place)
         self.choices = _Choices(threshold, tuple(sorted((labels or {}).items())))

@@ -25,6 +25,7 @@ from spanwright.cli.tag import tag
 from spanwright.cli.train import train
 from spanwright.cli.triggers import triggers
 from spanwright.errors import SpanwrightError, SpanwrightWarning, UsageError
+from spanwright.model.outside.replies import end_run
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (
@@ -76,3 +77,6 @@ def main(arguments: list[str] | None = None) -> None:
         except SpanwrightError as error:
             typer.echo(f"Error: {error}", err=True)
             sys.exit(2 if isinstance(error, UsageError) else 1)
+        finally:
+            for summary in end_run():
+                print_message(summary)

@@ -5,14 +5,17 @@ import typer
 
 from spanwright.cli.display import progress_bars
 from spanwright.cli.inputs import EncodingOption, FromOption, IdFieldOption, TextFieldOption, read_options
-from spanwright.cli.project_options import ModelOutputOption
+from spanwright.cli.project_options import ModelOutputOption, OutsideLabelOption
 from spanwright.cli.scores import print_saved
 
 
 def cascade(
     fast: Annotated[str, typer.Argument(metavar="FAST", help="A CRF or LSTM model, which tags everything.")],
     transformer: Annotated[
-        str, typer.Argument(metavar="TRANSFORMER", help="A transformer model with the same labels.")
+        str,
+        typer.Argument(
+            metavar="TRANSFORMER", help="A transformer or an outside model, with the same labels."
+        ),
     ],
     output: ModelOutputOption,
     raw: Annotated[
@@ -24,6 +27,7 @@ def cascade(
     dev: Annotated[
         list[Path] | None, typer.Option(metavar="PATH", help="Labels on which to compare the three models.")
     ] = None,
+    label: OutsideLabelOption = None,
     from_: FromOption = None,
     encoding: EncodingOption = None,
     text_field: TextFieldOption = None,
@@ -39,6 +43,7 @@ def cascade(
             output=output,
             raw=raw,
             share=share,
+            label=label or (),
             dev=dev or (),
             read_options=read_options(from_, encoding, text_field, id_field),
             progress=progress,

@@ -6,7 +6,11 @@ from typing import Annotated
 import typer
 
 ModelArgument = Annotated[
-    str, typer.Argument(metavar="MODEL", help="A model folder, or a shipped model's name.")
+    str,
+    typer.Argument(
+        metavar="MODEL",
+        help="A model folder, a shipped model's name, hf:NAME, spacy:NAME or a labeller.toml.",
+    ),
 ]
 ModelOutputOption = Annotated[
     Path, typer.Option("--output", "-o", metavar="MODEL", help="The model folder to write.")
@@ -31,6 +35,14 @@ GazetteerOption = Annotated[
 LabelOption = Annotated[
     list[str] | None,
     typer.Option("--label", metavar="LABEL", help="Keep only the labels named so. OLD=NEW also renames one."),
+]
+OutsideLabelOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--label",
+        metavar="LABEL",
+        help="Keep only this label of an outside model; OLD=NEW renames it. Repeat it.",
+    ),
 ]
 PretrainedOption = Annotated[
     bool | None,

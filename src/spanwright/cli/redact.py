@@ -13,7 +13,8 @@ from spanwright.cli.inputs import (
     start_jobs,
 )
 from spanwright.cli.meter import metered
-from spanwright.cli.project_options import ModelArgument
+from spanwright.cli.project_options import ModelArgument, OutsideLabelOption
+from spanwright.project.labels import label_names
 
 
 def _print_policy(name: str | None) -> None:
@@ -52,6 +53,7 @@ def redact(
         Path | None,
         typer.Option(metavar="FILE", help="Write a private CSV table of each mask and what it hides."),
     ] = None,
+    label: OutsideLabelOption = None,
     jobs: JobsOption = None,
     from_: FromOption = None,
     encoding: EncodingOption = None,
@@ -73,7 +75,7 @@ def redact(
     from spanwright.batch.redaction import RedactionRun
 
     options = read_options(from_, encoding, text_field, id_field)
-    run = RedactionRun(model, policy, style, corrections)
+    run = RedactionRun(model, policy, style, corrections, label_names(label))
     with metered("Redacted", inputs) as meter:
         summary = run.publish(inputs, options, output, report, table, processes, meter)
     typer.echo(summary.describe(), err=True)

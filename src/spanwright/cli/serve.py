@@ -4,8 +4,9 @@ from typing import Annotated
 
 import typer
 
-from spanwright.cli.project_options import ModelArgument
+from spanwright.cli.project_options import ModelArgument, OutsideLabelOption
 from spanwright.errors import require_extra
+from spanwright.project.labels import label_names
 
 HostOption = Annotated[
     str, typer.Option(metavar="ADDRESS", help="Where to listen. Anything but loopback needs a token.")
@@ -37,6 +38,7 @@ def serve(
     policy: Annotated[
         str | None, typer.Option(metavar="NAME", help="The policy of /redact: a shipped one, or a file.")
     ] = None,
+    label: OutsideLabelOption = None,
     max_body: Annotated[int, typer.Option(metavar="MB", min=1, help="Larger requests get status 413.")] = 10,
 ) -> None:
     """Serve a model over HTTP: /tag, /redact, and a back end for Label Studio."""
@@ -46,7 +48,7 @@ def serve(
     from spanwright.web.server import listen, run
 
     access = Access(host, token, tuple(allow_host or ()), max_body * MEGABYTE)
-    app = load_app(model, access, policy)
+    app = load_app(model, access, policy, label_names(label))
     listener, address = listen(host, port)
     typer.echo(f"Serving {model} at {address} (described at /openapi.json). Ctrl+C stops it.", err=True)
     run(app, listener)

@@ -17,7 +17,7 @@ from spanwright.cli.inputs import (
 from spanwright.cli.meter import metered
 from spanwright.cli.project_options import ModelArgument
 from spanwright.formats.writer import check_target
-from spanwright.project.labels import parse_label
+from spanwright.project.labels import label_names
 
 
 def tag(
@@ -52,12 +52,11 @@ def tag(
     processes = start_jobs(jobs)
     from spanwright.batch.tagger import BatchTagger
     from spanwright.batch.tagging import tag_files
-    from spanwright.model.folder import locate
+    from spanwright.model.folder import paths_of_model
 
     options = read_options(from_, encoding, text_field, id_field)
-    kept = dict(map(parse_label, label or ()))
-    tagger = BatchTagger(model, threshold=threshold, labels=kept)
-    target = check_target(output, to, [*inputs, locate(model)])
+    tagger = BatchTagger(model, threshold=threshold, labels=label_names(label))
+    target = check_target(output, to, [*inputs, *paths_of_model(model)])
     with metered("Tagged", inputs, to_stdout=target.path is None) as meter:
         if ray is None:
             tag_files(tagger, inputs, options, target, processes, meter)

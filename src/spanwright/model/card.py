@@ -8,6 +8,8 @@ from spanwright.knowledge.source import Declaration
 
 # The fact that names the encoder of a CRF with pretrained vectors.
 PRETRAINED = "Pretrained vectors"
+# The fact that names a model of other people's, which the files only point to.
+OUTSIDE = "Outside model"
 _ABOUT_LISTS = """\
 They cannot be read out, but whoever has the model can try millions of guesses a second. That finds
 every short entry, such as a Chinese name of two or three characters or a common first name and surname,
@@ -93,6 +95,12 @@ def render_card(
             "",
             f"Beside these is a table made from the vectors of {_escaped(card.facts[PRETRAINED])},",
             "with hashes of its published word pieces. Its makers' licence applies to that table.",
+        ]
+    if OUTSIDE in card.facts:
+        lines += [
+            "",
+            f"{_escaped(card.facts[OUTSIDE])} is not in these files. They hold its name or path, and it is",
+            "opened from there whenever this model is loaded.",
         ]
     if "Encoder" in card.facts:
         lines += [

@@ -12,12 +12,17 @@ from spanwright.knowledge.collection import LOADERS, Knowledge
 from spanwright.knowledge.linguistic.name_model import NameModel
 from spanwright.knowledge.source import SavedSource
 from spanwright.learners.catalog import tagger_loaders
+from spanwright.learners.protocol import Tagger
 from spanwright.learners.tensors import without_prefix
 from spanwright.model import storage
 from spanwright.model.card import Card
 from spanwright.model.cascade import Cascade
 from spanwright.model.document_pass import DocumentPass
 from spanwright.model.migrations import migrated
+from spanwright.model.outside import catalog
+from spanwright.model.outside.tagger import KIND as OUTSIDE_KIND
+from spanwright.model.outside.tagger import OutsideTagger
+from spanwright.model.outside_models import as_model, with_labels
 from spanwright.model.recogniser import Model
 from spanwright.text.folding import Folding
 from spanwright.text.word_cuts import WordCuts
@@ -25,13 +30,34 @@ from spanwright.text.word_cuts import WordCuts
 SHIPPED = Path(__file__).parent.parent / "models"
 
 
-def load(name: str | Path | bytes) -> Model:
-    """Load a saved model.
+def load(name: str | Path | bytes, labels: Mapping[str, str] | None = None) -> Model:
+    """Load a saved model, or open an outside one.
 
     Args:
         name: A model's folder or ZIP file, the name of a shipped model, or what ``Model.to_bytes`` gave.
+            Or an outside model: `"hf:NAME"`, `"spacy:NAME"`, or the path of a `labeller.toml`.
+        labels: The labels to keep of an outside model, each with the name to give it. All if left out.
     """
-    return _assemble(*storage.read(io.BytesIO(name) if isinstance(name, bytes) else locate(name)))
+    if isinstance(name, bytes):
+        model = _assemble(*storage.read(io.BytesIO(name)))
+    elif catalog.is_outside(name):
+        model = as_model(OutsideTagger.of(catalog.open_outside(name)))
+    else:
+        model = _assemble(*storage.read(locate(name)))
+    return with_labels(model, labels or {})
+
+
+def address_of(name: str | Path) -> str:
+    """Give the name that loads the same model from any working folder, and on another machine."""
+    if catalog.is_outside(name):
+        return catalog.address_of(name)
+    path = locate(name)
+    return path.name if path.parent == SHIPPED else str(path.absolute())
+
+
+def paths_of_model(name: str | Path) -> list[Path]:
+    """List the files and folders that a model is read from, which no output may replace."""
+    return catalog.paths_of(name) if catalog.is_outside(name) else [locate(name)]
 
 
 def locate(name: str | Path) -> Path:
@@ -44,7 +70,10 @@ def locate(name: str | Path) -> Path:
         return SHIPPED / name
     cause = f"is not a model: it has no {storage.DESCRIPTION}" if path.exists() else "does not exist"
     also = f", or a shipped model: {', '.join(shipped)}" if shipped else ""
-    raise UsageError(f"{path} {cause}. Give the folder or .zip that `spanwright train -o` wrote{also}.")
+    raise UsageError(
+        f"{path} {cause}. Give the folder or .zip that `spanwright train -o` wrote{also}. "
+        "An outside model is called hf:NAME or spacy:NAME, or is a labeller.toml."
+    )
 
 
 def as_source(model: Model) -> NameModel:
@@ -54,8 +83,9 @@ def as_source(model: Model) -> NameModel:
 
 def _assemble(description: Mapping[str, Any], tensors: Tensors) -> Model:
     loaders = LOADERS | {"model": lambda saved: as_source(_assemble(saved.state, saved.tensors))}
+    taggers = {**tagger_loaders(), OUTSIDE_KIND: _outside_tagger}
     kinds = {source["kind"] for source in description["sources"]} | {description["tagger"]["kind"]}
-    if unknown := kinds - loaders.keys() - tagger_loaders().keys():
+    if unknown := kinds - loaders.keys() - taggers.keys():
         raise UsageError(
             f"The model uses {', '.join(sorted(unknown))}, which this Spanwright lacks. Upgrade it."
         )
@@ -76,9 +106,7 @@ def _assemble(description: Mapping[str, Any], tensors: Tensors) -> Model:
             WordCuts(tuple(description.get("word_cuts", ()))),
             Folding(*description.get("folding", ())),
         ),
-        tagger_loaders()[description["tagger"]["kind"]](
-            description["tagger"], without_prefix("tagger", tensors)
-        ),
+        taggers[description["tagger"]["kind"]](description["tagger"], without_prefix("tagger", tensors)),
         description["document_pass"] and DocumentPass.load(description["document_pass"]),
         Card(**description["card"]),
         tensors["gold_mentions"],
@@ -87,6 +115,15 @@ def _assemble(description: Mapping[str, Any], tensors: Tensors) -> Model:
         fast = _assemble(cascade["fast"], without_prefix("fast", tensors))
         return Cascade.of(fast, model, cascade["least_doubt"])
     return model
+
+
+def _outside_tagger(state: Mapping[str, Any], _: Tensors) -> Tagger:
+    model = catalog.open_outside(state["address"])
+    if lost := [label for label in state["names"] if label not in model.about.labels]:
+        raise UsageError(
+            f"{model.about.name} no longer has the label {lost[0]}, which this model takes from it."
+        )
+    return OutsideTagger(model, state["names"])
 
 
 # Sent to another process, a model travels as its saved file: a network's session cannot be pickled.

@@ -2,8 +2,9 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -24,6 +25,7 @@ from spanwright.model import storage
 from spanwright.model.candidates import FROM_LEARNER, FROM_REPEAT, Candidates, find_candidates
 from spanwright.model.card import Card, render_card
 from spanwright.model.document_pass import DocumentPass, choose
+from spanwright.model.outside.tagger import OutsideTagger
 from spanwright.model.parallel import tag_in_processes
 from spanwright.model.readability import Readability
 from spanwright.settings import suggest
@@ -105,8 +107,9 @@ class Model:
         try:
             return self._tag([text], threshold)[0]
         except InputError as error:
-            name = text.id if isinstance(text, Document) else ""
-            raise InputError(f"document {name}: {error}" if name != "" else str(error)) from None
+            if isinstance(text, Document) and text.id != "":
+                error.args = (f"document {text.id}: {error}",)
+            raise
 
     def pipe(
         self,
@@ -145,14 +148,23 @@ class Model:
     def _results(
         self, batches: Iterable[list[str | Document]], threshold: float | None
     ) -> Iterator[Document | InputError]:
-        for batch in batches:
+        def one(text: str | Document) -> Document | InputError:
             try:
-                yield from (
-                    self._tag(batch, threshold) if len(batch) > 1 else [self(batch[0], threshold=threshold)]
-                )
+                return self(text, threshold=threshold)
             except InputError as error:
-                # Again one at a time, to find the one that fails.
-                yield from self._results(_batches(batch, 1), threshold) if len(batch) > 1 else [error]
+                return error
+
+        for batch in batches:
+            if len(batch) == 1:
+                yield one(batch[0])
+            elif isinstance(self.tagger, OutsideTagger):
+                with ThreadPool(self.tagger.model.about.at_once) as pool:
+                    yield from pool.imap(one, batch)
+            else:
+                try:
+                    yield from self._tag(batch, threshold)
+                except InputError:
+                    yield from map(one, batch)  # Again one at a time, to find the one that fails.
 
     def save(self, folder: str | Path) -> None:
         """Save the model for ``spanwright.load``. An earlier model there stays whole if saving fails.
@@ -299,6 +311,8 @@ def check_threshold(threshold: float | None) -> None:
 
 def warm_up(model: Model) -> None:
     """Load or compile a model's kernels before workers are forked, so that they share them."""
+    if isinstance(model.tagger, OutsideTagger):  # A request might cost money.
+        model = replace(model, tagger=model.tagger.focused(()))
     model("Anna Lee, 王明。")
 
 

@@ -1,6 +1,13 @@
 """Labels as the option ``--label`` names them."""
 
+from collections.abc import Iterable
+
 from spanwright.errors import UsageError
+
+
+def label_names(arguments: Iterable[str] | None) -> dict[str, str]:
+    """Give each label that the arguments keep with the name that it is to have."""
+    return dict(map(parse_label, arguments or ()))
 
 
 def parse_label(argument: str) -> tuple[str, str]:

@@ -19,6 +19,7 @@ from spanwright.knowledge.linguistic.analyser import Analyser
 from spanwright.languages.identify import language_of
 from spanwright.languages.pl.letters import looks_polish
 from spanwright.model.folder import load
+from spanwright.model.outside.catalog import is_outside
 from spanwright.model.recogniser import Model
 from spanwright.model.storage import is_one_file
 from spanwright.text.document import Document
@@ -63,7 +64,11 @@ class Protector:
     ) -> "Protector":
         """From a model's name or folder, or from a glossary file, which is in the language of ``texts``."""
         path = Path(name)
-        if is_one_file(path) or not (path.is_file() or (is_glossary(path) and not path.exists())):
+        if (
+            is_outside(name)
+            or is_one_file(path)
+            or not (path.is_file() or (is_glossary(path) and not path.exists()))
+        ):
             return cls.of_model(load(name), labels, threshold)
         if labels or threshold is not None:
             raise UsageError(

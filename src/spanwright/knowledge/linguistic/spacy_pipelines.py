@@ -22,7 +22,7 @@ class Pipeline:
 
     def __init__(self, name: str, needless: Collection[str]) -> None:
         self.name = str(Path(name).resolve()) if Path(name, "config.cfg").is_file() else name
-        self._language = language = _load(self.name)
+        self._language = language = load_pipeline(self.name)
         self.version: str = language.meta["version"]
         factories = {each: language.get_pipe_meta(each).factory for each in language.pipe_names}
         self._disabled = [each for each, factory in factories.items() if factory in needless]
@@ -44,7 +44,7 @@ class Pipeline:
 
 
 @cache
-def _load(name: str) -> "Language":
+def load_pipeline(name: str) -> "Language":
     require_extra("spacy", f"The pipeline {name}", "spacy")
     import spacy
 

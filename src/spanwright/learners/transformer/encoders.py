@@ -1,7 +1,7 @@
 """Choosing a pretrained encoder, and fetching it without running any code of its own."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import islice
 from pathlib import Path
 from pickle import UnpicklingError
@@ -21,6 +21,8 @@ CHINESE, ENGLISH, MULTILINGUAL = (
     "FacebookAI/xlm-roberta-base",
 )
 _SAMPLE_TEXTS, _SAMPLE_CHARACTERS = 500, 2000
+# A configuration may name an attention kernel to download, so the plain one is asked for.
+_SAFELY: dict[str, Any] = {"trust_remote_code": False, "attn_implementation": "eager"}
 _HUB_NAME = regex.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 
 
@@ -43,6 +45,21 @@ def default_encoder(texts: Iterable[str]) -> str:
 
 
 def load_encoder(name: str, settings: TransformerSettings) -> Pretrained:
+    """Load an encoder that is to be fine-tuned."""
+    source = locate_encoder(name, "learner.encoder")
+    option = "--set learner.encoder=FOLDER"
+    return load_network(source, "AutoModel", _check_trainable, option, settings.window, settings.overlap)
+
+
+def load_network(
+    source: str,
+    auto_class: str,
+    check: Callable[[str, Any], None],
+    folder_option: str,
+    window: int,
+    overlap: int,
+) -> Pretrained:
+    """Load a network with one of the library's Auto classes, if ``check`` accepts its configuration."""
     # Left alone, the library reports usage, and asks a service to convert weights that are not safetensors.
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
@@ -52,49 +69,52 @@ def load_encoder(name: str, settings: TransformerSettings) -> Pretrained:
 
     transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
     transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
-    source = locate_encoder(name, "learner.encoder")
-    # A configuration may name an attention kernel to download, so the plain one is asked for.
-    safely: dict[str, Any] = {"trust_remote_code": False, "attn_implementation": "eager"}
     try:
         stated, _ = transformers.PreTrainedConfig.get_config_dict(source)
         if "auto_map" in stated and stated.get("model_type") not in transformers.CONFIG_MAPPING:
             raise UsageError(
-                f"The encoder {name} comes with code of its own, which Spanwright never runs. Choose another."
+                f"The encoder {source} comes with code of its own, which Spanwright never runs. "
+                "Choose another."
             )
-        config = transformers.AutoConfig.from_pretrained(source, **safely)
-        if type(config) not in transformers.MODEL_FOR_MASKED_LM_MAPPING or config.is_encoder_decoder:
-            raise UsageError(
-                f"{name} is a {config.model_type} model, and not an encoder like BERT or RoBERTa."
-            )
-        with torch.device("meta"):
-            outline = transformers.AutoModel.from_config(config, **safely)  # type: ignore[no-untyped-call]
-        check_memory(name, outline.num_parameters())
+        config = transformers.AutoConfig.from_pretrained(source, **_SAFELY)
+        check(source, config)
         tokenizer = transformers.AutoTokenizer.from_pretrained(source, trust_remote_code=False)
-        network, loading = transformers.AutoModel.from_pretrained(
-            source, config=config, dtype=torch.float32, weights_only=True, output_loading_info=True, **safely
+        network, loading = getattr(transformers, auto_class).from_pretrained(
+            source, config=config, dtype=torch.float32, weights_only=True, output_loading_info=True, **_SAFELY
         )
     except (OSError, ValueError, ImportError, SafetensorError, UnpicklingError) as error:
-        raise UsageError(_explained(name, error)) from None
+        raise UsageError(_explained(source, folder_option, error)) from None
     if lacking := [key for key in loading["missing_keys"] if "pooler" not in key]:
-        raise UsageError(f"The encoder {name} lacks weights, such as {min(lacking)}. Copy it afresh.")
+        raise UsageError(f"The encoder {source} lacks weights, such as {min(lacking)}. Copy it afresh.")
     if not hasattr(tokenizer, "backend_tokenizer") or len(tokenizer) <= len(tokenizer.all_special_ids):
         raise UsageError(
-            f"The encoder {name} has no tokeniser that gives offsets. It needs a tokenizer.json."
+            f"The encoder {source} has no tokeniser that gives offsets. It needs a tokenizer.json."
         )
 
     splitter = Splitter(tokenizer.backend_tokenizer.to_str())
     opening, closing = splitter.specials()
     # RoBERTa and its kin count positions from two.
-    room = config.max_position_embeddings - 2 - len(opening) - len(closing)
-    overlap = min(settings.overlap, room // 4)
+    room = getattr(config, "max_position_embeddings", 512) - 2 - len(opening) - len(closing)
+    overlap = min(overlap, room // 4)
     return Pretrained(
-        Path(source).resolve().name if Path(source).is_dir() else name,
+        Path(source).resolve().name if Path(source).is_dir() else source,
         network,
         splitter,
-        Frame(opening, closing, min(settings.window, room - 2 * overlap), overlap),
+        Frame(opening, closing, min(window, room - 2 * overlap), overlap),
         tokenizer.pad_token_id or 0,
         tokenizer.mask_token_id,
     )
+
+
+def _check_trainable(name: str, config: Any) -> None:
+    import torch
+    import transformers
+
+    if type(config) not in transformers.MODEL_FOR_MASKED_LM_MAPPING or config.is_encoder_decoder:
+        raise UsageError(f"{name} is a {config.model_type} model, and not an encoder like BERT or RoBERTa.")
+    with torch.device("meta"):
+        outline = transformers.AutoModel.from_config(config, **_SAFELY)  # type: ignore[no-untyped-call]
+    check_memory(name, outline.num_parameters())
 
 
 def locate_encoder(name: str, key: str) -> str:
@@ -109,9 +129,9 @@ def locate_encoder(name: str, key: str) -> str:
     return name
 
 
-def _explained(name: str, error: Exception) -> str:
+def _explained(name: str, folder_option: str, error: Exception) -> str:
     cause = str(error).strip().partition("\n")[0]
     return (
         f"The encoder {name} cannot be loaded. Check its name and the connection to Hugging Face, or give a "
-        f"folder that holds it with --set learner.encoder=FOLDER. The cause: {cause}"
+        f"folder that holds it with {folder_option}. The cause: {cause}"
     )

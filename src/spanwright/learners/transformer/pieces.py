@@ -84,6 +84,11 @@ class Splitter:
         inside = np.flatnonzero(np.array(probe.special_tokens_mask) == 0)
         return probe.ids[: inside[0]], probe.ids[inside[-1] + 1 :]
 
+    def words(self) -> list[str]:
+        """The pieces that are all letters, in the vocabulary's order, which has the common ones early."""
+        pieces = self._tokenizer.decode_batch([[id] for id in range(self._tokenizer.get_vocab_size())])
+        return [word for piece in pieces if (word := piece.strip()).isalpha()]
+
     def split(self, tokens: Tokens) -> WordPieces:
         """Split a text into word pieces.
 

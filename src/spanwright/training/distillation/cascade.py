@@ -21,13 +21,14 @@ def check_cascade(fast: Model, slow: Model, share: float) -> None:
         raise UsageError(f"--share is a number from 0 to 1, such as 0.15 for 15%, not {share:g}.")
     if isinstance(fast.tagger, Focusable) or not isinstance(slow.tagger, Focusable):
         raise UsageError(
-            "A cascade takes a CRF or LSTM model first and a transformer model second, and these are "
-            f"{fast.card.learner} and {slow.card.learner}."
+            "A cascade takes a CRF or LSTM model first and a transformer or an outside model second, "
+            f"and these are {fast.card.learner} and {slow.card.learner}."
         )
     if set(fast.labels) != set(slow.labels):
         raise UsageError(
             f"The fast model finds {', '.join(fast.labels)}, and the transformer {', '.join(slow.labels)}. "
-            "Train both for the same labels, or make the fast one with `spanwright distill`."
+            "Train both for the same labels, rename an outside model's with --label OLD=NEW, "
+            "or make the fast one with `spanwright distill`."
         )
 
 

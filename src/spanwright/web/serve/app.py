@@ -1,6 +1,6 @@
 """The HTTP API: tag, redact, and health."""
 
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
 from functools import cache
 from typing import Any, Self
@@ -13,7 +13,7 @@ from spanwright.apps.redaction import Redactor, shipped_policies
 from spanwright.errors import InputError, UsageError
 from spanwright.formats.tables.records import span_record
 from spanwright.model.folder import load
-from spanwright.model.recogniser import Model
+from spanwright.model.recogniser import Model, warm_up
 from spanwright.settings import suggest
 from spanwright.web.guard import Access
 from spanwright.web.serve import label_studio
@@ -120,9 +120,11 @@ _REFUSALS: dict[int | str, dict[str, Any]] = {
 }
 
 
-def load_app(name: str, access: Access, policy: str | None = None) -> FastAPI:
-    model = load(name)
-    model("Compile before the first request.")
+def load_app(
+    name: str, access: Access, policy: str | None = None, labels: Mapping[str, str] | None = None
+) -> FastAPI:
+    model = load(name, labels)
+    warm_up(model)
     # Label Studio predicts a task again only when the version changes, so that must follow the weights.
     return create_app(model, f"spanwright-{model.checksum[:12]}", access, policy)
 

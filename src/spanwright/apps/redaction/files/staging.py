@@ -18,6 +18,7 @@ from spanwright.errors import InputError
 from spanwright.formats import ReadOptions
 from spanwright.formats.editable import Editable, open_editable
 from spanwright.io.files import InputFile, StorageError
+from spanwright.model.outside.protocol import Unanswered
 
 _LONGEST_WORD = 4
 
@@ -87,7 +88,7 @@ def note_of(search: Search, spared: Collection[str], texts: Iterable[Text], *, i
 
 
 def is_passing(error: InputError) -> bool:
-    return isinstance(error, PassingFault | StorageError)
+    return isinstance(error, PassingFault | StorageError | Unanswered)
 
 
 @contextmanager
