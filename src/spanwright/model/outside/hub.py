@@ -20,7 +20,7 @@ from spanwright.model.outside.protocol import BEGINS, CONTINUES, About
 from spanwright.text.tokens import Tokens, tokenize
 
 PREFIX = "hf:"
-_WINDOW, _OVERLAP = 160, 16  # in word pieces
+_WINDOW, _OVERLAP = 96, 16  # in word pieces; most such models were trained on single sentences
 _COMMON_WORDS = 15_000
 _TAG = re.compile(r"(?:([BIESLU])[-_])?(.+)")
 
