@@ -146,7 +146,7 @@ def test_words_in_a_path_stay_and_names_go(run):
     assert run("--report", "r.html").status == 0
     assert list(outputs()) == ["刑事/案卷1.txt", "民事/文书.txt", "陈某/周某.txt"]
     assert all(text.startswith("刑事判决书") for text in outputs().values())
-    assert "陈望舒</mark><td>陈某<td>guess on a path" in Path("r.html").read_text("utf-8")
+    assert "陈望舒</mark><td>陈某<td><span lang=en>guess on a path" in Path("r.html").read_text("utf-8")
 
 
 def test_a_workbooks_headings_lose_only_the_names_in_its_rows(run):

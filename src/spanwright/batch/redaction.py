@@ -13,6 +13,7 @@ from uuid import uuid4
 import msgspec
 
 from spanwright.apps.redaction import FileResult, Redactor, Summary, redact_file
+from spanwright.apps.redaction.case_files import CaseFile, Survey, case_of, survey
 from spanwright.apps.redaction.files.sharing import SharedSecrets, share
 from spanwright.apps.redaction.publishing.ledger import state_path
 from spanwright.apps.redaction.publishing.run import Publication, WrongOutput
@@ -26,13 +27,13 @@ from spanwright.formats.detection import format_of
 from spanwright.formats.options import ReadOptions
 from spanwright.formats.reader import split
 from spanwright.io.files import InputFile
-from spanwright.io.paths import Inputs, digest_of
+from spanwright.io.paths import Inputs, as_paths, digest_of
 from spanwright.io.pool import PerProcess, in_order
 from spanwright.model.folder import load
 from spanwright.model.recogniser import warm_up
 from spanwright.text.document import Document
 
-_WORK_VERSION = 3  # Unfinished work of another version is done again.
+_WORK_VERSION = 4  # Unfinished work of another version is done again.
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,7 @@ class Redacting:
     redactor: PerProcess[Redactor]
     folder: Path
     review: bool
+    cases: Mapping[str, CaseFile]
 
     def __call__(self, parts: list[WorkItem]) -> BatchResult:
         results = [self._redact(part) for part in parts]
@@ -64,12 +66,25 @@ class Redacting:
             may_pass = part.is_storage_fault
             return FileResult(part.name, errors=[part.message], is_broken=True, has_passing_fault=may_pass)
         assert isinstance(part, FileChunk)
-        result = redact_file(
-            self.redactor.value, part.source(), part.options, self.folder, review=self.review
-        )
+        redactor = self.redactor.value.in_case(self.cases.get(case_of(part.id) or "", {}))
+        result = redact_file(redactor, part.source(), part.options, self.folder, review=self.review)
         if isinstance(part.content, Path) and part.content.parent == self.folder:
             part.content.unlink()
         return result
+
+
+@dataclass(frozen=True)
+class Surveying:
+    """Finds the people and identifiers in a batch of files, and gives them with each file's case."""
+
+    redactor: PerProcess[Redactor]
+
+    def __call__(self, parts: list[WorkItem]) -> list[tuple[str, list[Survey]]]:
+        return [
+            (case, survey(self.redactor.value, part.source(), part.options))
+            for part in parts
+            if isinstance(part, FileChunk) and (case := case_of(part.id))
+        ]
 
 
 @dataclass(frozen=True)
@@ -124,20 +139,27 @@ class RedactionRun:
         table: Path | None,
         jobs: int,
         observe: Observer,
+        case_folders: bool = False,
     ) -> Summary:
         redactor = self._redactor.value
         publication = Publication(redactor, inputs, options, output, report, table)
         options = publication.options
         warm_up(redactor.model)
+        cases = publication.case_files(self._survey(inputs, publication, jobs)) if case_folders else {}
         settings = key_of(
-            _WORK_VERSION, self._model_key, redactor.policy, redactor.corrections, publication.needs_reviews
+            _WORK_VERSION,
+            self._model_key,
+            redactor.policy,
+            redactor.corrections,
+            publication.needs_reviews,
+            cases,
         )
         with (
             _work_folder(output) as folder,
             open_journal(folder, settings, output, absent(inputs)) as journal,
         ):
             sources = (each for each in opened(inputs, options) if _is_wanted(each, publication))
-            work = Redacting(self._redactor, folder, publication.needs_reviews)
+            work = Redacting(self._redactor, folder, publication.needs_reviews, cases)
 
             def on_error(error: str) -> None:
                 observe(ProgressEvent(BatchResult(errors=[error]), 0, is_reused=False))
@@ -152,6 +174,22 @@ class RedactionRun:
                 except WrongOutput:
                     journal.is_worth_keeping = False  # No run to this output can succeed.
                     raise
+
+    def _survey(
+        self, inputs: Inputs, publication: Publication, jobs: int
+    ) -> Iterator[tuple[str, list[Survey]]]:
+        """Read the files of all cases once, before any is redacted."""
+        sources = (
+            each
+            for each in opened(
+                [path for path in as_paths(inputs) if path.is_dir() or path.is_file()], publication.options
+            )
+            if isinstance(each, InputFile) and case_of(each.id) and not publication.is_setting(each)
+        )
+        with tempfile.TemporaryDirectory(prefix="spanwright-") as copies:
+            batches = pack(_parts(sources, publication.options, Path(copies)))
+            with closing(in_order(Surveying(self._redactor), batches, jobs)) as done:
+                yield from (each for _, surveyed in done for each in surveyed)
 
     def _share(self, journal: Journal, jobs: int, on_error: Callable[[str], None]) -> Path:
         """Let the portions of each table share their secrets, and return the file of the final results."""

@@ -16,6 +16,20 @@ from spanwright.cli.meter import metered
 from spanwright.cli.project_options import ModelArgument, OutsideLabelOption
 from spanwright.project.labels import label_names
 
+PolicyOption = Annotated[
+    str, typer.Option(metavar="NAME", help="strict, spc-2016, or the path of a policy file.")
+]
+StyleOption = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="surname (张某) or placeholder (PERSON_1), if not the policy's."),
+]
+CaseFoldersOption = Annotated[
+    bool,
+    typer.Option(
+        "--case-folders", help="Each first-level folder is one case, whose documents share names and masks."
+    ),
+]
+
 
 def _print_policy(name: str | None) -> None:
     if name is not None:
@@ -35,13 +49,9 @@ def redact(
         Path,
         typer.Option("--output", "-o", help="The folder to publish in. For one input, it may be a file."),
     ],
-    policy: Annotated[
-        str, typer.Option(metavar="NAME", help="strict, spc-2016, or the path of a policy file.")
-    ] = "strict",
-    style: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", help="surname (张某) or placeholder (PERSON_1), if not the policy's."),
-    ] = None,
+    policy: PolicyOption = "strict",
+    style: StyleOption = None,
+    case_folders: CaseFoldersOption = False,
     corrections: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="A table of what to mask or keep, whatever the model says."),
@@ -77,7 +87,7 @@ def redact(
     options = read_options(from_, encoding, text_field, id_field)
     run = RedactionRun(model, policy, style, corrections, label_names(label))
     with metered("Redacted", inputs) as meter:
-        summary = run.publish(inputs, options, output, report, table, processes, meter)
+        summary = run.publish(inputs, options, output, report, table, processes, meter, case_folders)
     typer.echo(summary.describe(), err=True)
     if summary.failed:
         raise typer.Exit(1)

@@ -195,6 +195,11 @@ def load_policy(name: str | Path) -> Policy:
         raise UsageError(f"{name}: {'; '.join(faults)}") from None
 
 
+def fragments_of(name: str | Path) -> dict[str, str]:
+    """Read a policy's fragments, for patterns that are kept outside it."""
+    return dict(_read(policy_path(name), ())["fragments"])
+
+
 def _read(path: Path, extended_by: tuple[Path, ...]) -> Table:
     if path.resolve() in extended_by:
         raise UsageError(f"{path}: the policy extends itself.")

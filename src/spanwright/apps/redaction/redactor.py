@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from copy import copy
 from pathlib import Path
 from typing import NamedTuple, get_args
 
@@ -64,6 +65,27 @@ class Redactor:
             corrections = read_corrections(corrections, model.language)
         self.corrections = list(corrections or ())
         self.correction_index = CorrectionIndex(self.corrections)
+        self._case_file: Mapping[str, Secret] = {}
+
+    def corrected(self, corrections: Sequence[Correction]) -> "Redactor":
+        """Make a redactor with the same model and policy, and with other corrections.
+
+        Args:
+            corrections: They take the place of this one's.
+        """
+        other = copy(self)
+        other.corrections, other.correction_index = list(corrections), CorrectionIndex(corrections)
+        return other
+
+    def in_case(self, case_file: Mapping[str, Secret]) -> "Redactor":
+        """Make a redactor for the documents of one case.
+
+        Args:
+            case_file: What goes from all of them, with its masks, as ``CaseFiles.join`` gives it.
+        """
+        other = copy(self)
+        other._case_file = case_file
+        return other
 
     def redact(self, text: str, document: str = "") -> Redaction:
         """Redact one text. ``document`` is the name under which corrections know it."""
@@ -83,7 +105,8 @@ class Redactor:
     def plan(
         self, texts: Sequence[Text], names: Collection[str], known: Mapping[str, Secret] | None = None
     ) -> RedactionPlan:
-        return RedactionPlan(self.model, self.policy, texts, self.correction_index.holding(names), known)
+        corrections = self.correction_index.holding(names)
+        return RedactionPlan(self.model, self.policy, texts, corrections, known, self._case_file)
 
     def refuse_unreadable(self, texts: Iterable[str], where: str) -> None:
         """Fail a text that is unlike all that the model was trained on, where it would find no names."""

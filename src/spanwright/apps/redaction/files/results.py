@@ -7,21 +7,34 @@ from typing import NamedTuple
 
 from spanwright.apps.redaction.files.hashing import merged
 from spanwright.apps.redaction.planning.search import Mask, Secret
+from spanwright.text.overlaps import keep_first
 
 
 class Shown(NamedTuple):
-    """A passage as the report shows it."""
+    """A passage as the report and the desk show it."""
 
     kind: str
     text: str
     masks: list[Mask]
-    left: list[Mask]
+    left: list[Mask]  # The names that stay.
+    doubts: list[Mask]
+
+    def marks(self) -> list[Mask]:
+        """List in order the masks and, where none is, the doubts and the names that stay."""
+        left = sorted((mask for mask in self.left if mask.text), key=lambda mask: mask.start - mask.end)
+        others = keep_first([*self.doubts, *left], (mask[:2] for mask in self.masks))
+        return sorted([*self.masks, *others], key=lambda mask: mask.start)
 
 
 class Review(NamedTuple):
     document: str  # Its name in a corrections file.
     passages: list[Shown]
     is_frame: bool = False
+    cautions: tuple[str, ...] = ()
+
+    def doubts(self) -> list[Mask]:
+        """List the doubts that no other row has settled."""
+        return [mark for shown in self.passages for mark in shown.marks() if mark in shown.doubts]
 
 
 @dataclass
@@ -43,6 +56,7 @@ class FileResult:
     is_broken: bool = False  # By a fault that is no single row's, so nothing of the file is published.
     is_refused: bool = False  # Some of it was read, and found unfit to publish.
     has_passing_fault: bool = False  # One that lies with the machine, and says nothing of the input.
+    read_by_ocr: bool = False  # Then a misread name may have stayed.
     path: str = ""
     own_name: str = ""  # The last part of the path, with the masks of the file's first document.
     guessed: dict[str, str] = field(
@@ -77,6 +91,7 @@ class FileResult:
         self.staged += portion.staged
         self.has_header |= portion.has_header
         self.is_broken |= portion.is_broken
+        self.read_by_ocr |= portion.read_by_ocr
         self.is_refused |= portion.is_refused
         self.has_passing_fault |= portion.has_passing_fault
         self.documents += portion.documents

@@ -1,7 +1,8 @@
 """Redact one file into a private folder, and search the result again."""
 
 import hashlib
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path, PurePosixPath
@@ -11,6 +12,7 @@ from uuid import uuid4
 import regex
 
 from spanwright.apps.redaction.corrections import file_names
+from spanwright.apps.redaction.doubts import find_cautions, find_doubts
 from spanwright.apps.redaction.files.hashing import buckets_of, merged, sketch_of
 from spanwright.apps.redaction.files.last_search import refuse_leftovers
 from spanwright.apps.redaction.files.results import FileResult, Review, Shown
@@ -25,7 +27,7 @@ from spanwright.apps.redaction.files.staging import (
 )
 from spanwright.apps.redaction.planning.finder import key_of
 from spanwright.apps.redaction.planning.people import PATTERN_SCORE, Text
-from spanwright.apps.redaction.planning.plan import GUESS, RedactionPlan
+from spanwright.apps.redaction.planning.plan import GUESS, UNLIKELY, RedactionPlan
 from spanwright.apps.redaction.planning.search import CORRECTION, Mask, Search
 from spanwright.apps.redaction.redactor import Redactor, edits_for, refuse_leaks
 from spanwright.errors import InputError
@@ -85,6 +87,17 @@ def redact_file(
     return result
 
 
+def plans_of(
+    redactor: Redactor, source: InputFile, options: ReadOptions
+) -> Iterator[tuple[list[Text], RedactionPlan]]:
+    """Yield the texts and the plan of each record that can be read, and write nothing."""
+    result = FileResult(source.name, source.id)
+    with faults_fail(result):  # They are reported when the file is redacted.
+        file = open_editable(source, replace(options, needs_text=False))
+        result.path = _legible(file.output_id)
+        yield from _Rewriting(redactor, file, result, review=False).plans()
+
+
 def _legible(path: str) -> str:
     """Undo the escapes in a download's path (%E7%8E%8B for 王), and replace undecodable bytes."""
     parts = (EscapedPassage("path", part).text for part in path.split("/"))
@@ -132,6 +145,12 @@ class _Rewriting:
                 self._search_again(staged, notes)
         result.documents, result.removed = written.kept, written.removed
 
+    def plans(self) -> Iterator[tuple[list[Text], RedactionPlan]]:
+        for record in self._file.records(lambda error: None):
+            texts = self._texts(record)
+            with suppress(InputError):
+                yield list(texts.values()), self._plan(record, texts)
+
     def _edit(self, record: Record, noted: IO[bytes]) -> None:
         if record.is_frame and self._result.has_header:
             # A title needs the names in the rows below it, whose errors are reported when they are edited.
@@ -146,9 +165,7 @@ class _Rewriting:
             self._apply(record, texts, plan)
             is_written = not (record.dropped or record.is_frame)
         finally:  # The names in a row that is left out must not stay in the others either.
-            corrections = self._redactor.correction_index.holding(self._names(record))
-            spared = [each.text for each in corrections if each.action == "keep"]
-            Notes.write(noted, note_of(plan.search, spared, texts.values(), is_written=is_written))
+            Notes.write(noted, note_of(plan.search, plan.spared, texts.values(), is_written=is_written))
 
     def _apply(self, record: Record, texts: dict[Passage, Text], plan: RedactionPlan) -> None:
         result, search = self._result, plan.search
@@ -188,8 +205,8 @@ class _Rewriting:
                 for text in self._path
                 if is_first and plan.guesses(text)
             ]
-            worth_showing = [each for each in shown if each.masks or each.left or each.kind == "text"]
-            result.reviews.append(Review(record.where, worth_showing, record.is_frame))
+            cautions = tuple(find_cautions(masks, plan))
+            result.reviews.append(Review(record.where, [*filter(_is_read, shown)], record.is_frame, cautions))
         result.masks += sum(len(masks[text]) for text in texts.values())
         result.characters += len(record.main.text)
 
@@ -332,8 +349,20 @@ class _Rewriting:
 
 
 def _shown(kind: str, text: Text, masks: list[Mask], plan: RedactionPlan) -> Shown:
-    stay = [guess for guess in plan.guesses(text) if guess.replacement == guess.text]
-    return Shown(kind, text.value, masks, [*stay, *plan.left(text)])
+    stay = [guess._replace(kind=UNLIKELY) for guess in plan.guesses(text) if guess.replacement == guess.text]
+    left = [*stay, *plan.left(text)]
+    doubts = find_doubts(text, plan, masks, left)
+    return Shown(kind, text.value, masks, [mask for mask in left if mask.kind != UNLIKELY], doubts)
+
+
+def _is_read(shown: Shown) -> bool:
+    """Tell whether a person should see a passage: all do but styles and settings with nothing found."""
+    if shown.kind == "text" or shown.masks or shown.left or shown.doubts:
+        return True
+    is_setting = shown.kind in ("heading", *_HEADINGS[1:]) or (
+        shown.text.isascii() and _MACHINERY.match(shown.kind)
+    )
+    return bool(shown.text.strip()) and not is_setting
 
 
 def sketch_of_record(record: Record) -> list[int]:

@@ -243,7 +243,7 @@ class _Sharing:
                 passage.replace(start, end, new)
             self._result.masks += len(masks)
             if review and masks and all(shown.kind != passage.kind for shown in review.passages):
-                review.passages.append(Shown(passage.kind, passage.text, [], []))
+                review.passages.append(Shown(passage.kind, passage.text, [], [], []))
         for shown in review.passages if review else ():
             _show(shown, search, replacements)
         return True

@@ -1,7 +1,7 @@
 """Who is named in a document, under which names, and in which roles."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import regex
 
@@ -139,6 +139,26 @@ class EntityIndex:
             self.by_key[key] = entity
             self._keys.setdefault(entity, []).append(key)
         return self.by_key[key]
+
+    def merge(self, name: str, other: str) -> None:
+        """Make a name another of the person who is called ``other``, if the document has both."""
+        first, second = self.by_key.get(key_of(other)), self.by_key.get(key_of(name))
+        if first and second:
+            first.is_doubtful = False
+            self._add_alias(other, name)
+
+    def separate(self, name: str) -> None:
+        """Make one of a person's names a person of its own."""
+        key = key_of(name)
+        if (entity := self.by_key.get(key)) is None or len(self._keys[entity]) < 2:
+            return
+        self._keys[entity].remove(key)
+        self.by_key[key] = apart = replace(entity, name=name, roles=set(entity.roles))
+        self._keys[apart] = [key]
+        if key_of(entity.name) == key:
+            entity.name = min(
+                (each for each in self.spellings if key_of(each) == self._keys[entity][0]), default=name
+            )
 
     def mentions(self, names: Iterable[str]) -> Iterator[tuple[Text, int, int, Entity]]:
         finder = Finder(names)

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import product
 
 from spanwright.apps.redaction.corrections import Correction
 from spanwright.apps.redaction.planning.finder import Finder, key_of, matches
 from spanwright.apps.redaction.planning.identifiers import mask_identifiers
 from spanwright.apps.redaction.planning.people import PATTERN_SCORE, Entity, EntityIndex, Text
+from spanwright.apps.redaction.planning.places import clause_around, find_place
 from spanwright.apps.redaction.planning.search import CORRECTION, Mask, Search, Secret
 from spanwright.apps.redaction.planning.styles import Styler
 from spanwright.apps.redaction.planning.tables import cells_under
@@ -21,7 +23,11 @@ _LONGEST_HEADING = 12
 
 
 class RedactionPlan:
-    """Decides what becomes of one document. ``known`` are secrets from others that must go here too."""
+    """Decides what becomes of one document.
+
+    ``known`` are secrets from others that must go here too. So are those of its ``case_file``, whose masks
+    it takes with their numbers.
+    """
 
     def __init__(
         self,
@@ -30,20 +36,25 @@ class RedactionPlan:
         texts: Sequence[Text],
         corrections: Sequence[Correction] = (),
         known: Mapping[str, Secret] | None = None,
+        case_file: Mapping[str, Secret] | None = None,
     ) -> None:
         self._policy, self._texts = policy, texts
         self._entities = EntityIndex(model, policy, texts)
-        self._styler = Styler(policy, texts, self._entities.masks_in_text)
+        case_file = case_file or {}
+        taken = {*self._entities.masks_in_text, *(secret.replacement for secret in case_file.values())}
+        self._styler = Styler(policy, texts, taken)
         self._case = next((case for case in policy.cases.values() if self._says(case.pattern)), None)
-        self.withheld = self._why_withheld(corrections)
 
-        spared = [each.text for each in corrections if each.action == "keep"]
+        self.spared = spared = [each.text for each in corrections if each.action == "keep"]
         keepers = [self._case] if self._case else policy.labels.values()
         kept_roles = frozenset(role for keeper in keepers for role in keeper.keep)
         self.search = Search(policy, {}, [], kept_roles, Finder(spared))
         self._in_place: dict[Text, list[Mask]] = {text: [] for text in texts}
+        self.chosen_masks: dict[str, str] = {}  # What the clerk wrote for a name, by its key.
         self._add_corrections([each for each in corrections if each.action == "mask"])
-        self._add_names(set(map(key_of, spared)))
+        self._correct_people(corrections)
+        self.withheld = self._why_withheld(corrections)
+        self._add_names(set(map(key_of, spared)), case_file)
         for text in texts:
             self._in_place[text] += mask_identifiers(text, self.search, self._styler)
             self._add_identifiers_in_columns(text)
@@ -52,11 +63,21 @@ class RedactionPlan:
         for key, secret in (known or {}).items():
             self.search.secrets.setdefault(key, secret._replace(replacement=secret.unnumbered))
         self._guesses = {text: self._guessed(text) for text in self._entities.guesses}
+        self._settled: dict[Text, list[Mask]] = {}
+        self._mask_places([each for each in corrections if each.action == "mask here"])
+        self._keep_places([each for each in corrections if each.action == "keep here"])
+
+    @property
+    def entities(self) -> EntityIndex:
+        return self._entities
 
     def masks(self, text: Text) -> list[Mask]:
         """List a text's masks, in order and without overlaps. Where two meet, all that either covers goes."""
+        if text in self._settled:
+            return self._settled[text]
         found = self.search.occurrences(text.closed, any_case=text.is_path)
         candidates = [*self._in_place[text], *(secret.at(start, end) for start, end, secret in found)]
+        candidates.sort(key=lambda mask: mask.replacement not in self.chosen_masks.values())
         candidates += [guess for guess in self._guesses.get(text, ()) if guess.text != guess.replacement]
         masks = []
         for first, mask in cover(candidates, len(text.cue)):
@@ -138,13 +159,49 @@ class RedactionPlan:
             key, value = key_of(correction.text), normalize_spacing(correction.text).text
             if key not in present:
                 continue
-            if label and not correction.replacement and self._is_name(value):
+            if correction.replacement:
+                self.chosen_masks[key] = correction.replacement
+            if label and self._is_name(value):
                 entity = self._entities.add(value, Entity(value, label, 1.0, CORRECTION))
                 entity.is_doubtful, entity.score, entity.source = False, 1.0, CORRECTION
             else:
                 masks = self._styler.for_identifier("masked", key)
                 mask, unnumbered = (correction.replacement or each for each in masks)
                 self.search.secrets[key] = Secret(value, mask, unnumbered, CORRECTION, None, 1.0, CORRECTION)
+
+    def _correct_people(self, corrections: Sequence[Correction]) -> None:
+        for each in sorted(corrections, key=lambda each: each.action != "split"):
+            name = normalize_spacing(each.text).text
+            if each.action == "split":
+                self._entities.separate(name)
+            elif each.action == "merge":
+                self._entities.merge(name, normalize_spacing(each.replacement).text)
+        for each in corrections:
+            if each.action == "role" and (entity := self._entities.by_key.get(key_of(each.text))):
+                entity.roles, entity.is_doubtful = {each.replacement}, False
+
+    def _mask_places(self, corrections: Sequence[Correction]) -> None:
+        label = self._entities.person_label
+        for each, text in product(corrections, self._texts):
+            for first, last in find_place(each.text, text.value):
+                start, end = text.view.from_original(first + len(text.cue), last + len(text.cue))
+                words = text.closed[start:end]
+                if label and self._policy.conventions.unspaced_name.fullmatch(words) and len(words) == 1:
+                    kind, mask = label, self._styler.for_surname(words, label)
+                else:
+                    kind, mask = CORRECTION, self._styler.for_identifier("masked", key_of(words))[0]
+                new = each.replacement or mask
+                self._in_place[text].insert(0, Mask(start, end, "", new, kind, None, 1.0, CORRECTION))
+
+    def _keep_places(self, corrections: Sequence[Correction]) -> None:
+        """Take single masks away. The search of the output lets their words pass in those clauses alone."""
+        for text in self._texts if corrections else ():
+            places = Ranges(place for each in corrections for place in find_place(each.text, text.value))
+            masks = self.masks(text)
+            self._settled[text] = staying = [mask for mask in masks if not places.hold(mask.start, mask.end)]
+            self.spared += [clause_around(text.value, mask, staying) for mask in {*masks} - {*staying}]
+        if corrections:
+            self.search.spared = Finder(self.spared)
 
     def _is_name(self, value: str) -> bool:
         names, known = self._policy.names, self._entities.by_key.get(key_of(value))
@@ -162,23 +219,34 @@ class RedactionPlan:
         roles = entity.roles - case.ignore if case else entity.roles
         return bool(roles) and roles <= (case or label).keep and entity.source != CORRECTION
 
-    def _add_names(self, spared: set[str]) -> None:
+    def _add_names(self, spared: set[str], case_file: Mapping[str, Secret]) -> None:
         entities, secrets = self._entities.by_key, self.search.secrets
         hidden: list[str] = []
         for name in sorted(self._entities.spellings):
             key = key_of(name)
             if not (entities[key].is_doubtful or key in secrets or matches(self._policy.names.masked, name)):
-                (self.search.kept if key in spared or self._stays(entities[key]) else hidden).append(name)
+                # A judge stays a judge though another document of the case gives no role.
+                stays = self._stays(entities[key]) and not (key in case_file and case_file[key].role)
+                (self.search.kept if key in spared or stays else hidden).append(name)
         # Numbers follow the order of appearance. A name that only occurs inside a longer one takes none.
         appearing = dict.fromkeys(entity for *_, entity in self._entities.mentions(hidden))
         masks = self._styler.for_entities(list(appearing))
+        keys = list(map(key_of, hidden))
+        main_names = {entities[key]: key_of(entities[key].name) for key in keys}
+        masks |= {
+            entity: case_file[key].replacement for entity, key in main_names.items() if key in case_file
+        }
+        chosen = {entities[key]: self.chosen_masks[key] for key in keys if key in self.chosen_masks}
+        masks |= chosen
         for name in hidden:
             entity = entities[key_of(name)]
-            unnumbered = self._styler.unnumbered(entity.name, entity.label)
+            unnumbered = chosen.get(entity) or self._styler.unnumbered(entity.name, entity.label)
             details = entity.label, entity.role, entity.score, entity.source
             secrets.setdefault(
                 key_of(name), Secret(name, masks.get(entity, unnumbered), unnumbered, *details)
             )
+        for key in sorted(case_file.keys() - secrets.keys() - spared - set(map(key_of, self.search.kept))):
+            secrets[key] = case_file[key]
 
     def _guessed(self, text: Text) -> list[Mask]:
         """Guess at the names in a path or heading: in the closed-up view, in order and without overlaps."""

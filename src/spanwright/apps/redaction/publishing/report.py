@@ -7,13 +7,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 
+from spanwright.apps.redaction.doubts import OCR, describe, distinct, risk_of
 from spanwright.apps.redaction.files.results import FileResult, Review, Shown
 from spanwright.apps.redaction.planning.finder import key_of
-from spanwright.apps.redaction.planning.plan import GUESS, KEPT, UNLIKELY
+from spanwright.apps.redaction.planning.plan import GUESS, KEPT
 from spanwright.apps.redaction.planning.search import Mask
+from spanwright.apps.redaction.wording import in_chinese
 from spanwright.formats.tables.csv import write_rows
 from spanwright.io.atomic import atomic_write
-from spanwright.text.overlaps import keep_first
 
 _PRIVATE = 0o600
 _SURE = 0.9
@@ -23,7 +24,7 @@ def write_table(path: Path, portions: Iterable[FileResult], published: Mapping[s
     header = ["document", "output", "original", "mask", "kind", "role", "times"]
     rows = (
         [review.document, str(output), mask.text, mask.replacement, mask.kind, mask.role or "", str(times)]
-        for review, output in _reviews(portions, published)
+        for _, review, output in _reviews(portions, published)
         for mask, times in _grouped(mask for shown in review.passages for mask in shown.masks)
     )
     with atomic_write(path, _PRIVATE) as stream:
@@ -36,23 +37,29 @@ def write_report(
     portions: Iterable[FileResult],
     published: Mapping[str, Path],
     unmet: Sequence[str],
+    language: str | None,
 ) -> None:
-    """Write the page of before and after, with the least certain documents first."""
+    """Write the page of before and after, with the riskiest documents first.
+
+    It is in English and in Chinese, and opens in Chinese if that is the documents' ``language``.
+    """
     from jinja2 import Environment, PackageLoader, StrictUndefined  # Only a run with a report needs it.
 
     environment = Environment(
         loader=PackageLoader(__package__, ""), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
-    environment.filters.update(certainty=_certainty, verdict=_verdict, lines=_lines)
+    environment.filters.update(chinese=in_chinese, describe=describe, verdict=_verdict, lines=_lines)
     page, section = map(environment.get_template, ("report.html", "report_document.html"))
+    scans = {result.name for result in results if result.read_by_ocr}
     # The documents wait to be sorted in a file that has no name.
     with atomic_write(path, _PRIVATE) as stream, tempfile.TemporaryFile() as waiting:
         places = []
-        for review, output in _reviews(portions, published):
-            decisions = _decisions(review)
-            certainties = array("d", [*(_certainty(mask) for mask, _ in decisions), 1.0])
-            html = section.render(review=review, output=output, decisions=decisions)
-            places.append((certainties, waiting.tell(), waiting.write(html.encode("utf-8", "replace"))))
+        for name, review, output in _reviews(portions, published):
+            decisions, cautions = _decisions(review), [*review.cautions, *[OCR] * (name in scans)]
+            scores = (1.0 if mask.score is None else mask.score for mask, _ in decisions if _is_masked(mask))
+            order = array("d", [-risk_of(cautions, review.doubts()), *sorted(scores), 1.0])
+            html = section.render(review=review, output=output, decisions=decisions, cautions=cautions)
+            places.append((order, waiting.tell(), waiting.write(html.encode("utf-8", "replace"))))
 
         def documents() -> Iterator[str]:
             for _, start, length in sorted(places):
@@ -60,30 +67,26 @@ def write_report(
                 yield waiting.read(length).decode()
 
         parts = page.generate(
+            is_chinese=(language or "").startswith("zh"),
             written=sum(result.documents for result in results),
             failed=[error for result in results for error in result.errors],
             unmet=unmet,
-            withheld=[f"{where}: {reason}" for result in results for where, reason in result.withheld],
+            withheld=[each for result in results for each in result.withheld],
             documents=documents(),
         )
         stream.writelines(part.encode("utf-8", "replace") for part in parts)
 
 
-def _reviews(portions: Iterable[FileResult], published: Mapping[str, Path]) -> Iterator[tuple[Review, Path]]:
+def _reviews(
+    portions: Iterable[FileResult], published: Mapping[str, Path]
+) -> Iterator[tuple[str, Review, Path]]:
     for portion in portions:
         if portion.name in published:
-            yield from ((review, published[portion.name]) for review in portion.reviews)
+            yield from ((portion.name, review, published[portion.name]) for review in portion.reviews)
 
 
-def _is_left_in_doubt(mask: Mask) -> bool:
-    return mask.kind == UNLIKELY or (mask.kind == GUESS and mask.replacement == mask.text)
-
-
-def _certainty(mask: Mask) -> float:
-    """Give the chance that a decision is right. A pattern's match has no score, and counts as sure."""
-    if mask.score is None:
-        return 1.0
-    return 1 - mask.score if _is_left_in_doubt(mask) else mask.score
+def _is_masked(mask: Mask) -> bool:
+    return mask.replacement != mask.text
 
 
 def _grouped(masks: Iterable[Mask]) -> list[tuple[Mask, int]]:
@@ -97,30 +100,28 @@ def _grouped(masks: Iterable[Mask]) -> list[tuple[Mask, int]]:
 
 
 def _decisions(review: Review) -> list[tuple[Mask, int]]:
-    grouped = _grouped(mask for shown in review.passages for mask in _marks(shown))
-    return sorted(grouped, key=lambda each: _certainty(each[0]))
+    """List each text's decision and how often it occurs: doubts first, then the least certain."""
+    doubts = {key_of(doubt.text): place for place, doubt in enumerate(distinct(review.doubts()))}
 
+    def order(mask: Mask) -> tuple[int, float]:
+        place = doubts[key_of(mask.text)] if _verdict(mask) == "doubt" else len(doubts)
+        return place, 1.0 if mask.score is None else mask.score
 
-def _marks(shown: Shown) -> list[Mask]:
-    """List the masks, and what was left where no mask is."""
-    left = sorted((mask for mask in shown.left if mask.text), key=lambda mask: mask.start - mask.end)
-    marks = [*shown.masks, *keep_first(left, (mask[:2] for mask in shown.masks))]
-    return sorted(marks, key=lambda mask: mask.start)
+    grouped = _grouped(mask for shown in review.passages for mask in shown.marks())
+    return sorted(grouped, key=lambda each: order(each[0]))
 
 
 def _verdict(mask: Mask) -> str:
-    if mask.kind == KEPT:
-        return KEPT
-    if _is_left_in_doubt(mask):
-        return UNLIKELY
-    return "masked" if _certainty(mask) >= _SURE and mask.kind != GUESS else "unsure"
+    if not _is_masked(mask):
+        return KEPT if mask.kind == KEPT else "doubt"
+    return "masked" if (mask.score is None or mask.score >= _SURE) and mask.kind != GUESS else "unsure"
 
 
 def _lines(shown: Shown) -> list[list[str | Mask]]:
     """Split a passage into lines of plain text and marks, so that the report's two sides stay level."""
     lines: list[list[str | Mask]] = [[]]
     done = 0
-    for mask in (*_marks(shown), None):
+    for mask in (*shown.marks(), None):
         # With a character after it, a line break at the end gives an empty last line.
         first, *others = f"{shown.text[done : mask.start if mask else None]}.".splitlines()
         lines[-1].append(first)

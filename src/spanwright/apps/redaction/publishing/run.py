@@ -6,9 +6,9 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 
+from spanwright.apps.redaction.case_files import CaseFile, CaseFiles, Survey, case_of, survey
 from spanwright.apps.redaction.files.results import FileResult
 from spanwright.apps.redaction.files.rewriting import redact_file, split_suffix
 from spanwright.apps.redaction.publishing.output import publish, publish_one
@@ -82,16 +82,30 @@ class Publication:
         )
         private = [path for path in (report, table) if path]
         _check_places(as_paths(inputs), output, self._to_one_file, redactor.files, private)
-        # The corrections may lie among the inputs, and are full of real names.
-        self._seen = {os.path.realpath(path) for path in redactor.files}
+        self._seen: set[str] = set()
         self._first_name: str | None = None
+
+    def is_setting(self, source: InputFile) -> bool:
+        """Tell whether an input is the policy or the corrections, which are full of real names."""
+        return os.path.realpath(source.name) in map(os.path.realpath, self._redactor.files)
+
+    def case_files(self, surveyed: Iterable[tuple[str, list[Survey]]]) -> dict[str, CaseFile]:
+        """Join what was found in each case's files, and keep the masks for later runs."""
+        by_case: dict[str, list[Survey]] = {}
+        for case, surveys in surveyed:
+            by_case.setdefault(case, []).extend(surveys)
+        cases = CaseFiles(self._redactor.policy, self.output)
+        joined = {case: cases.join(case, surveys) for case, surveys in by_case.items()}
+        for case, secrets in joined.items():
+            cases.remember(case, secrets)
+        return joined
 
     def wants(self, source: InputFile) -> bool:
         """Tell whether an input is to be redacted: once each, and not the policy or the corrections."""
         place = os.path.realpath(source.name)
         is_new = place not in self._seen
         self._seen.add(place)
-        return is_new
+        return is_new and not self.is_setting(source)
 
     def _check(self, portion: FileResult) -> None:
         """Refuse early a result that the output cannot take."""
@@ -131,7 +145,7 @@ class Publication:
         else:
             published = publish(results, portions(), self.output, self._naming_settings())
         if self._report:
-            write_report(self._report, results, portions(), published, unmet)
+            write_report(self._report, results, portions(), published, unmet, self.options.language)
         if self._table:
             write_table(self._table, portions(), published)
         return Summary(self.output, results, published)
@@ -139,7 +153,7 @@ class Publication:
     def _naming_settings(self) -> str:
         """Describe what can give a path back a word that an earlier run took, or change its mask."""
         policy, corrections = self._redactor.policy, self._redactor.corrections
-        changing = sorted(each for each in corrections if each.action == "keep" or each.replacement)
+        changing = sorted(each for each in corrections if each.action.startswith("keep") or each.replacement)
         return ascii([[path.name for path in self._redactor.files[:1]], policy.style, changing])
 
 
@@ -151,6 +165,7 @@ def redact_files(
     *,
     report: Path | None = None,
     table: Path | None = None,
+    case_folders: bool = False,
     on_file: Callable[[FileResult], None] = lambda result: None,
 ) -> Summary:
     """Do what ``spanwright redact`` does, in this process and in one go.
@@ -162,6 +177,7 @@ def redact_files(
         options: How the inputs are read.
         report: Where to write the private page of before and after.
         table: Where to write the private CSV table of masks.
+        case_folders: Whether each first-level folder is one case, whose documents share names and masks.
         on_file: Called with each file's result. One that fails is also named in the summary.
     """
     paths, results = as_paths(inputs), []
@@ -175,14 +191,19 @@ def redact_files(
     def fail(error: InputError) -> None:
         keep(FileResult("", errors=[str(error)]))
 
+    cases = publication.case_files(
+        (case, survey(redactor, source, publication.options))
+        for source in find_sources(paths if case_folders else [], publication.options, lambda error: None)
+        if (case := case_of(source.id)) and not publication.is_setting(source)
+    )
     with tempfile.TemporaryDirectory(prefix="spanwright-") as staging:
-        redact = partial(
-            redact_file,
-            redactor,
-            options=publication.options,
-            staging=Path(staging),
-            review=publication.needs_reviews,
-        )
+
+        def redact(source: InputFile) -> FileResult:
+            own = redactor.in_case(cases.get(case_of(source.id) or "", {}))
+            return redact_file(
+                own, source, publication.options, Path(staging), review=publication.needs_reviews
+            )
+
         sources = filter(publication.wants, find_sources(paths, publication.options, fail))
         return publication.run(map(keep, map(redact, sources)), lambda: results)
 
