@@ -41,7 +41,7 @@ def redact(
     texts: Texts,
     output: str | Path | None = None,
     *,
-    policy: str | Path = "strict",
+    policy: str | Path | None = None,
     style: str | None = None,
     corrections: str | Path | Sequence[Correction] | None = None,
     read_options: ReadOptions | None = None,
@@ -56,7 +56,7 @@ def redact(
         model: A model, or its path or name.
         texts: One text or many, in any shape that `Model.pipe` takes. With `output`, paths.
         output: The folder to publish files in, as the command does. A summary is then returned.
-        policy: A shipped policy's name, or the path of a policy file.
+        policy: A shipped policy's name, or the path of a policy file. The default suits the model's language.
         style: How names are masked, if not as the policy says.
         corrections: A table of what to mask or keep, whatever the model says.
         read_options: How to read the files, and which columns hold the text and the id.

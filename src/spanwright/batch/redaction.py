@@ -113,7 +113,7 @@ def _results(lines: Iterable[bytes]) -> Iterator[FileResult]:
 
 
 def _redactor(
-    model: str, labels: Mapping[str, str], policy: str, style: str | None, corrections: Path | None
+    model: str, labels: Mapping[str, str], policy: str | None, style: str | None, corrections: Path | None
 ) -> Redactor:
     return Redactor(load(model, labels), policy, style=style, corrections=corrections)
 
@@ -122,7 +122,7 @@ class RedactionRun:
     def __init__(
         self,
         model: str,
-        policy: str,
+        policy: str | None,
         style: str | None,
         corrections: Path | None,
         labels: Mapping[str, str] | None = None,

@@ -17,11 +17,16 @@ from spanwright.cli.project_options import ModelArgument, OutsideLabelOption
 from spanwright.project.labels import label_names
 
 PolicyOption = Annotated[
-    str, typer.Option(metavar="NAME", help="strict, spc-2016, or the path of a policy file.")
+    str | None,
+    typer.Option(
+        metavar="NAME",
+        help="strict, spc-2016, en-strict, en-court, or a policy file. "
+        "The default is en-strict for an English model, and otherwise strict.",
+    ),
 ]
 StyleOption = Annotated[
     str | None,
-    typer.Option(metavar="NAME", help="surname (张某) or placeholder (PERSON_1), if not the policy's."),
+    typer.Option(metavar="NAME", help="surname (张某), placeholder (PERSON_1) or initials (M.E.)."),
 ]
 CaseFoldersOption = Annotated[
     bool,
@@ -49,7 +54,7 @@ def redact(
         Path,
         typer.Option("--output", "-o", help="The folder to publish in. For one input, it may be a file."),
     ],
-    policy: PolicyOption = "strict",
+    policy: PolicyOption = None,
     style: StyleOption = None,
     case_folders: CaseFoldersOption = False,
     corrections: Annotated[

@@ -1,9 +1,10 @@
 """The languages that have conventions of their own."""
 
 from spanwright.languages.conventions import Conventions
+from spanwright.languages.en.conventions import English
 from spanwright.languages.zh.conventions import Chinese
 
-CONVENTIONS: dict[str, Conventions] = {"zh": Chinese()}
+CONVENTIONS: dict[str, Conventions] = {"en": English(), "zh": Chinese()}
 
 
 def conventions_of(language: str) -> Conventions:

@@ -1,12 +1,14 @@
 """How a language writes names, numbers, dates and sentences: what redaction needs beside a policy."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import date
+from types import MappingProxyType
 from unicodedata import numeric
 
 import regex
 
 _NAME_PART = regex.compile(r"\p{Lu}[\p{L}']{2,}")
+_WORD = regex.compile(r"\p{L}[\p{L}\p{M}'-]*")
 _TWO_WORDS = regex.compile(r"(\p{Lu}[\p{L}'-]+)(?:, ?| )(\p{Lu}[\p{L}'-]+)")
 _WRITTEN_OUT = (
     str.maketrans({"ß": "ss", "æ": "ae", "œ": "oe", "Æ": "Ae", "Œ": "Oe"}),
@@ -39,6 +41,19 @@ class Conventions:
     month_and_day = regex.compile(r"[./-](\d\d?)[./-](\d\d?)?")  # Matched after a year.
     # The first is also found with dots, or with nothing, for the hyphens.
     date_forms: tuple[str, ...] = ("{}-{:02}-{:02}", "{}/{}/{}", "{}/{:02}/{:02}")
+
+    # Matched at the start of a name, by the sex that they show or "". With them, short names are linked
+    # word by word, and Ms Ellison is told from Mr Ellison.
+    titles: Mapping[str, regex.Pattern[str]] = MappingProxyType({})
+
+    def bare_name(self, name: str) -> str:
+        """Take off a name the titles and endings that a model may include."""
+        return name
+
+    def name_words(self, name: str) -> list[str]:
+        """List the words and initials of a name in the order of speech, which "Ellison, M." turns round."""
+        surname, _, given = name.partition(",")
+        return _WORD.findall(name if self.name_suffix.search(name) else f"{given} {surname}")
 
     def name_parts(self, name: str) -> set[str]:
         """List the words of a name that may stand for all of it."""

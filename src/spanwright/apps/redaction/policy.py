@@ -22,8 +22,9 @@ SHIPPED = Path(__file__).with_name("policies")
 # Patterns read text whose full-width forms are folded, so theirs are folded too, and stay literal.
 _FOLDED_LITERALS = {code: regex.escape(chr(narrow)) for code, narrow in FULL_WIDTH.items()}
 _SECONDS = 5
+_DEFAULTS = {"en": "en-strict"}  # By the model's language.
 
-Style = Literal["auto", "surname", "placeholder"]
+Style = Literal["auto", "surname", "placeholder", "initials"]
 
 
 class Pattern:
@@ -96,12 +97,14 @@ class Names(Settings):
 class Role(Settings):
     before: Regex | None = None
     after: Regex | None = None
+    within: Regex | None = None
+    surname_alone: bool = False
     unless_adult: bool = False
 
     @model_validator(mode="after")
     def _check_pattern(self) -> Self:
-        if not (self.before or self.after):
-            raise ValueError("a role needs a pattern in before or after")
+        if not (self.before or self.after or self.within):
+            raise ValueError("a role needs a pattern in before, after or within")
         return self
 
 
@@ -171,6 +174,11 @@ class Policy(Settings):
 
 def shipped_policies() -> list[str]:
     return sorted(path.stem for path in SHIPPED.glob("*.toml"))
+
+
+def default_policy(language: str | None) -> str:
+    """Name the shipped policy for a model's language."""
+    return _DEFAULTS.get(language or "", "strict")
 
 
 def policy_path(name: str | Path, folder: Path = Path()) -> Path:

@@ -6,16 +6,22 @@ from copy import copy
 from pathlib import Path
 from typing import NamedTuple, get_args
 
+import regex
+
 from spanwright.apps.redaction.corrections import Correction, CorrectionIndex, read_corrections
 from spanwright.apps.redaction.planning.people import Text
 from spanwright.apps.redaction.planning.plan import RedactionPlan
 from spanwright.apps.redaction.planning.search import Mask, Search, Secret
 from spanwright.apps.redaction.planning.views import between_breaks
-from spanwright.apps.redaction.policy import Style, load_policy, policy_path
+from spanwright.apps.redaction.policy import Style, default_policy, load_policy, policy_path
 from spanwright.errors import InputError, UsageError
 from spanwright.formats.passages import Edit, apply_edits
 from spanwright.model.recogniser import Model
 from spanwright.settings import suggest
+from spanwright.text.labels import spelled_as
+
+# Matched at the end of a name: the stop of its last initial, where that does not end the sentence too.
+_STOP_OF_INITIAL = regex.compile(r"(?<=(?:\A|[\s.])\p{Lu})\.(?=[,;:)'’]| [\p{Ll}(])")
 
 
 class PassingFault(InputError):
@@ -33,27 +39,32 @@ class Redactor:
 
     Args:
         model: Finds the names.
-        policy: The name of a shipped policy, or the path of a policy file.
-        style: ``"surname"`` or ``"placeholder"``, in place of the policy's.
+        policy: The name of a shipped policy, or the path of a policy file. The default is
+            ``"en-strict"`` for an English model, and ``"strict"`` for any other.
+        style: ``"surname"``, ``"placeholder"`` or ``"initials"``, in place of the policy's.
         corrections: What to mask or keep whatever the model says, or the path of a table of it.
     """
 
     def __init__(
         self,
         model: Model,
-        policy: str | Path = "strict",
+        policy: str | Path | None = None,
         *,
         style: str | None = None,
         corrections: str | Path | Sequence[Correction] | None = None,
     ) -> None:
         self.model = model
-        self.policy = load_policy(policy)
+        policy = default_policy(model.language) if policy is None else policy
+        written = load_policy(policy)
+        labels = {spelled_as(name, model.labels): label for name, label in written.labels.items()}
+        self.policy = written.model_copy(update={"labels": labels})
         self.files = [policy_path(policy)]  # What it was read from, which no output may replace.
         if missing := [label for label in self.policy.labels if label not in model.labels]:
             raise UsageError(
                 f"The policy {policy} masks {missing[0]}, "
                 f"but the model's labels are {', '.join(model.labels)}. "
-                f'Write a policy file with the lines extends = "strict" and [labels.{model.labels[0]}], '
+                f'Write a policy file with the lines extends = "{default_policy(model.language)}" '
+                f"and [labels.{model.labels[0]}], "
                 "one such line for each label to mask, and pass it as --policy."
             )
         if style is not None:
@@ -124,7 +135,10 @@ def edits_for(text: str, masks: Sequence[Mask]) -> list[Edit]:
         # 张某1 before 5000元 must not read as 15000元.
         if new[-1:].isdigit() and text[mask.end : mask.end + 1].isdigit():
             new += " "
-        for start, end in between_breaks(text, mask.start, mask.end):
+        # M.E. at the end of a sentence has one stop.
+        takes_stop = new.endswith(".") or (new.endswith("]") and _STOP_OF_INITIAL.match(text, mask.end))
+        last = mask.end + bool(takes_stop and text.startswith(".", mask.end))
+        for start, end in between_breaks(text, mask.start, last):
             edits.append((start, end, new))
             new = ""
     return edits

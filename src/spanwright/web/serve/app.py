@@ -141,7 +141,7 @@ def create_app(model: Model, model_version: str, access: Access, policy: str | N
 
     @cache
     def redactor(name: str | None) -> Redactor:
-        return Redactor(model) if name is None else Redactor(model, name)
+        return Redactor(model, name)
 
     if policy is not None:
         redactor(policy)  # A policy that was asked for and cannot work stops the server from starting.

@@ -20,6 +20,10 @@ _IS_CLOSED = regex.compile(f"{script.ORDINARY}*")
 _SPACED_LETTER = regex.compile(rf"[\p{{L}}--{script.CHARACTER}]", regex.V1)
 # A number this long is not part of another one by chance.
 _UNMISTAKABLE_DIGITS = 11
+# Without their gaps, S. Hall is "shall" and Ina is "In a".
+_WITH_INITIAL = regex.compile(r"\p{Lu}(?:[. ]+\p{Lu}[\p{L}'-]*)+")
+_KEEPS_INITIAL = regex.compile(r"\p{Lu}(?:[ \n_.+-]+\p{Lu}|\p{Lu}\p{Ll})")
+_SHORT_WORDS = regex.compile(r"\p{Lu}\p{Ll}? \p{Ll}{1,2}")
 
 
 def _folding() -> dict[int, int]:
@@ -51,8 +55,13 @@ class Finder:
 
     def __init__(self, values: Iterable[str]) -> None:
         self._is_capitalised_word: dict[str, bool] = {}
+        self._has_initial: set[str] = set()
         for value in values:
             if len(key := key_of(value)) > 1:
+                if _WITH_INITIAL.fullmatch(value) and key not in self._is_capitalised_word:
+                    self._has_initial.add(key)
+                elif not _WITH_INITIAL.fullmatch(value):
+                    self._has_initial.discard(key)
                 capitalised = value.isalpha() and value[0].isupper()
                 self._is_capitalised_word[key] = capitalised and self._is_capitalised_word.get(key, True)
         self._keys = StringSearch(self._is_capitalised_word)
@@ -67,11 +76,16 @@ class Finder:
         for first, key in hits:
             last = first + len(key) - 1
             start, end = first + bisect_right(gaps, first), last + bisect_right(gaps, last) + 1
-            # Mr Brown does not make every brown a name.
-            is_other_word = self._is_capitalised_word[key] and text[start].islower() and not any_case
-            if not is_other_word and _stands_alone(text, start, end):
+            if _stands_alone(text, start, end) and (
+                any_case or not self._is_other_word(key, text[start:end])
+            ):
                 found.append((start, end, key))
         return found
+
+    def _is_other_word(self, key: str, written: str) -> bool:
+        if self._is_capitalised_word[key]:  # Mr Brown does not make every brown a name.
+            return written[0].islower() or bool(_SHORT_WORDS.fullmatch(written))
+        return key in self._has_initial and not _KEEPS_INITIAL.match(written)
 
 
 def count_each(strings: Iterable[str], texts: Iterable[str]) -> Counter[str]:

@@ -2,17 +2,20 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 import regex
 
 from spanwright.apps.redaction.planning.ages import Ages
 from spanwright.apps.redaction.planning.finder import Finder, count_each, key_of, matches
+from spanwright.apps.redaction.planning.short_names import by_sex, full_names
 from spanwright.apps.redaction.planning.tables import NameColumns, Table
 from spanwright.apps.redaction.planning.views import normalize_spacing, without_layout
 from spanwright.apps.redaction.policy import Minors, Pattern, Policy
 from spanwright.languages.zh.script import FULL_STOP, simplified
 from spanwright.model.recogniser import Model
 from spanwright.text.document import Span
+from spanwright.text.overlaps import Ranges
 
 MINOR = "minor"
 # What only a pattern of the policy takes for a name comes early in the report.
@@ -87,8 +90,15 @@ def roles_at(policy: Policy, text: str, start: int, end: int) -> set[str]:
     return {
         name
         for name, role in policy.roles.items()
-        if (role.before and role.before.at(text, start)) or (role.after and role.after.at(text, end))
+        if (role.before and role.before.at(text, start))
+        or (role.after and role.after.at(text, end))
+        or (role.within and matched_ranges(role.within, text).hold(start, end))
     }
+
+
+@lru_cache(maxsize=8)  # It is asked at each mention.
+def matched_ranges(pattern: Pattern, text: str) -> Ranges:
+    return Ranges(pattern.ranges(text))
 
 
 class EntityIndex:
@@ -106,6 +116,8 @@ class EntityIndex:
         # A span has no role where roles conflict, and the conflict matters here.
         self._rule_roles = {source.name: source.role for source in model.knowledge.declarations}
         self._introduced: set[str] = set()
+        # Where a title shows whom a short name stands for: the key of that person, by the mention's start.
+        self._meant: dict[str, dict[tuple[Text, int], str]] = {}
         for text in texts:
             by_pattern = list(self._pattern_spans(text))
             places = {(span.start, span.end) for span in by_pattern}
@@ -122,12 +134,13 @@ class EntityIndex:
         self._doubt_brands()
         if policy.names.alias:
             self._link_aliases(policy.names.alias)
-        self._link_parts()
+        shared = self._link_by_words() if self._conventions.titles else self._link_parts()
         self._link_respellings()
         self._link_romanisations()
         mentions = list(self.mentions(self.spellings))
         for text, start, end, entity in mentions:
             entity.roles |= roles_at(policy, text.closed, start, end)
+        self._drop_roles_not_plain(mentions, shared)
         if policy.minors:
             self._read_ages(policy.minors, mentions)
 
@@ -145,11 +158,13 @@ class EntityIndex:
         first, second = self.by_key.get(key_of(other)), self.by_key.get(key_of(name))
         if first and second:
             first.is_doubtful = False
+            self._meant.pop(key_of(name), None)
             self._add_alias(other, name)
 
     def separate(self, name: str) -> None:
         """Make one of a person's names a person of its own."""
         key = key_of(name)
+        self._meant.pop(key, None)
         if (entity := self.by_key.get(key)) is None or len(self._keys[entity]) < 2:
             return
         self._keys[entity].remove(key)
@@ -166,8 +181,16 @@ class EntityIndex:
             done = 0
             for start, end, key in finder.find(text.closed):
                 if end > done:  # Inside judge 张华明, 张华 is not a judge.
-                    yield text, start, end, self.by_key[key]
+                    yield text, start, end, self.meant_at(text, start, key)
                     done = done if self.by_key[key].is_doubtful else end
+
+    def meant_at(self, text: Text, start: int, key: str) -> Entity:
+        """Give the person whom one mention of a name stands for."""
+        return self.by_key[self._meant.get(key, {}).get((text, start), key)]
+
+    def bearers(self, key: str) -> set[Entity]:
+        """Give everyone whom a name stands for somewhere."""
+        return {self.by_key[each] for each in (key, *self._meant.get(key, {}).values())}
 
     def _pattern_spans(self, text: Text) -> Iterator[Span]:
         if self.person_label:
@@ -249,8 +272,8 @@ class EntityIndex:
         for name, alias in aliases:
             self._add_alias(name, alias)
 
-    def _link_parts(self) -> None:
-        """Link Smith to John Smith, unless two people share it."""
+    def _link_parts(self) -> set[Entity]:
+        """Link Smith to John Smith, unless two people share it. Return the names that are shared."""
         owners: dict[str, dict[Entity, None]] = {}  # In order, and each once.
         for name in sorted(self.spellings):
             entity = self.by_key[key_of(name)]
@@ -263,6 +286,84 @@ class EntityIndex:
                 self.add(part, Entity(part, first.label, first.score, "part of a name")).is_doubtful = False
             else:
                 self._add_alias(first.name, part)
+        return {self.by_key[key_of(part)] for part, own in owners.items() if len(own) > 1}
+
+    def _link_by_words(self) -> set[Entity]:
+        """Link M. Ellison and Margaret to Margaret Ellison. Return the short names that people share."""
+        for name in sorted(self.spellings):
+            if self._is_person(entity := self.by_key[key_of(name)]):
+                for part in sorted(self._conventions.name_parts(name)):
+                    if not matches(self._policy.names.ordinary, part):
+                        new = Entity(part, entity.label, entity.score, "part of a name")
+                        self.add(part, new).is_doubtful = False
+        sexes: dict[Entity, str] = {}
+        titled: dict[str, dict[tuple[Text, int], str]] = {}
+        private = set()  # Those with a mention that is no judge's and in no citation.
+        for text, start, end, entity in self.mentions(self.spellings):
+            if sex := self._sex_at(text.closed, start):
+                sexes.setdefault(entity, sex)
+                titled.setdefault(key_of(text.closed[start:end]), {})[text, start] = sex
+            if not any(matched_ranges(each, text.closed).hold(start, end) for each in self._plain_places):
+                private.add(entity)
+        people = [name for name in self.spellings if self._is_person(self.by_key[key_of(name)])]
+        fullest = full_names(people, self._conventions)
+        shared, owners_of = set(), {}
+        for name in sorted(people, key=lambda name: (-len(name), name)):
+            entity = self.by_key[key := key_of(name)]
+            owners = dict.fromkeys(self.by_key[key_of(each)] for each in fullest.get(name, ()))
+            owners_of[key] = [each for each in owners if each in private] or list(owners) or [entity]
+            if len(owners_of[key]) > 1:
+                shared.add(entity)
+            elif owners:
+                self._add_alias(owners_of[key][0].name, name)
+                if entity in sexes and len(self._conventions.name_words(name)) > 1:
+                    sexes.setdefault(owners_of[key][0], sexes[entity])
+        for key in sorted(titled.keys() & owners_of.keys()):
+            self._link_titled(key, titled[key], owners_of[key], sexes)
+        return shared
+
+    def _link_titled(
+        self, key: str, places: dict[tuple[Text, int], str], owners: list[Entity], sexes: dict[Entity, str]
+    ) -> None:
+        """Give Ms Ellison and Mr Ellison each to the owner of that sex, or else to a person of their own."""
+        titles = dict.fromkeys(places.values())
+        keys = {sex: key_of(owner.name) for sex, owner in by_sex(owners, sexes, titles).items()}
+        name = min(each for each in self.spellings if key_of(each) == key) if titles.keys() - keys else ""
+        for sex in titles.keys() - keys:
+            keys[sex] = f"{sex} {key}"  # No name has a space in its key.
+            self.by_key[keys[sex]] = other = replace(self.by_key[key], name=name, roles=set())
+            self._keys[other] = [keys[sex]]
+        self._meant[key] = {place: keys[sex] for place, sex in places.items()}
+
+    def _sex_at(self, text: str, start: int) -> str | None:
+        """Read the title before a name. It gives "" if it shows no sex, and None if there is none."""
+        return next(
+            (sex for sex, title in self._conventions.titles.items() if title.match(text, start)), None
+        )
+
+    @property
+    def _plain_places(self) -> list[Pattern]:
+        return [role.within for role in self._policy.roles.values() if role.within]
+
+    def _drop_roles_not_plain(
+        self, mentions: Iterable[tuple[Text, int, int, Entity]], shared: set[Entity]
+    ) -> None:
+        """Take a role with ``within`` from whoever is also named elsewhere, since that may be a namesake."""
+        roles = {name: role for name, role in self._policy.roles.items() if role.within}
+        for text, start, end, entity in mentions if roles else ():
+            if not entity.roles & roles.keys():
+                continue
+            here = roles_at(self._policy, text.closed, start, end) & roles.keys()
+            is_surname = (
+                key_of(entity.name).endswith(key_of(written := text.closed[start:end]))
+                and len(self._conventions.name_words(written)) == 1
+                and self._sex_at(text.closed, start) is None
+                and entity not in shared
+            )
+            if not here:
+                entity.roles -= {
+                    name for name, role in roles.items() if not (role.surname_alone and is_surname)
+                }
 
     def _link_respellings(self) -> None:
         for name in sorted(self.spellings):
@@ -303,6 +404,7 @@ class EntityIndex:
     def _name_at(self, text: str, span: Span) -> str:
         """Give a span's name without punctuation around it, and with the Jr. that a model leaves out."""
         name, tail = text[span.start : span.end].strip(_EDGES), text[span.end - 1 : span.end + 7]
+        name = self._conventions.bare_name(name).strip(_EDGES)
         suffix = self._conventions.name_suffix.match(tail, 1) if " " in name else None
         return name + suffix[0].rstrip(".") if suffix else name
 

@@ -76,7 +76,7 @@ class RedactionPlan:
         if text in self._settled:
             return self._settled[text]
         found = self.search.occurrences(text.closed, any_case=text.is_path)
-        candidates = [*self._in_place[text], *(secret.at(start, end) for start, end, secret in found)]
+        candidates = [*self._in_place[text], *(self._mask_at(text, *each) for each in found)]
         candidates.sort(key=lambda mask: mask.replacement not in self.chosen_masks.values())
         candidates += [guess for guess in self._guesses.get(text, ()) if guess.text != guess.replacement]
         masks = []
@@ -84,6 +84,15 @@ class RedactionPlan:
             start, end = text.in_value(first, mask.end)
             masks.append(mask._replace(start=start, end=end, text=text.value[start:end]))
         return [mask for mask in masks if mask.text != mask.replacement]
+
+    def _mask_at(self, text: Text, start: int, end: int, secret: Secret) -> Mask:
+        mask, key = secret.at(start, end), key_of(secret.value)
+        if key not in self._entities.by_key or key in self.chosen_masks:
+            return mask
+        meant = self._entities.meant_at(text, start, key)
+        if meant is self._entities.by_key[key] or meant not in self._masks:
+            return mask
+        return mask._replace(replacement=self._masks[meant], role=meant.role)
 
     def guesses(self, text: Text) -> list[Mask]:
         """List what was taken for a name in a path or a heading, and in no text of the document.
@@ -226,11 +235,12 @@ class RedactionPlan:
             key = key_of(name)
             if not (entities[key].is_doubtful or key in secrets or matches(self._policy.names.masked, name)):
                 # A judge stays a judge though another document of the case gives no role.
-                stays = self._stays(entities[key]) and not (key in case_file and case_file[key].role)
+                stays = all(map(self._stays, self._entities.bearers(key)))
+                stays &= not (key in case_file and case_file[key].role)
                 (self.search.kept if key in spared or stays else hidden).append(name)
         # Numbers follow the order of appearance. A name that only occurs inside a longer one takes none.
         appearing = dict.fromkeys(entity for *_, entity in self._entities.mentions(hidden))
-        masks = self._styler.for_entities(list(appearing))
+        self._masks = masks = self._styler.for_entities(list(appearing))
         keys = list(map(key_of, hidden))
         main_names = {entities[key]: key_of(entities[key].name) for key in keys}
         masks |= {

@@ -6,7 +6,7 @@ from itertools import count
 
 import regex
 
-from spanwright.apps.redaction.planning.finder import matches
+from spanwright.apps.redaction.planning.finder import key_of, matches
 from spanwright.apps.redaction.planning.people import Entity, Text
 from spanwright.apps.redaction.policy import Policy
 
@@ -21,6 +21,7 @@ class Styler:
         language = policy.names.language
         is_in_language = language is not None and language.search(texts[0].closed or self._text) is not None
         self._by_surname = policy.style == "surname" or (policy.style == "auto" and is_in_language)
+        self._is_short = self._by_surname or policy.style == "initials"
         self._placeholders: dict[tuple[str, Hashable], str] = {}
         self._counts = Counter[str]()
         self._written: dict[str, set[str]] = {}  # By opening: what the text has of such masks.
@@ -35,6 +36,8 @@ class Styler:
                 masks[entity] = self._placeholder(entity.label, entity)
             elif matches(self._policy.names.masked, entity.name):  # The court masked all but an alias.
                 masks[entity] = entity.name
+            elif self._policy.style == "initials" and key_of(form) == key_of(entity.name):
+                masks[entity] = form  # The text has only initials.
             elif sharers[form] > 1 or form in self._taken or (len(form) > 1 and form in self._text):
                 masks[entity] = self._numbered(form, "{}{}")
             else:
@@ -42,12 +45,12 @@ class Styler:
         return masks
 
     def unnumbered(self, name: str, label: str) -> str:
-        """Mask a name as its surname and a stand-in or, in an alphabet, as its first letter."""
+        """Mask a name as its surname and a stand-in or, in an alphabet, as one initial or all."""
         names = self._policy.names
         if not self._takes_surname(label):
             return f"[{_tag(label)}]"
         if not self._policy.conventions.unspaced_name.match(name):
-            return name[0].upper()
+            return self._initials(name) if self._policy.style == "initials" else name[0].upper()
         surname = names.surname.at(name) if names.surname else None
         return name[: surname.end() if surname else 1] + names.stand_in
 
@@ -63,8 +66,14 @@ class Styler:
             return blank, blank
         return self._placeholder(kind, key), f"[{_tag(kind)}]"
 
+    def _initials(self, name: str) -> str:
+        words = self._policy.conventions.name_words(name) or [name]
+        return "".join(
+            f"{word[0].upper()}." for word in [each for each in words if not each.islower()] or words
+        )
+
     def _takes_surname(self, label: str) -> bool:
-        return self._by_surname and self._policy.labels[label].person
+        return self._is_short and self._policy.labels[label].person
 
     def _placeholder(self, kind: str, owner: Hashable) -> str:
         if (kind, owner) not in self._placeholders:
