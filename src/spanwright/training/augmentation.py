@@ -10,7 +10,7 @@ import numpy as np
 from spanwright.kernels import Int32Array, kernel
 from spanwright.knowledge.collection import Knowledge
 from spanwright.learners.protocol import UNMARKED, Example
-from spanwright.learners.tags import read_spans, write_tags
+from spanwright.learners.tags import OUTSIDE, read_spans, write_tags
 
 
 class MentionSwapper:
@@ -62,7 +62,7 @@ def _moved_tags(old_tags: Int32Array, starts: Int32Array, edges: Int32Array) -> 
         spans[row, 1] = np.searchsorted(starts, edges[2 * row + 1])
     tags = np.full(len(starts), UNMARKED, np.int32)
     write_tags(spans, tags)
-    between, count = old_tags[old_tags < 0], 0
+    between, count = old_tags[old_tags <= OUTSIDE], 0
     for token in range(len(tags)):
         if tags[token] == UNMARKED and count < len(between):
             tags[token] = between[count]

@@ -22,7 +22,7 @@ from spanwright.training.corpus import Corpus, FeaturizedDocument
 from spanwright.training.examples import completed_gold_example, example, gold_example, weak_example
 from spanwright.training.sampling import drawn_to_size, excerpts, sample_of
 from spanwright.training.weak_labels.annotation import as_set, recall_by_label
-from spanwright.training.weak_labels.cleaning import without_plain_words
+from spanwright.training.weak_labels.cleaning import with_common_words_outside, without_plain_words
 
 _FOLDS = 4
 # Only some excerpts are used, so that they do not outweigh the whole documents.
@@ -191,7 +191,9 @@ class Trainer:
     ) -> Tagger:
         learner = base.branch()
         costs = self._unmarked_costs * self._known_labels()
-        examples = [completed_gold_example(each, self.knowledge, costs) for each in gold]
+        examples = with_common_words_outside(
+            [completed_gold_example(each, self.knowledge, costs) for each in gold]
+        )
         swapper = MentionSwapper(examples, self.knowledge, _GOLD_SWAPS if swap else 0)
         sizes = [len(each.tokens) for each in replay]
         gold_size = sum(len(each.tokens) for each in gold)

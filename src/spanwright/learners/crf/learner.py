@@ -337,15 +337,14 @@ def _learn(
             for tag in range(tags):
                 scores[token, tag] += own[token, tag]
 
-        costs, staying_outside = shard.unmarked_costs[example], transition_gradient[OUTSIDE, OUTSIDE]
+        costs = shard.unmarked_costs[example]
         sentence_gradient(
             lattice, scores, shard.tags[first:end], costs, miss_cost, gradient, transition_gradient
         )
-        # Text that is silent about a label may be full of its entities, unmarked. So it leaves alone the
-        # weights that all labels depend on: those of outside, and those of the places.
-        speaks_for_all = costs.min() > 0
-        if not speaks_for_all:
-            gradient[:size, OUTSIDE], transition_gradient[OUTSIDE, OUTSIDE] = 0, staying_outside
+        # Text that is silent about a label may be full of its entities. So, except where it is known to be
+        # outside, it leaves alone the weights that all labels depend on: those of outside and of the places.
+        speaks_for_all = (shard.tags[first:end] == OUTSIDE) | (costs.min() > 0)
+        gradient[:size, OUTSIDE] *= speaks_for_all
 
         for token in range(len(own)):
             for tag in range(tags):
@@ -353,7 +352,7 @@ def _learn(
         for token in range(size):
             if not _is_large(gradient, token):
                 continue
-            _share(gradient, token, tags, speaks_for_all)
+            _share(gradient, token, tags, speaks_for_all[token])
             for feature in range(edges[token], edges[token + 1]):
                 if not rows[slots[feature]]:
                     rows[slots[feature]] = used[0]

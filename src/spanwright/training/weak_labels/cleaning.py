@@ -1,4 +1,4 @@
-"""The commonest fault of labels that were made by matching a list: a plain word that opens a sentence."""
+"""Plain words, which labels that are noisy or silent would otherwise let pass for entities."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,10 +7,15 @@ from dataclasses import replace
 import numpy as np
 
 from spanwright.kernels import BoolArray
-from spanwright.text.tokens import LOWER, UPPER
+from spanwright.learners.protocol import Example
+from spanwright.learners.tags import OUTSIDE
+from spanwright.text.tokens import LOWER, SYMBOL, UPPER
 from spanwright.training.corpus import FeaturizedDocument
 
 _FEWEST_PLAIN_USES = 2
+
+# A word in lower case, or a symbol, is common if so many gold documents have it.
+_PLAIN, _COMMON = (LOWER, SYMBOL), 2
 
 
 def without_plain_words(weak: Sequence[FeaturizedDocument]) -> list[FeaturizedDocument]:
@@ -46,3 +51,22 @@ def _openers(reading: FeaturizedDocument) -> BoolArray:
 
 def _is_one_word(reading: FeaturizedDocument) -> BoolArray:
     return np.asarray(reading.spans[:, 1] - reading.spans[:, 0] == 1)
+
+
+def with_common_words_outside(gold: Sequence[Example]) -> list[Example]:
+    """Where gold is silent about a label, mark as outside the common words that are in no entity anywhere.
+
+    Entities are mostly rare words. A label that is learnt from a few sentences has met few ordinary ones.
+    """
+    if all(each.unmarked_costs.all() for each in gold):
+        return list(gold)
+    used = np.concatenate([np.unique(each.tokens.words[np.isin(each.tokens.kinds, _PLAIN)]) for each in gold])
+    words, documents = np.unique(used, return_counts=True)
+    in_entities = np.concatenate([each.tokens.words[each.tags > OUTSIDE] for each in gold])
+    common = np.setdiff1d(words[documents >= _COMMON], in_entities)
+
+    def marked(example: Example) -> Example:
+        plain = np.isin(example.tokens.words, common) & np.isin(example.tokens.kinds, _PLAIN)
+        return replace(example, tags=np.where(plain, OUTSIDE, example.tags))
+
+    return [each if each.unmarked_costs.all() else marked(each) for each in gold]
