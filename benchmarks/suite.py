@@ -5,6 +5,7 @@
     python benchmarks/suite.py de-legal ja-wiki --gold-only
     python benchmarks/suite.py --pretrained --set learner.dropout=0.3
 
+To be quick it skips the closing table and its check on raw text, unless given --set training.report=true.
 Models and scores are kept in benchmarks/.runs/suite, under the options and --name, so a stopped run goes on
 where it was. After changing the code, give a new --name or --fresh.
 """
