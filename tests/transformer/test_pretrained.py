@@ -101,6 +101,15 @@ def test_a_student_takes_a_table(cli, model, table, write, tmp_path):
     assert student.card.facts["Pretrained vectors"] == table.name and f1(student, notes(NAMES[140:])) > 85
 
 
+def test_the_closing_table_scores_gold_that_was_held_out(table):
+    """The labels are drawn at random, so only a model that saw a name could know its label."""
+    labels = np.random.default_rng(0).choice(["A", "B"], 60).tolist()
+    gold = [(each.text, [(7, 11, label)]) for each, label in zip(notes(NAMES[:60]), labels, strict=True)]
+    trained = spanwright.train(gold=gold, texts=[each.text for each in notes(NAMES[60:70])], pretrained=table)
+    assert "4-fold" in trained.card.scored_on and f1(trained, gold) > 85
+    assert all(25 < trained.card.scores[row]["all labels"] < 75 for row in ("gold alone", "final model"))
+
+
 def test_the_flags_and_the_project_key(cli, table, write, tmp_path):
     write("gold.jsonl", notes(NAMES[:8]))
     shutil.copytree(table, tmp_path / "mine")

@@ -68,7 +68,7 @@ class TrainingSettings(Settings):
     rounds: NonNegativeInt = 1
     weak_epochs: PositiveInt = 2
     gold_epochs: PositiveInt = 12
-    encoder_pieces: int = Field(default=80_000, ge=0, le=5_000_000)
+    encoder_pieces: int = Field(default=70_000, ge=0, le=5_000_000)
     swap_mentions: bool = True
     named_sentences_only: bool = False
     document_pass: bool = True

@@ -26,8 +26,7 @@ _GOLD_SHARE = 0.4
 _PASSAGE = 24
 _LOWEST_PROBABILITY = 0.002
 # The teacher's say beside the fast model's. Held-out gold chooses.
-_SHARES = (0.7, 0.35)
-_RATE = 0.15
+_SHARES = (0.35, 0.6)
 
 
 def with_context(trainer: Trainer, trained: Trained) -> Trained:
@@ -44,7 +43,7 @@ def with_context(trainer: Trainer, trained: Trained) -> Trained:
     teachers = []
     for fast, left_out in progress.track([(trained.tagger, ()), *trained.held_out], "Training its teacher"):
         learner, skipped = (
-            trainer.blank.on_vectors(contexts.vectors, contexts.split, _RATE),
+            trainer.blank.on_contexts(contexts),
             set(map(id, left_out)),
         )
         for _ in range(trainer.settings.gold_epochs):

@@ -14,8 +14,8 @@ from spanwright.project.settings import Project
 from spanwright.text.document import Document
 from spanwright.training.corpus import Corpus, FeaturizedDocument, read
 from spanwright.training.pretrained import with_pretrained
-from spanwright.training.strategies import fit
-from spanwright.training.trainer import HARM
+from spanwright.training.strategies import fit, fit_and_hold_out
+from spanwright.training.trainer import FOLDS, HARM
 from spanwright.training.weak_labels.annotation import annotated_document
 
 RULES_ALONE, GOLD_ALONE, WITH_RAW, FINAL = "knowledge alone", "gold alone", "with raw text", "final model"
@@ -25,8 +25,12 @@ ALL_LABELS = "all labels"
 def train_model(project: Project, corpus: Corpus, progress: Progress) -> Model:
     check_training(project, corpus)
     corpus = with_pretrained(project, corpus, progress)
-    model = fit(project, corpus, progress)
-    return _reported(project, corpus, model, progress) if project.training.report else model
+    if not project.training.report:
+        return fit(project, corpus, progress)
+    # With an encoder, training all over again for each fold would take minutes.
+    if corpus.pretrained and not corpus.dev:
+        return _reported(project, corpus, *fit_and_hold_out(project, corpus, progress), progress)
+    return _reported(project, corpus, fit(project, corpus, progress), [], progress)
 
 
 def cross_validate(
@@ -80,9 +84,14 @@ def check_training(project: Project, corpus: Corpus) -> None:
         )
 
 
-def _reported(project: Project, corpus: Corpus, model: Model, progress: Progress) -> Model:
-    """Add the closing table to a model's card. If it shows that raw text did harm, train again without."""
-    folds = len(corpus.gold_folds(project.training.report_folds))
+def _reported(
+    project: Project, corpus: Corpus, model: Model, held_out: list[Document], progress: Progress
+) -> Model:
+    """Add the closing table to a model's card. If it shows that raw text did harm, train again without.
+
+    ``held_out`` is the gold as training's own folds tagged it, if that is to serve for cross-validation.
+    """
+    folds = len(corpus.gold_folds(FOLDS if held_out else project.training.report_folds))
     if not corpus.dev and (folds < 2 or not project.learner.type.cross_validates):
         return model
     judges, knowledge = corpus.dev or corpus.gold, corpus.knowledge
@@ -94,6 +103,8 @@ def _reported(project: Project, corpus: Corpus, model: Model, progress: Progress
         told = progress.within(step)
         if corpus.dev:
             tagged = list((trained or train(whole, told)).pipe(each.document for each in judges))
+        elif held_out:
+            tagged = held_out if trained else fit_and_hold_out(project, whole, told)[1]
         else:
             tagged = cross_validate(whole, folds, train, told)
         return f1_by_label(judges, tagged, knowledge.labels)

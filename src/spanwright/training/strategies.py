@@ -1,5 +1,6 @@
 """How gold and weak labels are combined."""
 
+from dataclasses import replace
 from typing import Protocol, runtime_checkable
 
 import numpy as np
@@ -13,6 +14,7 @@ from spanwright.model.card import PRETRAINED, Card
 from spanwright.model.document_pass import DocumentPass
 from spanwright.model.recogniser import Model, mention_key
 from spanwright.project.settings import Project
+from spanwright.text.document import Document
 from spanwright.training.bootstrap import bootstrap
 from spanwright.training.context_teacher import with_context
 from spanwright.training.corpus import Corpus
@@ -94,6 +96,20 @@ def fit(project: Project, corpus: Corpus, progress: Progress) -> Model:
         weak = weak_examples_for_lstm(trainer, strategy)
         return finished(project, trainer, train_lstm(project.learner, trainer, weak))
     return finished(project, trainer, strategy(trainer))
+
+
+def fit_and_hold_out(project: Project, corpus: Corpus, progress: Progress) -> tuple[Model, list[Document]]:
+    """Train a CRF, and tag each gold document with the tagger that training held it out from.
+
+    That stands in for cross-validation at no cost. The list is empty if the strategy holds nothing out.
+    """
+    trainer = Trainer(project, fit_knowledge(project, corpus, progress), progress)
+    trained = STRATEGIES[project.training.strategy](trainer)
+    model, tagged = finished(project, trainer, trained), {}
+    for tagger, fold in trained.held_out:
+        own = replace(model, tagger=tagger, knowledge=trainer.knowledge.for_tagging())
+        tagged |= {id(each): own(each.document) for each in fold}
+    return model, [tagged[id(each)] for each in trainer.corpus.gold] if tagged else []
 
 
 def finished(project: Project, trainer: Trainer, trained: Trained) -> Model:

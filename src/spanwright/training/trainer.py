@@ -24,7 +24,7 @@ from spanwright.training.sampling import drawn_to_size, excerpts, sample_of
 from spanwright.training.weak_labels.annotation import as_set, recall_by_label
 from spanwright.training.weak_labels.cleaning import with_common_words_outside, without_plain_words
 
-_FOLDS = 4
+FOLDS = 4
 # Only some excerpts are used, so that they do not outweigh the whole documents.
 _EXCERPT_SENTENCES, _EXCERPT_EVERY = 3, 3
 # The recall that is assumed of weak labels until gold shows otherwise.
@@ -128,7 +128,7 @@ class Trainer:
         gold = self.corpus.gold
         if not gold:
             return Trained(base.tagger())
-        folds = self.corpus.gold_folds(_FOLDS if self.settings.document_pass else 0)
+        folds = self.corpus.gold_folds(FOLDS if self.settings.document_pass else 0)
         tagger, *others = (
             self._adapt(base, self.corpus.gold_without(fold), replay, swap)
             for fold in self.progress.track([[], *folds], step)

@@ -14,8 +14,8 @@ from spanwright.learners.pretrained.table import to_unit_length
 from spanwright.learners.transformer.pieces import Frame, Splitter, Window, WordPieces
 from spanwright.text.tokens import Tokens
 
-# The later layers serve the encoder's own task more than they describe a word.
-_DEPTH = 2 / 3
+# The last layers serve the encoder's own task more than they describe a word.
+_DEPTH = 5 / 6
 _WINDOW, _OVERLAP, _BATCH = 128, 6, 512  # in pieces
 
 

@@ -19,17 +19,23 @@ from spanwright.learners.transformer.pieces import WordPieces
 from spanwright.text.tokens import Tokens
 
 _DAMPING = 0.01
-# The share of pieces whose whole vector is hidden.
-_DROPOUT = 0.15
 
 
 class DenseWeights:
-    """``split`` gives a text's pieces, whose ids are rows of ``vectors``."""
+    """``split`` gives a text's pieces, whose ids are rows of ``vectors``.
+
+    ``dropout`` is the share of pieces whose whole vector is hidden.
+    """
 
     def __init__(
-        self, vectors: Float32Array, split: Callable[[Tokens], WordPieces], label_count: int, rate: float
+        self,
+        vectors: Float32Array,
+        split: Callable[[Tokens], WordPieces],
+        label_count: int,
+        rate: float,
+        dropout: float,
     ) -> None:
-        self._vectors, self._split, self._rate = vectors, split, rate
+        self._vectors, self._split, self._rate, self._dropout = vectors, split, rate, dropout
         self._to_tags = values_to_tags(label_count)
         self._weights = np.zeros((vectors.shape[1], VIEWS * len(self._to_tags)), np.float32)
         self._squares = np.zeros_like(self._weights)
@@ -64,7 +70,9 @@ class DenseWeights:
         for sentences in batches:
             ids, ranges = _gather(all_ids, all_ranges, sentences)
             inputs = self._vectors[ids]
-            inputs *= (random.random((len(ids), 1), np.float32) >= _DROPOUT) / np.float32(1 - _DROPOUT)
+            inputs *= (random.random((len(ids), 1), np.float32) >= self._dropout) / np.float32(
+                1 - self._dropout
+            )
             scores = pool(inputs @ self._weights, ranges, 0) @ self._to_tags
             yield scores
             gradient = inputs.T @ unpool(scores @ self._to_tags.T, ranges, len(ids))

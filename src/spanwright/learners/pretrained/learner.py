@@ -1,6 +1,6 @@
 """Training the CRF together with weights on pretrained vectors."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Self
 
 import numpy as np
@@ -18,12 +18,11 @@ from spanwright.learners.pretrained.table import Table, read_table
 from spanwright.learners.pretrained.tagger import PretrainedTagger
 from spanwright.learners.protocol import Example
 from spanwright.learners.tags import tag_count
-from spanwright.learners.transformer.pieces import WordPieces
 from spanwright.text.tokens import Tokens
 
 # The dense weights are updated after about so many tokens.
 _BATCH = 200
-_RATE = 0.06
+_RATE, _DROPOUT, _CONTEXT_RATE = 0.06, 0.15, 0.15
 # What the sparse weights may take in a saved model, which with the table stays under 50 MB.
 _MOST_SPARSE_BYTES = 20_000_000
 
@@ -60,17 +59,17 @@ class PretrainedLearner(CrfLearner):
         most = min(settings.max_features, _MOST_SPARSE_BYTES // (4 + 2 * tag_count(label_count)))
         super().__init__(settings.model_copy(update={"max_features": most}), label_count, knowledge, corpus)
         self._vocabulary, self._label_count = table.vocabulary, label_count
-        self._dense = DenseWeights(table.vectors, table.vocabulary.split, label_count, _RATE)
+        self._dense = DenseWeights(table.vectors, table.vocabulary.split, label_count, _RATE, _DROPOUT)
 
     def branch(self) -> Self:
         branch = super().branch()
         branch._dense = self._dense.branch()
         return branch
 
-    def on_vectors(self, vectors: Float32Array, split: Callable[[Tokens], WordPieces], rate: float) -> Self:
-        """A branch that learns from other vectors than the table's. It has ``parts``, and no ``tagger``."""
+    def on_contexts(self, contexts: Contexts) -> Self:
+        """A branch on vectors in context in place of the table's. It has ``parts``, and no ``tagger``."""
         branch = super().branch()
-        branch._dense = DenseWeights(vectors, split, self._label_count, rate)
+        branch._dense = DenseWeights(contexts.vectors, contexts.split, self._label_count, _CONTEXT_RATE, 0)
         return branch
 
     def parts(self) -> tuple[CrfTagger, DenseWeights]:
