@@ -27,8 +27,8 @@ class Annotations(list[Document]):
     """The list of documents that `annotate` returns.
 
     Attributes:
-        sources: For each rule, gazetteer and function: its `name`, `labels`, `matches`, `conflicts` and
-            `coverage` and, given gold, its `precision` and `recall`. Shares are in per cent.
+        sources: For each rule, gazetteer, function and teacher: its `name`, `labels`, `matches`,
+            `conflicts` and `coverage` and, given gold, its `precision` and `recall`. Shares are in per cent.
     """
 
     def __init__(self, documents: Iterable[Document], sources: list[SourceReport]) -> None:
@@ -125,11 +125,12 @@ def annotate(
     gazetteer: Any = (),
     rules: Iterable[Rule | Mapping[str, Any]] = (),
     functions: Sequence[Source] = (),
+    teacher: str | Path | Iterable[str | Path] = (),
     label: str | Iterable[str] = (),
     set: Mapping[str, Any] | None = None,
     read_options: ReadOptions | None = None,
 ) -> Annotations:
-    """Label raw text with rules, gazetteers and functions alone, and count what each is worth.
+    """Label raw text with rules, gazetteers, functions and teachers, and count what each is worth.
 
     Args:
         project: A project file or its folder. Its own raw text is labelled if no other is given.
@@ -140,14 +141,16 @@ def annotate(
         gazetteer: Known names, as for `train`.
         rules: `Rule`s, as for `train`.
         functions: Functions that are decorated with `labelling_function`.
+        teacher: The name or path of a model that labels too, or several.
         label: The labels to find. `"OLD=NEW"` also renames one.
         set: Keys of the project file by their dotted names.
         read_options: How to read the files, and which columns hold the text and the id.
     """
     check_functions(functions)
     labelled, unlabelled = Given.of(gold, read_options), Given.of(raw, read_options, texts)
+    teachers = [teacher] if isinstance(teacher, str | Path) else teacher
     settings = assemble_project(
-        project, recipe, {"gold": labelled.paths}, gazetteer, label, set, read_options, rules
+        project, recipe, {"gold": labelled.paths}, gazetteer, label, set, read_options, rules, teachers
     )
     sets = (
         unlabelled.read(read_options, settings.language, labelled=False)

@@ -63,12 +63,14 @@ def assemble_project(
     overrides: Mapping[str, Any] | None = None,
     read_options: ReadOptions | None = None,
     rules: Any = (),
+    teachers: Iterable[str | Path] = (),
 ) -> Project:
     """The project as the flags leave it. ``read_options`` apply to the files that the flags name."""
     flags: Table = {
         "data": {kind: _data_files(paths, read_options) for kind, paths in data.items()},
         "gazetteers": gazetteer_tables(gazetteers),
         "rules": rule_tables(rules),
+        "teachers": list(teachers),
     }
     wanted, renames = parse_labels(labels)
     if wanted:

@@ -24,7 +24,7 @@ from spanwright.io.paths import refuse_overwrite
 from spanwright.io.progress import Listener, Progress
 from spanwright.knowledge.source import Source
 from spanwright.model.folder import paths_of_model
-from spanwright.model.outside_models import behind, with_labels
+from spanwright.model.outside_models import behind, outside_tagger, with_labels
 from spanwright.model.recogniser import Model
 from spanwright.model.storage import check_destination
 from spanwright.project.file import load_project
@@ -35,6 +35,8 @@ from spanwright.training.corpus import load_corpus
 from spanwright.training.distillation.cascade import build_cascade, check_cascade, with_scores
 from spanwright.training.distillation.student import distil
 from spanwright.training.run import check_learner, train_model
+from spanwright.training.teachers.opening import Wanted, open_teachers
+from spanwright.training.teachers.student import learn_from_teachers
 
 
 def train(
@@ -92,7 +94,13 @@ def train(
     check_functions(functions)
     settings = _writing_to(output, settings)
     told = Progress(progress)
-    model = train_model(settings, load_corpus(settings, told, functions, sets_of(data)), told)
+    if settings.teachers:
+        _check_student(settings)
+        sources = [*functions, *open_teachers(settings, data["gold"].sets)]
+        corpus = load_corpus(settings, told, sources, sets_of(data))
+        model = learn_from_teachers(settings, corpus, _cache_beside(output), told)
+    else:
+        model = train_model(settings, load_corpus(settings, told, functions, sets_of(data)), told)
     return _saved(model, output, settings.training.checkpoint)
 
 
@@ -110,6 +118,7 @@ def distill(
     rules: Iterable[Rule | Mapping[str, Any]] = (),
     learner: str | None = None,
     pretrained: bool | str | Path | None = None,
+    label: str | Iterable[str] = (),
     minutes: float = 20,
     cache: str | Path | None = None,
     seed: int | None = None,
@@ -122,7 +131,7 @@ def distill(
     The student has the knowledge of the project, recipe and gazetteers or, with none of those, the teacher's.
 
     Args:
-        teacher: A model, or its path or name.
+        teacher: A model or an outside model, or its path or name.
         project: A project file or its folder.
         output: Where to save the student.
         raw: Unlabelled documents for the teacher to label. A string is a path.
@@ -134,6 +143,7 @@ def distill(
         rules: `Rule`s, as for `train`.
         learner: The student's learner, if not `"crf"`.
         pretrained: A pretrained encoder for the student, as for `train`.
+        label: The labels to take from the teacher. `"OLD=NEW"` also renames one.
         minutes: How long the teacher may label.
         cache: Where the teacher's labels are kept for another run; beside `output` if left out.
         seed: The seed of every random choice.
@@ -153,25 +163,28 @@ def distill(
     settings = assemble_project(
         project, recipe, paths_of(data), gazetteer, (), overrides, read_options, rules
     )
-    if settings.learner.type.slow:
-        raise UsageError("A student is a fast model. Choose --learner crf, lstm or aux-lstm.")
+    _check_student(settings)
     check_learner(settings)
     settings = _writing_to(output, settings, _folders(teacher))
     if cache is not None:
         refuse_overwrite(Path(cache), [*settings.input_paths(), *_folders(teacher)])
         if output is not None and Path(cache).resolve().is_relative_to(Path(output).resolve()):
             raise UsageError(f"{cache} would be replaced by the model {output}. Choose another --cache.")
-    elif output is not None:
-        cache = f"{Path(output).resolve()}.labels"
-    teacher = loaded(teacher)
+    cache = _cache_beside(output) if cache is None else Path(cache)
+    teacher, told = loaded(teacher), Progress(progress)
+    if outside_tagger(teacher) or listed(label):
+        teachers = open_teachers(settings, data["gold"].sets, Wanted(teacher, listed(label), minutes))
+        corpus = load_corpus(settings, told, teachers, sets_of(data))
+        return _saved(
+            learn_from_teachers(settings, corpus, cache, told), output, settings.training.checkpoint
+        )
     rename, language = teacher.knowledge.renames | settings.rename, settings.language or teacher.language
     settings = settings.model_copy(update={"rename": rename, "language": language})
     inherited = (
         () if project or recipe or settings.gazetteers or settings.rules else teacher.knowledge.sources
     )
-    told = Progress(progress)
     corpus = load_corpus(settings, told, inherited, sets_of(data), labels=teacher.labels)
-    student = distil(teacher, settings, corpus, 60 * minutes, Path(cache) if cache else None, told)
+    student = distil(teacher, settings, corpus, 60 * minutes, cache, told)
     return _saved(student, output, settings.training.checkpoint)
 
 
@@ -251,6 +264,15 @@ def _writing_to(output: str | Path | None, project: Project, models: Sequence[Pa
     return project.with_checkpoint(
         project.training.checkpoint or Path(f"{Path(output).resolve()}.checkpoint")
     )
+
+
+def _check_student(project: Project) -> None:
+    if project.learner.type.slow:
+        raise UsageError("A student is a fast model. Choose --learner crf, lstm or aux-lstm.")
+
+
+def _cache_beside(output: str | Path | None) -> Path | None:
+    return None if output is None else Path(f"{Path(output).resolve()}.labels")
 
 
 def _check_output(output: Path, inputs: Sequence[Path]) -> None:

@@ -1,4 +1,7 @@
 from functools import partial
+from typing import Annotated
+
+import typer
 
 from spanwright.cli.display import print_table, progress_bars
 from spanwright.cli.inputs import (
@@ -35,6 +38,9 @@ def annotate(
     raw: RawOption = None,
     gold: GoldOption = None,
     gazetteer: GazetteerOption = None,
+    teacher: Annotated[
+        list[str] | None, typer.Option(metavar="MODEL", help="A model that labels too, such as hf:NAME.")
+    ] = None,
     label: LabelOption = None,
     assignments: SetOption = None,
     from_: FromOption = None,
@@ -59,6 +65,7 @@ def annotate(
         label or (),
         dict(map(parse_override, assignments or ())),
         read_options(from_, encoding, text_field, id_field),
+        teachers=teacher or (),
     )
     with progress_bars() as progress:
         annotator = Annotator(settings, Progress(progress))

@@ -9,6 +9,7 @@ from spanwright.cli.project_options import (
     DevOption,
     GazetteerOption,
     GoldOption,
+    LabelOption,
     ModelOutputOption,
     PretrainedOption,
     ProjectArgument,
@@ -22,7 +23,7 @@ from spanwright.cli.scores import print_saved
 
 def distill(
     teacher: Annotated[
-        str, typer.Argument(metavar="TEACHER", help="The model to learn from, as a rule a transformer.")
+        str, typer.Argument(metavar="TEACHER", help="A slow model, hf:NAME, spacy:NAME or a labeller.toml.")
     ],
     output: ModelOutputOption,
     project: ProjectArgument = None,
@@ -34,6 +35,7 @@ def distill(
     learner: Annotated[
         str | None, typer.Option(metavar="NAME", help="The student: crf (the default), lstm or aux-lstm.")
     ] = None,
+    label: LabelOption = None,
     minutes: Annotated[
         float, typer.Option(metavar="N", help="How long the teacher may label, cached work included.")
     ] = 20,
@@ -64,6 +66,7 @@ def distill(
             recipe=recipe,
             gazetteer=gazetteer or (),
             learner=learner,
+            label=label or (),
             minutes=minutes,
             cache=cache,
             pretrained=pretrained,

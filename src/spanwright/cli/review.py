@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 import typer
 
 from spanwright.cli.inputs import Failures
-from spanwright.cli.project_options import SetOption
+from spanwright.cli.project_options import OutsideLabelOption, SetOption
 from spanwright.cli.serve import AllowHostOption, HostOption, PortOption, TokenOption, require_web_extra
 
 
@@ -17,9 +17,12 @@ def review(
     model: Annotated[
         str | None,
         typer.Option(
-            "--model", metavar="MODEL", help="Suggest with this model until a retrained one is better."
+            "--model",
+            metavar="MODEL",
+            help="Suggest with this model, and not the project's teacher, until a retrained one is better.",
         ),
     ] = None,
+    label: OutsideLabelOption = None,
     dev_share: Annotated[
         float, typer.Option(metavar="SHARE", min=0, max=0.5, help="The share set aside to score the model.")
     ] = 0.2,
@@ -45,7 +48,7 @@ def review(
     with listener:
         failures = Failures()
         workspace = Workspace(project, dict(map(parse_override, assignments or ())), dev_share, failures)
-        app = create_app(workspace, access, model, auto_retrain)
+        app = create_app(workspace, access, model, auto_retrain, label or ())
         typer.echo(f"Work is saved in {workspace.database.path}. Ctrl+C stops. Open this address:", err=True)
         typer.echo(f"{address}/?{urlencode({'token': access.token})}")
         run(app, listener)

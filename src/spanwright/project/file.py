@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import tomllib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -12,6 +13,8 @@ from pydantic import BaseModel, ValidationError
 from spanwright.errors import InputError, UsageError
 from spanwright.io.files import read_text
 from spanwright.knowledge.rules import build_rule
+from spanwright.model.outside import labeller
+from spanwright.model.outside.catalog import KINDS
 from spanwright.project import review_database
 from spanwright.project.settings import Project
 from spanwright.settings import Table, deep_merge, describe_faults, suggest
@@ -65,7 +68,7 @@ def recipe_path(name: str) -> Path:
 
 
 def init_project(folder: Path, recipe: str | None = None) -> Path:
-    """Write a commented project file. With a recipe it is a copy of that, for the user to edit."""
+    """Write a commented project file, or a copy of a recipe, and a labeller file, for the user to edit."""
     text = _TEMPLATE.read_text("utf-8")
     if recipe:
         pretrained, data = _PRETRAINED_SECTION.findall(text)[0], _DATA_SECTION.findall(text)[0]
@@ -76,6 +79,8 @@ def init_project(folder: Path, recipe: str | None = None) -> Path:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         file.write_text(text, "utf-8")
+        if not (folder / labeller.TEMPLATE.name).exists():
+            shutil.copyfile(labeller.TEMPLATE, folder / labeller.TEMPLATE.name)
     except OSError as error:
         raise UsageError(f"{file} cannot be written: {error.strerror}. Choose another folder.") from None
     return file
@@ -123,6 +128,8 @@ class _ProjectFile:
             if isinstance(name := keys.get(key), str):
                 folder = self._path.parent / expand_home(name)
                 keys[key] = str(folder.absolute()) if folder.exists() or name.startswith(".") else name
+        for teacher in table.get("teachers", ()):
+            teacher["model"] = _model_from(self._path.parent, teacher["model"])
         return table
 
     def check_rules(self, fragments: Mapping[str, str]) -> None:
@@ -155,6 +162,14 @@ class _ProjectFile:
 
 def expand_home(path: str | Path) -> Path:
     return Path(os.path.expanduser(path))  # noqa: PTH111 (Path.expanduser raises on a name such as ~$list.xlsx)
+
+
+def _model_from(folder: Path, name: str) -> str:
+    """Take the path in a model's name from the project's folder. A published name stays as it is."""
+    prefix = next((kind.prefix for kind in KINDS if kind.names(name)), "")
+    path = folder / expand_home(rest := name.removeprefix(prefix))
+    is_path = path.exists() or rest.startswith(".") or rest.lower().endswith(".toml")
+    return f"{prefix}{path.absolute()}" if is_path else name
 
 
 def _dotted(place: Place) -> str:

@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, Pos
 from spanwright.formats import ReadOptions
 from spanwright.knowledge.declared import KnowledgeSettings
 from spanwright.learners.catalog import LearnerSettings
+from spanwright.model.folder import paths_of_model
 from spanwright.settings import Label, Settings
 
 
@@ -62,6 +63,19 @@ class DataSettings(Settings):
     weak: DataFiles = ()
 
 
+class TeacherSettings(Settings):
+    """A model that labels raw text. Its name alone stands for a table with only ``model``."""
+
+    model: str = Field(min_length=1)
+    labels: Names = ()  # as for --label
+    minutes: float = Field(default=20, gt=0, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_name(cls, value: Any) -> Any:
+        return {"model": str(value)} if isinstance(value, str | Path) else value
+
+
 class TrainingSettings(Settings):
     strategy: Literal["complete", "joint", "staged", "merge", "bootstrap"] = "complete"
     seed: NonNegativeInt = 0
@@ -101,6 +115,7 @@ class Project(KnowledgeSettings):
     labels: Labels = ()
     rename: dict[Label, Label] = Field(default_factory=dict)
     data: DataSettings = DataSettings()
+    teachers: Annotated[tuple[TeacherSettings, ...], BeforeValidator(as_list)] = ()
     learner: LearnerSettings = Field(default={}, validate_default=True)
     training: TrainingSettings = TrainingSettings()
 
@@ -127,6 +142,7 @@ class Project(KnowledgeSettings):
     def input_paths(self) -> list[Path]:
         files = [file for _, of_kind in self.data for file in of_kind]
         paths = [each.path for each in (*files, *self.gazetteers, self.triggers)]
+        paths += [path for each in self.teachers for path in paths_of_model(each.model)]
         return [
             path
             for path in (*paths, *self.wordnet.path, self.names.model, self.triggers.reviewed, self._file)

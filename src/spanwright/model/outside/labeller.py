@@ -11,6 +11,7 @@ from pydantic import AfterValidator, Field, NonNegativeInt, PositiveFloat, Posit
 
 from spanwright.errors import InputError, UsageError
 from spanwright.io.files import read_text
+from spanwright.model.outside.protocol import PASSAGE_CHARACTERS
 from spanwright.settings import Label, Settings, describe_faults
 
 TEMPLATE = Path(__file__).with_name("labeller.toml")
@@ -50,7 +51,7 @@ class Labeller(Settings):
     parallel: int = Field(default=4, ge=1, le=256)
     timeout: PositiveFloat = 120
     retries: NonNegativeInt = 4
-    passage_characters: PositiveInt = 1000
+    passage_characters: PositiveInt = PASSAGE_CHARACTERS
     request: dict[str, Any] = Field(default={"temperature": 0, "max_tokens": 1024})
 
     @property

@@ -11,6 +11,7 @@ from spanwright.kernels import Float32Array
 from spanwright.text.tokens import Tokens
 
 BEGINS, CONTINUES = range(2)
+PASSAGE_CHARACTERS = 1000
 
 
 class Unanswered(InputError):
@@ -30,6 +31,7 @@ class About:
     language: str | None = None
     scripts: tuple[str, ...] = ()
     common_words: Sequence[str] = ()
+    passage_characters: int = PASSAGE_CHARACTERS  # how much text a teacher is asked about at a time
     at_once: int = 1  # how many texts it is worth reading at the same time
 
 

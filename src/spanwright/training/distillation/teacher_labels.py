@@ -45,7 +45,7 @@ def label_raw(
     taught = [Taught(np.zeros(len(look.tokens), np.bool_)) for look in looks]
     teacher_key, spent = teacher.checksum, 0.0
     keys = [hashlib.sha256(look.tokens.text.encode("utf-8", "surrogatepass")).hexdigest() for look in looks]
-    with _database(cache) as database:
+    with label_cache(cache) as database:
         for key, own in zip(keys, taught, strict=True):
             query = "SELECT labels, seconds FROM visits WHERE teacher = ? AND text = ? ORDER BY rowid"
             for labels, took in database.execute(query, (teacher_key, key)):
@@ -96,8 +96,8 @@ def _visits(looks: Sequence[FirstLook], taught: Sequence[Taught]) -> Iterator[tu
 
 
 @contextmanager
-def _database(path: Path | None) -> Iterator[sqlite3.Connection]:
-    """It holds hashes, offsets and probabilities, and no text."""
+def label_cache(path: Path | None) -> Iterator[sqlite3.Connection]:
+    """Open the file of a teacher's labels. It holds hashes, offsets and probabilities, and no text."""
     try:
         if path:
             path.parent.mkdir(parents=True, exist_ok=True)

@@ -1,5 +1,6 @@
 """Auto-annotating a project's raw text as a stream, and counting what each source is worth."""
 
+import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -7,7 +8,7 @@ from itertools import compress
 
 import numpy as np
 
-from spanwright.errors import InputError, UsageError
+from spanwright.errors import InputError, SpanwrightWarning, UsageError
 from spanwright.io.progress import Progress
 from spanwright.kernels import Int32Array
 from spanwright.knowledge.declared import FeatureSettings
@@ -15,6 +16,8 @@ from spanwright.knowledge.source import Source
 from spanwright.project.settings import DataSettings, Project
 from spanwright.text.document import Document
 from spanwright.training.corpus import FeaturizedDocument, load_corpus, read
+from spanwright.training.teachers.opening import open_teachers
+from spanwright.training.teachers.source import Teacher, overruled
 from spanwright.training.weak_labels.annotation import annotated_document, as_set, with_repeats
 
 
@@ -65,7 +68,10 @@ class Annotator:
         if raw:  # Only matches are wanted of it.
             gold_only = gold_only.model_copy(update={"features": FeatureSettings()})
         background = () if raw else project.data.raw
-        corpus = load_corpus(gold_only, progress, functions, {"gold": gold, "raw": raw}, background)
+        teachers = [replace(each, on_demand=True) for each in open_teachers(project, gold)]
+        corpus = load_corpus(
+            gold_only, progress, [*functions, *teachers], {"gold": gold, "raw": raw}, background
+        )
         self.knowledge = knowledge = corpus.knowledge
         self._gold_count = len(corpus.gold)
         self._reports = {
@@ -75,7 +81,8 @@ class Annotator:
         }
         if not self._reports:
             raise UsageError(
-                "There is no rule or gazetteer to annotate with. Give a project, --recipe or --gazetteer."
+                "There is no rule or gazetteer to annotate with. "
+                "Give a project, --recipe, --gazetteer or --teacher."
             )
         for reading in corpus.gold:
             self._judge(reading)
@@ -92,8 +99,11 @@ class Annotator:
             except InputError as error:
                 yield error
             else:
+                if fault := next(iter(self._faults(reading).values()), None):
+                    yield InputError(f"document {document.id}: {fault}")
+                    continue
                 counts.update(self._count(reading))
-                yield annotated_document(reading, self.knowledge)
+                yield annotated_document(overruled(reading, self.knowledge), self.knowledge)
 
     def add(self, counts: Counter[str]) -> None:
         """Add to the reports what was counted, perhaps in other processes."""
@@ -120,9 +130,25 @@ class Annotator:
         counts.update(f"{source} conflicts" for source in compress(sources, _conflicts(reading.matches)))
         return counts
 
+    def _faults(self, reading: FeaturizedDocument) -> dict[int, InputError]:
+        """By source, why a teacher left a part of the text unlabelled."""
+        return {
+            source: fault
+            for source, each in enumerate(self.knowledge.sources)
+            if isinstance(each, Teacher) and (fault := each.fault_in(reading.tokens.text))
+        }
+
     def _judge(self, reading: FeaturizedDocument) -> None:
-        truth = as_set(reading.spans)
+        truth, faults = as_set(reading.spans), self._faults(reading)
         for source, report in self._reports.items():
+            if source in faults:
+                warnings.warn(
+                    f"{report.name} is not scored on the gold document {reading.document.id}: "
+                    f"{faults[source]}",
+                    SpanwrightWarning,
+                    stacklevel=1,
+                )
+                continue
             own = reading.matches[(reading.matches[:, 3] == source) & reading.covers[reading.matches[:, 2]]]
             report.gold_matches += len(as_set(own))
             report.right += len(as_set(own) & truth)

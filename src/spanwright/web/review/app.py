@@ -1,14 +1,14 @@
 """The review page's routes."""
 
 from collections import Counter
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, BackgroundTasks, FastAPI, HTTPException
 from pydantic import BaseModel, Field, FiniteFloat
 
-from spanwright.errors import InputError
+from spanwright.errors import InputError, SpanwrightError
 from spanwright.formats.annotations.review import Reviewed
 from spanwright.knowledge.triggers.source import Trigger
 from spanwright.text.document import Span
@@ -76,8 +76,14 @@ class TriggerDecision(Decision):
     confidence: Annotated[float, Field(ge=0, le=1)]
 
 
-def create_app(workspace: Workspace, access: Access, first_model: str | None, auto_retrain: bool) -> FastAPI:
-    retraining = Retraining(workspace, first_model, auto_retrain)
+def create_app(
+    workspace: Workspace,
+    access: Access,
+    first_model: str | None,
+    auto_retrain: bool,
+    labels: Sequence[str] = (),
+) -> FastAPI:
+    retraining = Retraining(workspace, first_model, auto_retrain, labels)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -105,7 +111,7 @@ def _shown(reviewed: Reviewed, workspace: Workspace, retraining: Retraining) -> 
         rejected = {entry for entry, accepted in workspace.decided_entries().items() if not accepted}
         try:
             suggestions = suggest_spans(document, workspace.knowledge(), retraining.models(), rejected)
-        except InputError as error:  # A rule that times out must not block the queue.
+        except SpanwrightError as error:  # A rule that times out, or a teacher, must not block the queue.
             warning = str(error)
     draft = workspace.draft(reviewed.key)
     return _summary(reviewed) | {

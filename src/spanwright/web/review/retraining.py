@@ -4,12 +4,14 @@ import json
 import subprocess
 import sys
 import threading
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
 from spanwright.errors import InputError, SpanwrightError, UsageError
 from spanwright.model.folder import load
 from spanwright.model.recogniser import Model
+from spanwright.training.teachers.opening import first_suggester
 from spanwright.web.review import training_job
 from spanwright.web.review.workspace import Workspace
 
@@ -23,7 +25,10 @@ _CLEAR_LEAD = 3
 
 
 class Retraining:
-    def __init__(self, workspace: Workspace, first_model: str | None, automatic: bool) -> None:
+    def __init__(
+        self, workspace: Workspace, first_model: str | None, automatic: bool, labels: Sequence[str] = ()
+    ) -> None:
+        """``labels`` choose among those of ``first_model``, or else of the project's first teacher."""
         self._workspace = workspace
         self._database = workspace.database
         self._folder = workspace.file.parent / MODEL_FOLDER
@@ -33,20 +38,23 @@ class Retraining:
         self._progress: dict[str, Any] | None = None
         self._error: str | None = None
         self._started_with: int | None = self._database.note("gold count")
-        self._given_name = first_model
-        self._given = load(first_model) if first_model else None
+        self._asked_for = first_model, list(labels)
+        self._given_name, self._given = first_suggester(workspace.project, *self._asked_for) or (None, None)
         self._retrained: Model | None = None
-        for label in self._given.labels if self._given and not workspace.labels() else ():
-            workspace.add_label(label)
+        # A teacher's labels are the project's, as they are in training.
+        is_teacher = not first_model and not workspace.project.labels
+        for label in self._given.labels if self._given and (is_teacher or not workspace.labels()) else ():
+            if label.casefold() not in map(str.casefold, workspace.labels()):
+                workspace.add_label(label)
         if self._folder.exists():
             try:
                 self._retrained = load(self._folder)
             except UsageError as error:
                 self._error, self._started_with = str(error), None
-            if first_model and self._database.note("score") and self._given_f1() is None:
+            if self._given and self._database.note("score") and self._given_f1() is None:
                 self._started_with = None  # The two have yet to be compared.
         else:
-            self._started_with = 0 if first_model else None
+            self._started_with = 0 if self._given else None
         workspace.queue.rank(self._database.note("worths") or {})
 
     def models(self) -> list[Model]:
@@ -105,7 +113,7 @@ class Retraining:
                 str(self._folder),
                 [document.text for document in workspace.raw_sample(RAW_CHARACTERS).values()],
                 {key: document.text for key, document in pool.items()},
-                self._given_name,
+                *self._asked_for,
             )
             self.stop()
             self._error, self._progress = None, {"stage": "training", "step": "", "done": 0, "total": 0}

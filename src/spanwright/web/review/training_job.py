@@ -6,7 +6,7 @@ It reads a ``Job`` from standard input and writes a JSON line for each thing tha
 import json
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import compress
@@ -17,13 +17,13 @@ from spanwright.evaluation.labelled_sets import only_labels
 from spanwright.evaluation.results import Evaluation, Score
 from spanwright.evaluation.scoring import compare
 from spanwright.io.progress import Progress
-from spanwright.model.folder import load
 from spanwright.project.file import load_project
 from spanwright.project.settings import Project
 from spanwright.text.document import Document
 from spanwright.training.active_learning import worth
 from spanwright.training.corpus import Corpus, load_corpus, read
 from spanwright.training.strategies import fit
+from spanwright.training.teachers.opening import first_suggester
 from spanwright.training.weak_labels.annotation import annotated_document
 
 _SECONDS_BETWEEN_REPORTS = 0.1
@@ -38,7 +38,8 @@ class Job(NamedTuple):
     output: str
     raw: list[str]  # in place of the project's raw files
     pool: dict[str, str]  # texts to rank, by key
-    given: str | None  # a model to score beside the new one
+    given: str | None  # a model to score beside the new one, if not the project's teacher
+    given_labels: Sequence[str] = ()
 
 
 def run(job: Job) -> None:
@@ -55,8 +56,11 @@ def run(job: Job) -> None:
     model.save(job.output)
     result = _evaluate(corpus, model) if any(len(each.spans) for each in corpus.dev) else None
     score = _score(result) if result else None
-    if score and job.given:
-        score["given"] = {job.given: _evaluate(corpus, load(job.given)).micro.f1}
+    try:
+        if score and (given := first_suggester(project, job.given, job.given_labels)):
+            score["given"] = {given[0]: _evaluate(corpus, given[1]).micro.f1}
+    except SpanwrightError as error:  # A teacher's server is away. The new model is sound all the same.
+        _tell(error=f"The two models were not compared: {error}")
     _tell(model=job.output, score=score)
 
     worths = {}

@@ -1,0 +1,1 @@
+"""Other models as sources of weak labels, beside gold, rules and lists."""

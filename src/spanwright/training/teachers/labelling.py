@@ -1,0 +1,91 @@
+"""A teacher labels passages: within its time, and none twice."""
+
+import json
+import time
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from spanwright.errors import SpanwrightWarning, UsageError
+from spanwright.io.progress import Progress
+from spanwright.model.outside.language_model import CapReached, LanguageModel
+from spanwright.model.outside_models import outside_tagger
+from spanwright.model.recogniser import warm_up
+from spanwright.training.distillation.teacher_labels import label_cache
+from spanwright.training.teachers.source import Passage, Teacher
+
+_PASSAGES_A_TURN = 4  # for each that is read at the same time
+_HOPELESS = 20  # passages that failed, with none answered
+
+
+class Work(NamedTuple):
+    """How much a teacher has labelled, in this run and in those that filled the cache."""
+
+    characters: int
+    seconds: float
+
+
+def label_texts(
+    teacher: Teacher, in_full: Sequence[str], raw: Sequence[str], cache: Path | None, progress: Progress
+) -> Work:
+    """Label all of ``in_full``, and then ``raw`` in its order for as long as the teacher's time lasts."""
+    tagger = outside_tagger(teacher.model)
+    turn = _PASSAGES_A_TURN * (tagger.model.about.at_once if tagger else 1)
+    if tagger and isinstance(tagger.model, LanguageModel):
+        tagger.model.characters_to_send = sum(map(len, (*in_full, *raw)))
+    warm_up(teacher.model)
+    key, characters, seconds = teacher.key, 0, 0.0
+    with label_cache(cache) as database:
+        stored = database.execute("SELECT text, labels, seconds FROM visits WHERE teacher = ?", (key,))
+        cached = {text: (labels, took) for text, labels, took in stored}
+
+        def label(passages: Sequence[Passage]) -> float:
+            """Give the seconds that the passages took, now or before."""
+            new = [each for each in passages if each.key not in cached]
+            started = time.perf_counter()
+            try:
+                teacher.ask(new)
+            finally:
+                took = time.perf_counter() - started
+                pace = took / max(sum(len(each.text) for each in new), 1)
+                with database:
+                    for each in (each for each in new if each.key in teacher.answers):
+                        row = (key, each.key, json.dumps(teacher.answers[each.key]), pace * len(each.text))
+                        database.execute("INSERT INTO visits VALUES (?, ?, ?, ?)", row)
+            for each in (each for each in passages if each.key in cached):
+                teacher.answers[each.key] = json.loads(cached[each.key][0])
+                took += cached[each.key][1]
+            return took
+
+        steps = (
+            (in_full, None, f"{teacher.name} labels the gold and dev documents"),
+            (
+                raw,
+                teacher.seconds,
+                f"{teacher.name} labels raw text for up to {teacher.seconds / 60:g} minutes",
+            ),
+        )
+        try:
+            for texts, limit, step in steps:
+                waiting = teacher.unasked(each for text in texts for each in teacher.passages(text))
+                spent = 0.0
+                for done in range(0, len(waiting), turn):
+                    if limit is not None and spent >= limit:
+                        break
+                    # The bar ends with the text or with the time, whichever is nearer.
+                    share = max(done / len(waiting), spent / limit if limit else 0)
+                    progress.tell(f"{step}, in per cent", int(100 * share), 100)
+                    took = label(passages := waiting[done : done + turn])
+                    spent, seconds = spent + took, seconds + took
+                    characters += sum(len(each.text) for each in passages)
+                    if not teacher.answers and len(teacher.faults) >= _HOPELESS:
+                        break
+        except CapReached as error:
+            warnings.warn(f"{error} The student learns from what there is.", SpanwrightWarning, stacklevel=1)
+    if teacher.faults:
+        told = f"{teacher.name} left {len(teacher.faults):,} passage(s) unlabelled. The first:"
+        if not teacher.answers:
+            raise UsageError(f"{told} {next(iter(teacher.faults.values()))}")
+        warnings.warn(f"{told} {next(iter(teacher.faults.values()))}", SpanwrightWarning, stacklevel=1)
+    return Work(characters, seconds)
