@@ -35,6 +35,8 @@ class Conventions:
     romanisation = "romanised"  # What the report calls such a name in Latin letters.
     # One cell in a row that only spaces divide.
     spaced_cell = regex.compile(r"\p{Lu}\p{Latin}++(?:,? \p{Lu}\p{Latin}++\.?)+(?!\S)|\S+")
+    # What may be a heading in such a row, if not any word between spaces.
+    short_cell: regex.Pattern[str] | None = None
     # An identifier, without its separators, that many people share: a date, or one that is partly masked.
     common_identifier = regex.compile(r"[\d/]{1,8}|\d+/\d+/\d+|.*×.*")
     whole_date = regex.compile(r"((?:19|20)\d\d)(?:[./-](\d\d?)[./-](\d\d?)|(\d\d)(\d\d))")

@@ -35,6 +35,9 @@ class English(Conventions):
         r"\[\d{4}\] (?:UK|EW)[A-Z]+ (?:Civ |Crim )?\d+|(?<=Applications? nos?\. )\d+/\d\d"
         r"|(?<=(?:Case|Claim) (?:No\.?|Number):? )(?=\S*\d)[\w/:-]{5,}"
     )
+    # One space is between words, so it takes two to part cells.
+    spaced_cell = regex.compile(r"\S+(?: \S+)*")
+    short_cell = regex.compile(r"(?<=\A|[\n\t|,] ?|  )\w{3,15}+(?: \w{4,5}+)?(?= ?[\r\n\t|,]|  |\Z)")
     common_identifier = regex.compile(
         rf"{Conventions.common_identifier.pattern}|(?i:\d{{0,2}}[a-z]{{0,7}}(?:{_MONTH})[\d,a-z]{{0,5}}\d{{4}})"
     )

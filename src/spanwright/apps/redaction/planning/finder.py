@@ -70,8 +70,7 @@ class Finder:
         """List each occurrence as start, end and key, overlapping ones too: by start, the longest first."""
         squeezed = _searched(text) if self._is_capitalised_word else ""
         hits = self._keys.find(squeezed)
-        # For each separator, how many other characters come before it.
-        gaps = [gap.start() - number for number, gap in enumerate(_SEPARATOR.finditer(text))] if hits else []
+        gaps = _gaps(text) if hits else []
         found = []
         for first, key in hits:
             last = first + len(key) - 1
@@ -99,6 +98,12 @@ def _squeezed(text: str) -> str:
 
 
 _searched = lru_cache(maxsize=4)(_squeezed)  # Several finders search each text.
+
+
+@lru_cache(maxsize=4)
+def _gaps(text: str) -> list[int]:
+    """For each separator, count the other characters that come before it."""
+    return [gap.start() - number for number, gap in enumerate(_SEPARATOR.finditer(text))]
 
 
 def _stands_alone(text: str, start: int, end: int) -> bool:

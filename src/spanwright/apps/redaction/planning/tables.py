@@ -73,7 +73,7 @@ class NameColumns:
             return []
         grids = [[[_cell(self._text, *place) for place in row] for row in table] for table in tables]
         cells = [cell for grid in grids for cell in self._in_grid(grid)]
-        words = {word[0] for word in _APART.finditer(self._text)}
+        words = {word[0] for word in (self._conventions.short_cell or _APART).finditer(self._text)}
         if any(self._is_heading(normalize_spacing(word).text) for word in words if len(word) > 1):
             cells += self._in_layout({cell.start for grid in grids for row in grid for cell in row})
         return sorted({place for cell in cells for place in self._names_in(cell)})

@@ -31,7 +31,8 @@ _UNCOMPOSED = r"\P{M}[\p{Mn}--\p{DI}]+|\p{NFC_QC=N}"
 _APOSTROPHE = r"[’‘ʼʻ`´′](?<=\p{Latin}.)(?=\p{Latin})"
 _TO_CLOSE = regex.compile(
     # Ordinary characters are passed over in one step, which is several times faster.
-    rf"{script.ORDINARY}++(?!\p{{Mn}})(*SKIP)(*FAIL)"
+    r"[A-Za-z][A-Za-z0-9,.;:()-]*(?: (?=[A-Za-z0-9(])[A-Za-z0-9,.;:()-]+)*(?!\p{Mn})(*SKIP)(*FAIL)"
+    rf"|{script.ORDINARY}++(?!\p{{Mn}})(*SKIP)(*FAIL)"
     rf"|(?P<gap>(?:{_BLANK}|{_MARKUP})+)|(?P<escape>{_ESCAPE})|(?P<apostrophe>{_APOSTROPHE})"
     rf"|(?P<variant>{_VARIANT}[ﾞﾟ]?)|{_UNCOMPOSED}",
     regex.V1,
