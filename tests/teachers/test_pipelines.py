@@ -99,7 +99,7 @@ def test_commands_take_it(cli, name, tmp_path):
     assert "[Orla Quillon PER]" in cli("tag", name, gold, "--to=text", "--jobs=2").out
     (tmp_path / "a.txt").write_text(TEXT)
     assert cli("redact", name, tmp_path / "a.txt", "-o", tmp_path / "b.txt").status == 0
-    assert (tmp_path / "b.txt").read_text() == TEXT.replace("Orla Quillon", "[PERSON_1]")
+    assert (tmp_path / "b.txt").read_text() == TEXT.replace("Orla Quillon", "[PER_1]")
     assert "Orla Quillon" in cli("explain", name, tmp_path / "a.txt").out
     assert cli("tag", name, gold, "-o", f"{name.partition(':')[2]}").status == 2
 
