@@ -270,7 +270,8 @@ BAD_FILES = {
     "cut.spacy": (b"\x78\x9c\x01", "truncated"),
     "cut.doc": (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(100), "truncated"),
     "rich.doc": (rb"{\rtf1 text}", "Save it as .docx"),
-    "photo.png": (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "binary"),
+    "photo.png": (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "damaged"),
+    "sound.ogg": (b"OggS\0\2" + bytes(range(256)), "binary"),
     "other.xml": (b"<?xml version='1.0'?><writ/>", "XML of an unknown kind"),
     "alone.ann": (b"T1\tPER 0 4\tAnna\n", ".txt"),
 }

@@ -17,6 +17,7 @@ from hypothesis import strategies as st
 from openpyxl.comments import Comment
 
 from spanwright.errors import InputError
+from spanwright.formats import ReadOptions
 from spanwright.formats.editable import Source, open_editable
 from spanwright.formats.passages import Passage, Segment
 from spanwright.text.document import Span
@@ -306,7 +307,7 @@ def test_real_judgments_are_edited_in_their_own_form(data, read):
     paths = [path for path in folder.iterdir() if path.suffix in (".txt", ".doc", ".docx", ".pdf", ".html")]
     assert paths
     for path in [*paths, folder / "loans_gbk.csv", folder / "wenshu_crawl_gbk.csv"]:
-        file, output = open_editable(path), io.BytesIO()
+        file, output = open_editable(path, ReadOptions(to_text=True)), io.BytesIO()
         file.rewrite(replace_court, output)
         records = list(
             open_editable(Source.of_bytes(output.getvalue(), file.output_id), file.output_options).records()

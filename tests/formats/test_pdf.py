@@ -1,16 +1,26 @@
 """PDFs are read as they are seen: in order, without what is hidden, and never without a scanned page."""
 
 import io
+import re
+import shutil
+import subprocess
 from collections import Counter
 
+import numpy as np
+import pikepdf
+import pypdfium2 as pdfium
 import pytest
+import zxingcpp
 from PIL import Image, ImageDraw
+from reportlab.graphics.barcode.qr import QrCode
 from reportlab.lib.utils import ImageReader
 from reportlab.pdfbase.cidfonts import UnicodeCIDFont
 from reportlab.pdfbase.pdfdoc import PDFArray, PDFDictionary, PDFName
 from reportlab.pdfbase.pdfmetrics import registerFont
+from reportlab.pdfbase.ttfonts import TTFont
 from reportlab.pdfgen.canvas import Canvas
 
+from spanwright.formats import ReadOptions, ocr
 from spanwright.formats.documents.pdf.text import read_characters
 from spanwright.formats.editable import open_editable
 from spanwright.io.files import InputFile
@@ -325,10 +335,11 @@ SCANS = {
 
 
 @pytest.mark.parametrize("kind", SCANS)
-def test_a_scanned_page_fails_the_file(read_saved, kind):
+def test_a_scanned_page_fails_the_file_without_ocr(read_saved, kind, monkeypatch):
+    monkeypatch.setattr("spanwright.errors.find_spec", lambda module: None)
     result = read_saved("a.pdf", pdf(diagnosis(), SCANS[kind], diagnosis()))
     assert not result.texts
-    assert "page 2 is a scan" in result.errors[0]
+    assert "page 2 is a scan" in result.errors[0] and 'pip install ".[ocr]"' in result.errors[0]
 
 
 @pytest.mark.parametrize("under", [True, False])
@@ -346,7 +357,8 @@ def test_form_fields_and_annotations_are_counted_as_removed():
         lambda canvas: canvas.acroForm.textfield(name="name", value="Ilse Varga", x=150, y=690),
         lambda canvas: canvas.textAnnotation("Call Ilse Varga", (300, 500, 320, 520)),
     ]
-    outcome = open_editable(InputFile.of_bytes(pdf(steps), "a.pdf")).rewrite(str, output := io.BytesIO())
+    file = open_editable(InputFile.of_bytes(pdf(steps), "a.pdf"), ReadOptions(to_text=True))
+    outcome = file.rewrite(str, output := io.BytesIO())
     assert (output.getvalue(), outcome.removed) == (b"Plaintiff:", {"form fields": 1, "annotations": 1})
 
 
@@ -356,3 +368,210 @@ def test_each_character_has_its_page_and_box():
     )
     found = next(each for each in characters if each.text == "乙")
     assert (found.page, round(found.box.left), round(found.box.right)) == (2, 108, 120)
+
+
+def edited(data, name="a.pdf", **new_for):
+    """Replace words in every passage. Gives the new PDF and the count of what was removed."""
+
+    def edit(record):
+        for passage in record.passages:
+            for old, new in new_for.items():
+                for match in re.finditer(old, passage.text):
+                    passage.replace(*match.span(), new)
+
+    outcome = open_editable(InputFile.of_bytes(data, name)).rewrite(edit, output := io.BytesIO())
+    return output.getvalue(), outcome.removed
+
+
+def pixels(data, page=0):
+    """The grey levels of the picture that a new page is made of."""
+    with pdfium.PdfDocument(data) as document:
+        return np.array(document[page].render(199.99 / 72).to_pil().convert("L")).astype(int)
+
+
+def poppler_text(data):
+    if not shutil.which("pdftotext"):
+        pytest.skip("poppler is not installed")
+    run = subprocess.run(["pdftotext", "-raw", "-", "-"], input=data, capture_output=True, check=True)
+    assert not run.stderr
+    return run.stdout.decode()
+
+
+def seen_by_ocr(data):
+    lines = ocr.recognise(np.dstack([pixels(data).astype(np.uint8)] * 3))
+    return " ".join(line.text for line in lines)
+
+
+def test_a_new_pdf_looks_like_the_old_and_keeps_no_trace_of_a_name():
+    def page(name):  # The names are equally wide.
+        return [at(72, 700, f"The witness {name} was heard."), box((0.8, 0.8, 1), (60, 600, 300, 40))]
+
+    one, other = (edited(pdf(page(name)), **{name: "W1"})[0] for name in ("Hopana", "Henopa"))
+    assert one == other
+    assert poppler_text(one).split() == ["The", "witness", "W1", "was", "heard."]
+    differs = abs(pixels(one) - pixels(pdf(page("Hopana")))) > 40
+    rows, columns = (each * 72 / 200 for each in np.nonzero(differs))
+    assert 137 < columns.min() < columns.max() < 184 and 130 < rows.min() < rows.max() < 147
+
+
+def test_repeated_headers_watermarks_and_wrapped_names_are_masked(read_saved):
+    def slanted(canvas):
+        canvas.rotate(40)
+        write(canvas, 350, 100, "Copy for Varga only", 30)
+
+    first = "The court heard the witness, who lives by the harbour, and asked at length about Var-"
+    pages = [
+        [at(200, 800, "Varga against the City"), at(290, 40, str(number)), slanted, at(72, y, text)]
+        for number, y, text in ((1, 200, first), (2, 700, "ga and her work."))
+    ]
+    new, _ = edited(pdf(*pages), Varga="V.")
+    text = poppler_text(new)
+    assert "Var" not in text and "ga and" not in text and "-" not in text
+    assert text.count("V. against the City") == 2
+    assert "about V." in read_saved("new.pdf", new).texts[0]
+
+
+@pytest.mark.parametrize("kind", HIDDEN)
+def test_hidden_text_leaves_no_trace_in_a_new_pdf(kind, monkeypatch):
+    new, _ = edited(pdf(HIDDEN[kind]))
+    draw = write
+    monkeypatch.setitem(
+        globals(),
+        "write",
+        lambda c, x, y, text, size=12: draw(c, x, y, text.replace("乙型肝炎", "心脏疾病"), size),
+    )
+    assert edited(pdf(HIDDEN[kind]))[0] == new
+
+
+def qr_code(canvas):
+    QrCode("https://example.org/cases/Varga", width=80, height=80).drawOn(canvas, 400, 100)
+
+
+def test_nothing_but_text_and_plain_shapes_is_carried_over():
+    def extras(canvas):
+        canvas.setAuthor("Varga")
+        canvas.bookmarkPage("first")
+        canvas.addOutlineEntry("Varga", "first")
+        canvas.linkURL("https://example.org/Varga", (72, 690, 200, 715))
+        canvas.textAnnotation("Varga", (300, 500, 320, 520))
+        canvas.acroForm.textfield(name="name", value="Varga", x=150, y=400)
+        canvas.bezier(100, 300, 110, 320, 120, 290, 130, 310)
+        letters = canvas.beginText(72, 200)  # A box that is seen through the shapes of letters.
+        letters.setFont("Helvetica", 30)
+        letters.setTextRenderMode(7)
+        letters.textOut("Varga Varga")
+        canvas.drawText(letters)
+        canvas.rect(60, 190, 300, 50, stroke=0, fill=1)
+
+    plain = [rows(*["The witness was heard in open court, and the parties put their questions."] * 5)]
+    with pikepdf.open(io.BytesIO(pdf([*plain, image(scan(2), (72, 450, 90, 90)), qr_code, extras]))) as old:
+        old.attachments["Varga.txt"] = b"Varga"
+        old.save(saved := io.BytesIO())
+    new, removed = edited(saved.getvalue())
+    assert new == edited(pdf(plain))[0]
+    assert removed.keys() == {
+        "images",
+        "drawings",
+        "barcodes",
+        "annotations",
+        "form fields",
+        "hidden passages",
+    }
+
+
+def test_a_page_keeps_its_size_and_turn_and_a_blank_one_is_no_scan(read_saved):
+    with pikepdf.open(io.BytesIO(pdf([at(72, 700, "Ilse Varga")], []))) as old:
+        old.pages[0].Rotate, old.pages[0].CropBox = 90, [50, 400, 400, 800]
+        old.save(saved := io.BytesIO())
+    new, _ = edited(saved.getvalue(), Varga="Ż.")
+    assert pixels(new).shape == pixels(saved.getvalue()).shape
+    assert read_saved("new.pdf", new).texts == ["Ilse Ż."]
+
+
+def test_without_a_font_on_the_machine_the_viewer_draws_the_text(read_saved, monkeypatch):
+    monkeypatch.setattr("spanwright.formats.documents.pdf.writing._can_paint", lambda font: False)
+    new, _ = edited(pdf(diagnosis()), 乙型肝炎="某病")
+    assert b"UniGB-UCS2-H" in new
+    assert read_saved("new.pdf", new).texts[0].replace(" ", "") == "被告患某病，曾住院。"
+
+
+def test_a_font_that_hides_what_it_shows_is_not_drawn():
+    def page(name):
+        registerFont(TTFont("Vera", "Vera.ttf"))
+        with pikepdf.open(
+            io.BytesIO(pdf([lambda c: (c.setFont("Vera", 12), c.drawString(72, 700, name))]))
+        ) as old:
+            for font in old.pages[0].Resources.Font.values():
+                if "/ToUnicode" in font:
+                    font.ToUnicode.write(re.sub(rb"> <00\w\w>", b"> <E000>", font.ToUnicode.read_bytes()))
+            old.save(saved := io.BytesIO())
+        return saved.getvalue()
+
+    assert "Varga" not in seen_by_ocr(edited(page("Varga"))[0])
+
+
+def printed(skew=1):
+    picture = Image.new("L", (1000, 600), 235)
+    draw = ImageDraw.Draw(picture)
+    draw.text((80, 80), "The witness Ilse Varga was heard in court.", 20, font_size=33)
+    draw.text((80, 135), "She lives by the harbour.", 20, font_size=33)
+    draw.line((80, 220, 900, 220), 20, 2)
+    code = zxingcpp.create_barcode("Varga", zxingcpp.BarcodeFormat.QRCode).to_image(scale=6)
+    picture.paste(Image.fromarray(np.array(code)), (700, 330))
+    return picture.rotate(skew, Image.Resampling.BICUBIC, fillcolor=235)
+
+
+def saved_as(picture, kind, **options):
+    picture.save(output := io.BytesIO(), kind, dpi=(200, 200), **options)
+    return output.getvalue()
+
+
+@pytest.mark.parametrize(("kind", "turn"), [("PDF", 0), ("PNG", 90), ("TIFF", 180)])
+def test_a_scan_is_read_and_masked_whichever_way_it_lies(read_saved, kind, turn):
+    data = saved_as(printed().rotate(turn, expand=True), kind)
+    assert read_saved(f"a.{kind}", data).texts[0].startswith("The witness Ilse Varga was heard in court.")
+    new, removed = edited(data, f"a.{kind}", Varga="Doe")
+    assert "witness Ilse Doe was heard" in read_saved("new.pdf", new).texts[0]
+    upright = np.rot90(pixels(new).astype(np.uint8), -turn // 90)
+    seen = " ".join(line.text for line in ocr.recognise(np.dstack([upright] * 3)))
+    assert "Doe" in seen and "arga" not in seen and "She lives by the harbour." in seen
+    assert upright[300:].min() == 255 and removed["unread marks"] == 1  # The QR code.
+    assert (upright[200:240] < 128).any(axis=0).sum() > 780  # The rule.
+
+
+def test_what_an_annotation_covers_in_a_scan_stays_gone(read_saved):
+    with pikepdf.open(io.BytesIO(saved_as(printed(0), "PDF"))) as old:
+        cover = pikepdf.Dictionary(Subtype=pikepdf.Name.Square, Rect=[20, 150, 250, 169], IC=[0, 0, 0])
+        old.pages[0].Annots = [old.make_indirect(cover)]
+        old.save(saved := io.BytesIO())
+    assert "harbour" not in read_saved("a.pdf", saved.getvalue()).texts[0]
+    assert pixels(edited(saved.getvalue())[0])[135:175].min() == 255
+
+
+def test_a_line_under_another_programs_ocr_is_set_afresh():
+    def layer(canvas):
+        invisible(canvas)
+        write(canvas, 29, 176, "The witness Ilse Varga was heard in court.", 10.5)  # Too narrow.
+        write(canvas, 29, 156, "She lives by the harbour.", 12)
+
+    new, _ = edited(
+        pdf(
+            [
+                image(printed(0), (0, 0, 360, 216)),
+                image(Image.new("L", (9, 9), 235), (0, 300, 595, 500)),
+                layer,
+            ]
+        ),
+        Varga="Doe",
+    )
+    seen = seen_by_ocr(new)
+    assert "Doe" in seen and "arga" not in seen and "She lives by the harbour" in seen
+
+
+def test_a_blank_scan_passes_and_a_picture_without_text_fails(read_saved):
+    blank, photo = Image.new("L", (500, 300), 240), Image.new("L", (500, 300), 240)
+    ImageDraw.Draw(photo).pieslice((100, 50, 400, 250), 20, 300, 40)
+    data = saved_as(printed(), "TIFF", save_all=True, append_images=[blank])
+    assert len(pdfium.PdfDocument(edited(data, "a.tif")[0])) == 2
+    result = read_saved("a.tif", saved_as(printed(), "TIFF", save_all=True, append_images=[photo]))
+    assert "page 2 is a picture in which OCR can read too little" in result.errors[0]

@@ -1,5 +1,6 @@
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -69,6 +70,10 @@ def redact(
         typer.Option(metavar="FILE", help="Write a private CSV table of each mask and what it hides."),
     ] = None,
     label: OutsideLabelOption = None,
+    to: Annotated[
+        Literal["text"] | None,
+        typer.Option(metavar="text", help="Write PDFs and pictures of pages as plain text, not as PDFs."),
+    ] = None,
     jobs: JobsOption = None,
     from_: FromOption = None,
     encoding: EncodingOption = None,
@@ -89,7 +94,7 @@ def redact(
     processes = start_jobs(jobs)
     from spanwright.batch.redaction import RedactionRun
 
-    options = read_options(from_, encoding, text_field, id_field)
+    options = replace(read_options(from_, encoding, text_field, id_field), to_text=to is not None)
     run = RedactionRun(model, policy, style, corrections, label_names(label))
     with metered("Redacted", inputs) as meter:
         summary = run.publish(inputs, options, output, report, table, processes, meter, case_folders)

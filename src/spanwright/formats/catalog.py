@@ -14,7 +14,7 @@ from spanwright.formats.annotations import (
     token_records,
     webanno,
 )
-from spanwright.formats.documents import doc, docx, html, pdf, text
+from spanwright.formats.documents import doc, docx, html, image, pdf, text
 from spanwright.formats.protocol import Format
 from spanwright.formats.tables import csv, json_records, parquet, xlsx
 
@@ -23,6 +23,7 @@ FORMATS: dict[str, Format] = {
     "docx": docx.FORMAT,
     "doc": doc.FORMAT,
     "pdf": pdf.FORMAT,
+    "image": image.FORMAT,
     "brat": brat.FORMAT,
     "html": html.FORMAT,
     "text": text.FORMAT,

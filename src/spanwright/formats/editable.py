@@ -21,7 +21,10 @@ A **record** is a whole document, or one row of a table or JSON file. ``record.m
 format                 main                                others
 =====================  ==================================  ===============================================
 text, Markdown         the file
-PDF, .doc              the text, written as UTF-8 ``.txt``
+.doc                   the text, written as UTF-8 ``.txt``
+PDF, page images       the text that can be seen, written  page numbers and repeated headers and footers
+                       as a new PDF, or as ``.txt`` with
+                       the option ``to_text``
 .docx                  body, tables, text boxes, tracked   paragraphs as they were before tracked
                        insertions, notes, headers and      deletions, comments, authors, field codes, link
                        footers                             targets, alt text, properties, style names
@@ -53,7 +56,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from spanwright.errors import InputError
-from spanwright.formats.catalog import FORMATS, PLAIN_TEXT
+from spanwright.formats.catalog import FORMATS
 from spanwright.formats.detection import format_of
 from spanwright.formats.encoded import MAIL, encoded_body, encoded_data, is_mail
 from spanwright.formats.options import ReadOptions
@@ -87,15 +90,16 @@ class Editable:
     @property
     def output_id(self) -> str:
         """The file's path below the input folder, with the extension that the output needs."""
-        if FORMATS[self.format].edits_to_text:
-            return str(PurePosixPath(self.source.id.removesuffix(".gz")).with_suffix(".txt"))
+        if other := FORMATS[self.format].edits_to(self.options):
+            path = PurePosixPath(self.source.id.removesuffix(".gz"))
+            return str(path.with_suffix(FORMATS[other].suffixes[0]))
         return self.source.id
 
     @property
     def output_options(self) -> ReadOptions:
         """The options with which the output is read back."""
-        if FORMATS[self.format].edits_to_text:
-            return ReadOptions(PLAIN_TEXT, "utf-8")
+        if other := FORMATS[self.format].edits_to(self.options):
+            return ReadOptions(other, "utf-8")
         encoding = FORMATS[self.format].edited_encoding or self.source.encoding
         return replace(self.options, format=self.format, encoding=encoding)
 

@@ -32,6 +32,7 @@ class ReadOptions:
         tag_names: The tags that the numbers 0, 1, 2 and so on stand for.
         labelled: True to read gold: inline tags in a .txt file are then labels, and examples that may
             never have been annotated are left out. False if only the texts are wanted.
+        to_text: Whether a PDF or a picture that is edited comes out as plain text, and not as a PDF.
     """
 
     format: str | None = None
@@ -43,6 +44,7 @@ class ReadOptions:
     field_names: tuple[tuple[str, str], ...] = ()
     tag_names: tuple[str, ...] = ()
     labelled: bool | None = None
+    to_text: bool = False
 
     def __post_init__(self) -> None:
         for role in dict(self.field_names).keys() - FIELD_ROLES:

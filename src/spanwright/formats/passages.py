@@ -71,6 +71,7 @@ class Passage:
         self.segments = segments
         self.untranslatable: list[tuple[int, int]] = []  # In HTML, the ranges under translate="no".
         self.tables: list[Table] = []  # In the main text of a .docx, .doc or HTML file.
+        self.read_by_ocr = False  # Then some of its characters may be wrong.
         self._starts = list(accumulate((len(segment.text) for segment in segments), initial=0))
 
     @classmethod

@@ -22,6 +22,8 @@ class Format:
     detect: Callable[[InputFile, ReadOptions], bool] = lambda source, options: False
     write: Callable[[Iterable[Document], Any, Tally], None] | None = None  # to a binary stream
     edit: Callable[[InputFile, ReadOptions, Output], Records] | None = None
+    # The format that ``edit`` writes, if it is another one.
+    edits_to: Callable[[ReadOptions], str | None] = lambda options: None
     # Cuts a long file into chunks of whole records, or gives None if this file cannot be cut.
     split: Callable[[InputFile, ReadOptions], Iterator[FileChunk] | None] = lambda source, options: None
     # Whether each line of this file is a record that can be read alone. It then needs no ``split``.
@@ -35,7 +37,6 @@ class Format:
     header: Literal["first row", "schema", "sheet"] | None = None  # where a table names its columns
     writes_folder: bool = False  # ``write`` gets a new folder in place of a stream
     written_suffix: str = ""  # for a format that has no suffix of its own
-    edits_to_text: bool = False  # ``edit`` writes a .txt file
     edited_encoding: str | None = None  # what ``edit`` writes, if not the input's encoding
 
 

@@ -62,5 +62,5 @@ FORMAT = Format(
     edit=edit,
     binary=True,
     one_document=True,
-    edits_to_text=True,
+    edits_to=lambda options: "text",
 )

@@ -45,6 +45,8 @@ _FONT_ELEMENTS = {"rFonts", "font", "altName", "latin", "ea", "cs", "sym", "rFon
 _STYLE_ELEMENTS = {"style", "name", "basedOn", "next", "link", "pStyle", "rStyle", "tblStyle", "cellStyle"}
 _TAG = re.compile(r"""</?([A-Za-z][^\s<>/]*+)((?:[^<>"']++|"[^"]*+"|'[^']*+')*+)>""")
 _ATTRIBUTE_NAME = re.compile(r"\s[\w:-]++\s*+=", re.ASCII)
+_CODE = re.compile(r"^<(\w{4})> <(\w+)>$", re.MULTILINE)  # In a PDF font's table of characters.
+_FONT_COLLECTIONS = {"Adobe", "Identity", "GB1", "Korea1"}
 _INLINE = re.compile("(?i)a|b|big|em|font|i|mark|rb|ruby|s|small|span|strong|u|wbr")
 
 
@@ -96,6 +98,8 @@ def _unpacked(output: Editable) -> Texts:
         yield from _package(source)
     elif output.format == "parquet":
         yield from _parquet(source)
+    elif output.format == "pdf":
+        yield from _pdf(source)
     elif output.format == "html":
         yield from _page(source.read_text())
     elif output.format == "text":
@@ -123,6 +127,41 @@ def _parquet(source: InputFile) -> Texts:
                 yield "metadata", (key + b"|" + value).decode(errors="replace")
         for batch in file.iter_batches(_BATCH, use_threads=False):
             yield "rows", json.dumps(batch.to_pydict(), ensure_ascii=False, default=str)
+
+
+def _pdf(source: InputFile) -> Texts:
+    """Yield all that the pages show or hide, by qpdf, and every other string. Pixels are not searched."""
+    import pikepdf
+
+    with source.open_seekable() as stream, pikepdf.open(stream) as pdf:
+        shown = []
+        for page in pdf.pages:
+            codes: dict[bytes, str] = {}
+            for step in pikepdf.parse_content_stream(page):
+                if str(step.operator) == "Tf":
+                    font = page.Resources.Font[step.operands[0]]
+                    pairs = (
+                        _CODE.findall(font.ToUnicode.read_bytes().decode()) if "/ToUnicode" in font else ()
+                    )
+                    codes = {
+                        bytes.fromhex(code): bytes.fromhex(text).decode("utf-16-be") for code, text in pairs
+                    }
+                for data in (bytes(each) for each in step.operands if isinstance(each, pikepdf.String)):
+                    if codes:
+                        shown.append("".join(codes[data[at : at + 2]] for at in range(0, len(data), 2)))
+                    else:
+                        shown.append(data.decode("utf-16-be" if font.Subtype == "/Type0" else "cp1252"))
+        yield "pages", "\n".join(shown)
+
+        def strings(value: object, is_top: bool = False) -> Iterator[str]:
+            if isinstance(value, pikepdf.String):
+                yield str(value)
+            elif isinstance(value, pikepdf.Array | pikepdf.Dictionary) and (is_top or not value.is_indirect):
+                for each in value if isinstance(value, pikepdf.Array) else value.values():
+                    yield from strings(each)
+
+        found = {text for each in pdf.objects for text in strings(each, True)}
+        yield "properties", _APART.join(found - _FONT_COLLECTIONS)
 
 
 def _package(source: InputFile) -> Texts:

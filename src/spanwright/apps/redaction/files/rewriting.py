@@ -159,6 +159,7 @@ class _Rewriting:
                     self._plan(row, self._texts(row))
         texts = self._texts(record)
         self._identify(record, texts)
+        self._result.read_by_ocr |= record.main.read_by_ocr
         plan = self._plan(record, texts)
         is_written = False
         try:
@@ -266,7 +267,12 @@ class _Rewriting:
                     passage.kind == "cell" and passage.text.strip() in columns
                 )
                 distinct[passage.kind, passage.text] = Text(
-                    passage.text, cue, is_prose, is_heading=is_heading, tables=passage.tables
+                    passage.text,
+                    cue,
+                    is_prose,
+                    is_heading=is_heading,
+                    tables=passage.tables,
+                    read_by_ocr=passage.read_by_ocr,
                 )
         return {passage: distinct[passage.kind, passage.text] for passage in record.passages}
 

@@ -40,6 +40,7 @@ class Text:
     is_path: bool = False
     is_heading: bool = False  # Of a column or a sheet.
     tables: Sequence[Table] = ()
+    read_by_ocr: bool = False
 
     def __post_init__(self) -> None:
         self.view = normalize_spacing(self.cue + self.value)

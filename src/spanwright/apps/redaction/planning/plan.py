@@ -7,6 +7,7 @@ from itertools import product
 from spanwright.apps.redaction.corrections import Correction
 from spanwright.apps.redaction.planning.finder import Finder, key_of, matches
 from spanwright.apps.redaction.planning.identifiers import mask_identifiers
+from spanwright.apps.redaction.planning.near_matches import near_matches
 from spanwright.apps.redaction.planning.people import PATTERN_SCORE, Entity, EntityIndex, Text
 from spanwright.apps.redaction.planning.places import clause_around, find_place
 from spanwright.apps.redaction.planning.search import CORRECTION, Mask, Search, Secret
@@ -79,6 +80,8 @@ class RedactionPlan:
         candidates = [*self._in_place[text], *(self._mask_at(text, *each) for each in found)]
         candidates.sort(key=lambda mask: mask.replacement not in self.chosen_masks.values())
         candidates += [guess for guess in self._guesses.get(text, ()) if guess.text != guess.replacement]
+        if text.read_by_ocr:
+            candidates += near_matches(self.search, text.closed)
         masks = []
         for first, mask in cover(candidates, len(text.cue)):
             start, end = text.in_value(first, mask.end)

@@ -26,12 +26,22 @@ class Box(NamedTuple):
     right: float
     top: float
 
+    @classmethod
+    def around(cls, points: Sequence[tuple[float, float]]) -> "Box":
+        x, y = zip(*points, strict=True)
+        return cls(min(x), min(y), max(x), max(y))
+
+    def corners(self) -> list[tuple[float, float]]:
+        left, bottom, right, top = self
+        return [(left, bottom), (right, bottom), (right, top), (left, top)]
+
 
 class Character(NamedTuple):
     text: str
     page: int  # From 1.
     box: Box | None = None  # In the page's own coordinates. White space has none.
     place: Box | None = None  # The same, with the page turned so that its text is upright.
+    glyph: int = 0  # Tells apart those of a page that have a box.
 
 
 class Line:

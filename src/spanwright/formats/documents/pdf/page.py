@@ -18,6 +18,7 @@ raw = pdfium.raw
 
 IMAGES = "images"
 BLACKED_OUT = "█"
+TEXT_LAYER_FONT = "SpanwrightBlank"
 _SMALLEST_TYPE = 2  # points
 _SLANT = 10  # degrees
 _STAMP, _LONG_STAMP = 40, 300  # The characters that a scanner or a registry puts on a scan.
@@ -34,6 +35,9 @@ class Page(NamedTuple):
     is_scan: bool
     backdrop: bytes | None  # Stands for the image that fills it.
     left_out: Counter[str]
+    pictured: frozenset[int]  # The glyphs that only say what a picture shows.
+    has_text_layer: bool  # They are the whole text of a scan.
+    is_rebuilt: bool  # By ``editing``, so they are exact.
 
 
 class _Style(NamedTuple):
@@ -45,18 +49,22 @@ class _Style(NamedTuple):
     font: Any
 
 
-class _Glyph(NamedTuple):
+class Glyph(NamedTuple):
     text: str
     box: Box | None = None  # White space has none, and no style.
     style: _Style | None = None
+    number: int = 0  # Its index in PDFium's text.
 
 
 def read_page(page: Any, number: int) -> Page:
     drawn, left_out = list(drawn_on(page)), Counter[str]()
-    glyphs = list(_glyphs(page.get_textpage(), drawn))
-    annotations, marked = _annotations(page, left_out)
+    glyphs = list(glyphs_on(page.get_textpage(), drawn))
+    annotations, marked = annotations_on(page, left_out)
     picture = Picture(page, drawn, annotations)
-    glyphs, has_ocr = _seen(glyphs, picture, marked, left_out)
+    is_rebuilt = _is_rebuilt(drawn)
+    glyphs, pictured = _seen(glyphs, picture, marked, left_out, is_rebuilt)
+    # An invisible stamp is not the text of the page.
+    has_ocr = is_rebuilt or bool(pictured and len(pictured) > 3 * picture.written_lines)
     left_out[IMAGES] = len(picture.images)
 
     angles = Counter(round(glyph.style.angle / 90) % 4 for glyph in glyphs if glyph.style)
@@ -67,7 +75,19 @@ def read_page(page: Any, number: int) -> Page:
     in_body = {line.text for line in lines if 0.1 < line.middle / height < 0.9}
     is_scan = not has_ocr and _is_scan(picture, sum(map(len, in_body)))
     backdrop = picture.backdrop() if picture.image_share > 0.7 and not has_ocr else None
-    return Page(number, width, height, lines, slanted, is_scan, backdrop, +left_out)
+    return Page(
+        number, width, height, lines, slanted, is_scan, backdrop, +left_out, pictured, has_ocr, is_rebuilt
+    )
+
+
+def _is_rebuilt(drawn: list[Drawn]) -> bool:
+    """Whether the page is one picture under the text layer that ``writing`` makes."""
+    kinds = [each.object.type for each in drawn]
+    if kinds[:2] != [raw.FPDF_PAGEOBJ_IMAGE, raw.FPDF_PAGEOBJ_TEXT] or kinds.count(kinds[0]) > 1:
+        return False
+    name = ctypes.create_string_buffer(64)
+    raw.FPDFFont_GetBaseFontName(raw.FPDFTextObj_GetFont(drawn[1].object), name, len(name))
+    return name.value == TEXT_LAYER_FONT.encode()
 
 
 def _is_scan(picture: Picture, characters: int) -> bool:
@@ -83,7 +103,7 @@ def _address(handle: Any) -> int | None:
     return ctypes.addressof(handle.contents) if handle else None
 
 
-def _glyphs(page_text: Any, drawn: list[Drawn]) -> Iterator[_Glyph]:
+def glyphs_on(page_text: Any, drawn: list[Drawn]) -> Iterator[Glyph]:
     layers = {_address(each.object.raw): index for index, each in enumerate(drawn)}
     styles: dict[int | None, _Style] = {}
     count, rectangle = page_text.count_chars(), raw.FS_RECTF()
@@ -96,7 +116,7 @@ def _glyphs(page_text: Any, drawn: list[Drawn]) -> Iterator[_Glyph]:
             continue
         text = SOFT_HYPHEN if code == 0xFFFE else chr(code)
         if text.isspace():
-            yield _Glyph(text)
+            yield Glyph(text)
             continue
         if "\u2f00" <= text <= "\u2fd5":  # Some fonts map 人 to the radical ⼈, which looks the same.
             text = unicodedata.normalize("NFKC", text)
@@ -104,9 +124,8 @@ def _glyphs(page_text: Any, drawn: list[Drawn]) -> Iterator[_Glyph]:
         if (address := _address(handle)) not in styles:
             styles[address] = _style(text_page, index, handle, layers.get(address, len(drawn)))
         raw.FPDFText_GetLooseCharBox(text_page, index, rectangle)
-        yield _Glyph(
-            text, Box(rectangle.left, rectangle.bottom, rectangle.right, rectangle.top), styles[address]
-        )
+        box = Box(rectangle.left, rectangle.bottom, rectangle.right, rectangle.top)
+        yield Glyph(text, box, styles[address], index)
 
 
 def _style(text_page: Any, index: int, handle: Any, layer: int) -> _Style:
@@ -126,7 +145,7 @@ def _style(text_page: Any, index: int, handle: Any, layer: int) -> _Style:
     return _Style(layer, tuple(each.value for each in colour), angle, raw.FPDFTextObj_GetFont(handle))
 
 
-def _annotations(
+def annotations_on(
     page: Any, left_out: Counter[str]
 ) -> tuple[list[tuple[float, ...]], list[tuple[float, ...]]]:
     """Counts them. Gives the boxes of those that may cover text, and of marks for redaction."""
@@ -154,31 +173,37 @@ def _annotations(
 
 
 def _seen(
-    glyphs: list[_Glyph], picture: Picture, marked: list[tuple[float, ...]], left_out: Counter[str]
-) -> tuple[list[_Glyph], bool]:
-    """The glyphs without the hidden ones, and whether they are the text that OCR has laid on a scan."""
+    glyphs: list[Glyph],
+    picture: Picture,
+    marked: list[tuple[float, ...]],
+    left_out: Counter[str],
+    is_rebuilt: bool,
+) -> tuple[list[Glyph], frozenset[int]]:
+    """The glyphs without the hidden ones, and the numbers of those that OCR has laid on a scan."""
     printed = [
         (index, glyph.box, glyph.style) for index, glyph in enumerate(glyphs) if glyph.box and glyph.style
     ]
     if not printed:
-        return [], False
+        return [], frozenset()
     boxes = np.array([box for _, box, _ in printed])
     layers = np.array([style.layer for _, _, style in printed])
     hidden = picture.blend_in(boxes, np.array([style.colour for _, _, style in printed]))
     hidden |= picture.covered(boxes, layers)
     for row in np.flatnonzero(picture.unpainted(boxes) & ~hidden):
-        hidden[row] = _has_outline(glyphs[printed[row][0]].text, printed[row][2].font)
+        hidden[row] = has_outline(glyphs[printed[row][0]].text, printed[row][2].font)
 
     recognised: BoolArray = np.zeros(len(boxes), bool)
     # The text of OCR is invisible, or lies under the scan, and says what the scan shows.
-    if picture.image_share > 0.2 and hidden.sum() > 0 and (~hidden).sum() < _LONG_STAMP:
+    if is_rebuilt:
+        recognised = hidden & ~picture.covered(boxes, layers)
+    elif picture.image_share > 0.2 and hidden.sum() > 0 and (~hidden).sum() < _LONG_STAMP:
         recognised = hidden & picture.on_writing(boxes) & ~picture.covered(boxes, layers, by_images=False)
     struck = np.any([inside(boxes, area) for area in marked], axis=0)
     is_tiny = (boxes[:, 2:] - boxes[:, :2]).max(axis=1) < _SMALLEST_TYPE
     hidden = (hidden & ~recognised) | struck | is_tiny | picture.off_page(boxes)
 
     blacked = (picture.on_black(boxes) | struck) & hidden
-    seen: list[_Glyph | None] = list(glyphs)
+    seen: list[Glyph | None] = list(glyphs)
     for is_hidden, group in groupby(range(len(printed)), hidden.__getitem__):
         if is_hidden:
             rows = list(group)
@@ -189,12 +214,11 @@ def _seen(
                 printed[rows[-1]][0],
                 [printed[row][0] for row in rows if blacked[row]],
             )
-    # An invisible stamp is not the text of the page.
-    is_read = bool(recognised.any() and recognised.sum() > 3 * picture.written_lines)
-    return [glyph for glyph in seen if glyph], is_read
+    pictured = frozenset(glyphs[printed[row][0]].number for row in np.flatnonzero(recognised))
+    return [glyph for glyph in seen if glyph], pictured
 
 
-def _blank(glyphs: list[_Glyph | None], first: int, last: int, blacked: list[int]) -> None:
+def _blank(glyphs: list[Glyph | None], first: int, last: int, blacked: list[int]) -> None:
     """Takes out a hidden passage but for its line ends. A black bar keeps its place, but not its words."""
     bars = set(blacked)
     for index in range(first, last + 1):
@@ -203,7 +227,7 @@ def _blank(glyphs: list[_Glyph | None], first: int, last: int, blacked: list[int
             glyphs[index] = glyph._replace(text=BLACKED_OUT) if index in bars else None
 
 
-def _has_outline(text: str, font: Any) -> bool:
+def has_outline(text: str, font: Any) -> bool:
     """Whether the font could have drawn this character here."""
     return bool(raw.FPDFGlyphPath_CountGlyphSegments(raw.FPDFFont_GetGlyphPath(font, ord(text), 10)) > 0)
 
@@ -218,12 +242,12 @@ def _turned(box: Box, frame: Box, turns: int) -> Box:
     return Box(left, bottom, right, top)
 
 
-def _lines(glyphs: list[_Glyph], number: int, frame: Box, turns: int) -> tuple[list[Line], list[Line]]:
+def _lines(glyphs: list[Glyph], number: int, frame: Box, turns: int) -> tuple[list[Line], list[Line]]:
     """The lines that run as most do, and the others."""
     upright: list[list[Character]] = [[]]
     slanted: list[list[Character]] = [[]]
     rows, last = upright, None
-    for text, box, style in glyphs:
+    for text, box, style, glyph in glyphs:
         place = box and _turned(box, frame, turns)
         if style and place:
             rows = slanted if abs((style.angle - 90 * turns + 180) % 360 - 180) > _SLANT else upright
@@ -239,7 +263,7 @@ def _lines(glyphs: list[_Glyph], number: int, frame: Box, turns: int) -> tuple[l
                 box=_around(bar.box or box, box), place=_around(bar.place or place, place)
             )
         else:
-            rows[-1].append(Character(text, number, box, place))
+            rows[-1].append(Character(text, number, box, place, glyph))
     return [line for row in upright for line in line_of(row)], [
         line for row in slanted for line in line_of(row)
     ]

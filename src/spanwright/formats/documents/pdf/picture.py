@@ -4,6 +4,7 @@ The page is drawn without its text, so the answers do not depend on the fonts th
 """
 
 import hashlib
+import math
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -11,14 +12,16 @@ from typing import Any, NamedTuple
 import numpy as np
 import pypdfium2 as pdfium
 from numpy.typing import NDArray
+from PIL import Image, ImageDraw
 
 raw = pdfium.raw
 Boxes = NDArray[np.float64]  # A row each: left, bottom, right, top.
 BoolArray = NDArray[np.bool_]
 Pixels = NDArray[np.uint8]
 
-_WHITE, _BLACK, _CLEAR = (255, 255, 255, 255), (0, 0, 0, 255), (0, 0, 0, 0)
-_MOST_PIXELS = 2000  # A side. Smaller pages are drawn at one pixel a point.
+WHITE, BLACK, CLEAR = (255, 255, 255, 255), (0, 0, 0, 255), (0, 0, 0, 0)
+PRINT_SCALE = 199.99 / 72  # Pixels a point. Sizes round up, so a scan of 200 dpi keeps its own pixels.
+_LARGEST_PAGE = 2000  # Points a side. A larger page is drawn as if it had this size.
 _SAME_COLOUR, _DARK, _INK = 24, 70, 60  # Of 255.
 _PROBES = np.array([(x, y) for x in (0.3, 0.5, 0.7) for y in (0.3, 0.5, 0.7)])  # Within a character's box.
 _MOST_PROBES = 7
@@ -40,26 +43,30 @@ def drawn_on(page: Any, form: Any = None, matrix: Any = None) -> Iterator[Drawn]
             yield Drawn(each, matrix.on_rect(*each.get_bounds()) if matrix else each.get_bounds())
 
 
-class Picture:
-    def __init__(self, page: Any, drawn: list[Drawn], annotations: list[tuple[float, ...]]) -> None:
+class Renderer:
+    """Draws a choice of a page's objects, unrotated, at so many pixels a point."""
+
+    def __init__(self, page: Any, drawn: list[Drawn], scale: float) -> None:
         page.set_rotation(0)  # Pixels then lie as the boxes do.
-        self._page, self._drawn, self._annotations = page, drawn, annotations
-        self._left, self._bottom, self._right, self._top = page.get_bbox()
-        self._scale = min(1, _MOST_PIXELS / max(page.get_size()))
+        self.page, self.drawn, self.frame = page, drawn, page.get_bbox()
+        self._scale = scale * min(1, _LARGEST_PAGE / max(page.get_size()))
+        self._size = [math.ceil(side * self._scale) for side in page.get_size()]
         self._shown = set(range(len(drawn)))
         kinds = [each.object.type for each in drawn]
-        self._graphics = [index for index, kind in enumerate(kinds) if kind != raw.FPDF_PAGEOBJ_TEXT]
+        self.graphics = [index for index, kind in enumerate(kinds) if kind != raw.FPDF_PAGEOBJ_TEXT]
         self.images = [index for index, kind in enumerate(kinds) if kind == raw.FPDF_PAGEOBJ_IMAGE]
-        self._background = self._render(self._graphics, _WHITE)[..., :3]
 
-    def _render(
-        self, shown: Iterable[int], paper: tuple[int, int, int, int], *, annotations: bool = True
-    ) -> Pixels:
+    def show(self, shown: Iterable[int]) -> None:
         wanted = set(shown)
         for index in wanted ^ self._shown:
-            raw.FPDFPageObj_SetIsActive(self._drawn[index].object, index in wanted)
+            raw.FPDFPageObj_SetIsActive(self.drawn[index].object, index in wanted)
         self._shown = wanted
-        bitmap = self._page.render(
+
+    def render(
+        self, shown: Iterable[int], paper: tuple[int, int, int, int], *, annotations: bool = True
+    ) -> Pixels:
+        self.show(shown)
+        bitmap = self.page.render(
             self._scale,
             fill_color=paper,
             draw_annots=annotations,
@@ -67,6 +74,32 @@ class Picture:
             force_bitmap_format=raw.FPDFBitmap_BGRA,
         )
         return np.array(bitmap.to_numpy())
+
+    def point_at(self, column: float, row: float, turns: int) -> tuple[float, float]:
+        """Where a pixel lies on the page, in a picture that was given quarter turns anticlockwise."""
+        width, height = self._size[::-1] if turns % 2 else self._size
+        across, down = column / width, row / height
+        for _ in range(turns):
+            across, down = 1 - down, across
+        left, bottom, right, top = self.frame
+        return left + across * (right - left), top - down * (top - bottom)
+
+    def mask(self, shapes: Iterable[list[tuple[float, float]]]) -> BoolArray:
+        """Which pixels lie in any of some polygons on the page."""
+        (left, bottom, right, top), (width, height) = self.frame, self._size
+        across, down = width / (right - left), height / (top - bottom)
+        draw = ImageDraw.Draw(image := Image.new("1", (width, height)))
+        for shape in shapes:
+            draw.polygon([((x - left) * across, (top - y) * down) for x, y in shape], fill=1)
+        return np.array(image)
+
+
+class Picture(Renderer):
+    def __init__(self, page: Any, drawn: list[Drawn], annotations: list[tuple[float, ...]]) -> None:
+        super().__init__(page, drawn, 1)
+        self._annotations = annotations
+        self._left, self._bottom, self._right, self._top = self.frame
+        self._background = self.render(self.graphics, WHITE)[..., :3]
 
     def _at(self, x: Boxes, y: Boxes) -> tuple[NDArray[np.int_], NDArray[np.int_]]:
         """The row and the column of a point's pixel."""
@@ -100,30 +133,28 @@ class Picture:
 
     def covered(self, boxes: Boxes, layers: NDArray[np.int_], *, by_images: bool = True) -> BoolArray:
         """Which characters lie under something opaque. A layer is the index of a character's text object."""
-        covers = [index for index in self._graphics if by_images or index not in self.images]
+        covers = [index for index in self.graphics if by_images or index not in self.images]
         lowest = np.full(len(boxes), -1)  # The first thing that is painted over each.
         for box in self._annotations:
-            lowest[inside(boxes, box)] = len(self._drawn)
+            lowest[inside(boxes, box)] = len(self.drawn)
         for index in reversed(covers):
-            lowest[inside(boxes, self._drawn[index].box) & (layers < index)] = index
+            lowest[inside(boxes, self.drawn[index].box) & (layers < index)] = index
         hidden = np.zeros(len(boxes), bool)
         for layer in np.unique(lowest[lowest >= 0]):
             under = boxes[lowest == layer]
             near = [
-                index for index in covers if index >= layer and inside(under, self._drawn[index].box).any()
+                index for index in covers if index >= layer and inside(under, self.drawn[index].box).any()
             ]
             # What looks the same on white paper as on black lets nothing through.
-            on_white, on_black = (
-                self._probed(self._render(near, paper), under) for paper in (_WHITE, _BLACK)
-            )
+            on_white, on_black = (self._probed(self.render(near, paper), under) for paper in (WHITE, BLACK))
             is_opaque = abs(on_white - on_black).max(axis=2) < _SAME_COLOUR
             hidden[lowest == layer] = is_opaque.sum(axis=1) >= _MOST_PROBES
         return hidden
 
     def unpainted(self, boxes: Boxes) -> BoolArray:
         """Where the text leaves no ink: it is clipped, in a layer that is off, or its font is missing."""
-        texts = set(range(len(self._drawn))).difference(self._graphics)
-        ink = self._render(texts, _CLEAR, annotations=False)[..., 3]
+        texts = set(range(len(self.drawn))).difference(self.graphics)
+        ink = self.render(texts, CLEAR, annotations=False)[..., 3]
         sums = np.pad((ink > 0).cumsum(axis=0, dtype=np.int32).cumsum(axis=1), ((1, 0), (1, 0)))
         top, left = self._at(boxes[:, 0], boxes[:, 3])
         bottom, right = (each + 1 for each in self._at(boxes[:, 2], boxes[:, 1]))
@@ -151,7 +182,7 @@ class Picture:
     @cached_property
     def _in_images(self) -> BoolArray:
         mask = np.zeros(self._background.shape[:2], bool)
-        boxes = np.array([self._drawn[index].box for index in self.images]).reshape(-1, 4)
+        boxes = np.array([self.drawn[index].box for index in self.images]).reshape(-1, 4)
         for patch in self._patches(mask, boxes):
             patch[:] = True
         return mask
@@ -174,7 +205,7 @@ class Picture:
     def backdrop(self) -> bytes:
         """A digest of the largest image, to know it again on another page."""
         largest = max(
-            (self._drawn[index] for index in self.images),
+            (self.drawn[index] for index in self.images),
             key=lambda each: (each.box[2] - each.box[0]) * (each.box[3] - each.box[1]),
         )
         return hashlib.sha256(largest.object.get_data()).digest()
@@ -184,3 +215,8 @@ def inside(boxes: Boxes, area: tuple[float, ...]) -> BoolArray:
     """Which boxes have their middle in an area."""
     x, y = (boxes[:, :2] + boxes[:, 2:]).T / 2
     return np.asarray((area[0] <= x) & (x <= area[2]) & (area[1] <= y) & (y <= area[3]))
+
+
+def darkest(pixels: Pixels) -> Pixels:
+    """Each pixel's darkest channel."""
+    return np.minimum(np.minimum(pixels[..., 0], pixels[..., 1]), pixels[..., 2])
