@@ -16,6 +16,7 @@ import uvicorn
 
 import spanwright
 from spanwright import Document, Span
+from spanwright.apps.redaction import Redactor
 from spanwright.web.guard import Access
 from spanwright.web.review.app import create_app
 from spanwright.web.review.workspace import Workspace
@@ -23,6 +24,7 @@ from spanwright.web.server import listen
 
 from .browsing import wait_until_idle
 from .firefox import Firefox
+from .office import Office
 
 TOKEN = "a-token-for-the-tests"
 FIRST = ["Orla", "Bram", "Ines", "Tovi", "Maren", "Cyril", "Dagny", "Pavo", "Selma", "Ivo", "Runa", "Teodor"]
@@ -161,7 +163,7 @@ def review(start):
 
 @pytest.fixture
 def command():
-    """Run `spanwright review` or `serve` as a user does. Gives the process and a client for it."""
+    """Run `spanwright review`, `desk` or `serve` as a user does. Gives the process and a client for it."""
     processes = []
 
     def run(name, *arguments, port=0):
@@ -263,3 +265,17 @@ def visit_in_each(request):
         return page
 
     return request.getfixturevalue("visit") if request.param == "chromium" else open_in_firefox
+
+
+@pytest.fixture(scope="session")
+def judge():
+    """The shipped Chinese model with the strict policy."""
+    return Redactor(spanwright.load("zh-judgments"))
+
+
+@pytest.fixture
+def office(judge, tmp_path, monkeypatch):
+    """A folder of inputs, and desks on it. A desk's background work runs only when a server does."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    return Office(judge)

@@ -18,9 +18,13 @@ from spanwright.model.storage import CARD
 
 
 def key_of(*settings: Any) -> str:
-    """Hash the settings and Spanwright's version, with the same result in every process."""
-    written = json.dumps([version("spanwright"), *settings], default=_plain)
-    return hashlib.sha256(written.encode()).hexdigest()
+    """Hash the settings and Spanwright's version."""
+    return digest_of_values(version("spanwright"), *settings)
+
+
+def digest_of_values(*values: Any) -> str:
+    """Hash values, with the same result in every process."""
+    return hashlib.sha256(json.dumps(values, default=_plain).encode()).hexdigest()
 
 
 def _plain(value: Any) -> Any:
@@ -35,10 +39,10 @@ def _plain(value: Any) -> Any:
 
 def model_key(model: str | Path) -> str:
     if is_outside(model):
-        return key_of(load(model).checksum)
+        return digest_of_values(load(model).checksum)
     path = locate(model)
     try:
-        return key_of(
+        return digest_of_values(
             [digest_of(file) for file in (walk(path) if path.is_dir() else [path]) if file.name != CARD]
         )
     except OSError as error:

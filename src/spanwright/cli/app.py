@@ -11,6 +11,7 @@ from spanwright.cli.annotate import annotate
 from spanwright.cli.cascade import cascade
 from spanwright.cli.compare import compare
 from spanwright.cli.convert import convert
+from spanwright.cli.desk import desk
 from spanwright.cli.display import print_message
 from spanwright.cli.distill import distill
 from spanwright.cli.evaluate import evaluate
@@ -35,6 +36,7 @@ for command in (
     evaluate,
     explain,
     redact,
+    desk,
     protect,
     convert,
     annotate,

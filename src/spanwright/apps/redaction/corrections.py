@@ -101,9 +101,7 @@ def _rows(path: str | Path, language: str | None) -> list[Document]:
         except InputError as error:
             causes.append(str(error))
     cause = causes[0] if causes else f"{path}: no column 'action'."
-    raise UsageError(
-        f"{cause} Corrections are a table with the header action,text,document (操作,文字,文书)."
-    )
+    raise UsageError(f"{cause} Corrections are a table with the header action,text,document.")
 
 
 def write_corrections(corrections: Iterable[Correction], stream: IO[bytes]) -> None:

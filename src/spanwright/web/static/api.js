@@ -1,7 +1,7 @@
 // Talking to the server, and showing what went wrong in the page's #problem bar.
 
 import { find } from "./dom.js";
-import { say } from "./words.js";
+import { language, say } from "./words.js";
 
 const token = new URLSearchParams(location.search).get("token");
 const NO_ANSWER = [0, 502, 503, 504];
@@ -21,8 +21,11 @@ export async function call(method, path, body) {
   if (response.ok) return response.json().catch(cutOff);
   if (response.status === 401) throw new Refusal(say("wrongToken"), 401);
   const answer = await response.json().catch(() => ({ detail: response.statusText }));
-  throw new Refusal(answer.detail, response.status);
+  throw new Refusal(answer[language] ?? answer.detail, response.status);
 }
+
+// The address of a file to download, which a browser asks for without our headers.
+export const addressOf = (path) => `api/${path}${path.includes("?") ? "&" : "?"}${new URLSearchParams({ token })}`;
 
 // Send a change until the server answers. Every try has the same `request` id, by which the server knows
 // one that it has carried out already.

@@ -1,5 +1,7 @@
 // Keyboard shortcuts that work under any layout, and leave an input method its keys.
 
+import { element, fill, find } from "./dom.js";
+
 const ARROWS = { ArrowRight: "→", ArrowLeft: "←", ArrowDown: "↓", ArrowUp: "↑" };
 const TAKEN_BY_INPUT_METHOD = 229;
 
@@ -31,4 +33,13 @@ export function onShortcut(handle) {
     if (isForControl || isComposing(event)) return;
     if (handle(keyName(event), event.repeat)) event.preventDefault();
   });
+}
+
+// Open the page's #help-dialog. Each row is the names of its keys, and what they do.
+export function showKeys(rows) {
+  const keysOf = (names) => names.slice(0, 2).map((name) => element("kbd", {}, name));
+  const row = ([names, words]) =>
+    names.length > 0 && element("div", {}, element("dt", {}, words), element("dd", {}, keysOf(names)));
+  fill(find("#help-dialog dl"), rows.map(row));
+  find("#help-dialog").showModal();
 }

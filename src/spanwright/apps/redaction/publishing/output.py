@@ -32,6 +32,20 @@ _LONGEST_STEM = 230  # In bytes: file systems allow 255, and masks can be longer
 _Note = tuple[FileResult, str, str, list[str]]  # The arguments of Ledger.note.
 
 
+class NameCleaner:
+    """Masks secrets in the name of a file or folder, and makes it one that file systems take."""
+
+    def __init__(self, secrets: Mapping[str, Secret]) -> None:
+        self._secrets, self._finder = secrets, Finder(secret.value for secret in secrets.values())
+
+    def __call__(self, name: str) -> str:
+        view = normalize_spacing(name)
+        found = self._finder.find(view.text, any_case=True)
+        edits = [(*view.to_original(start, end), self._secrets[key].unnumbered) for start, end, key in found]
+        cleaned = _NOT_IN_NAMES.sub("_", apply_edits(name, edits)).lstrip(".") or "_"
+        return cleaned.encode()[:_LONGEST_STEM].decode(errors="ignore")
+
+
 class Namer:
     """Cleans paths of the secrets of every file in a run, since a folder is often named after one of them.
 
@@ -66,7 +80,7 @@ class Namer:
                     self._secrets.setdefault(key, secret)
             for name, mask in portion.guessed.items():
                 self._secrets.setdefault(key_of(name), Secret(name, mask, mask, GUESS))
-        self._finder = Finder(secret.value for secret in self._secrets.values())
+        self._cleaned = NameCleaner(self._secrets)
         self._folders: dict[PurePosixPath, Path] = {PurePosixPath(): output}
         self._taken: set[str] = set()
 
@@ -90,7 +104,7 @@ class Namer:
                 self._ledger.entries[name].origins[-1:] == origin and self._cleaned(old) == old
             ):
                 before.append(old)
-        for each in chain(before, _numbered(stem)):
+        for each in chain(before, numbered(stem)):
             path = folder / f"{each}{suffix}"
             name = path.relative_to(self._output).as_posix()
             if name in self._ledger.entries and path.exists():
@@ -105,18 +119,11 @@ class Namer:
         if path not in self._folders:
             parent, old = self._folder(path.parent), self._earlier_folders.get(self._origin(path))
             before = [old] if old and self._cleaned(old) == old else []
-            for each in chain(before, _numbered(self._cleaned(_ZIP.sub("", path.name)))):
+            for each in chain(before, numbered(self._cleaned(_ZIP.sub("", path.name)))):
                 folder = self._folders[path] = parent / each
                 if (folder.is_dir() or not folder.exists()) and self._take(folder):
                     break
         return self._folders[path]
-
-    def _cleaned(self, name: str) -> str:
-        view = normalize_spacing(name)
-        found = self._finder.find(view.text, any_case=True)
-        edits = [(*view.to_original(start, end), self._secrets[key].unnumbered) for start, end, key in found]
-        cleaned = _NOT_IN_NAMES.sub("_", apply_edits(name, edits)).lstrip(".") or "_"
-        return cleaned.encode()[:_LONGEST_STEM].decode(errors="ignore")
 
     def _take(self, path: Path) -> bool:
         """Claim a name, which succeeds once, also where capitals make no difference."""
@@ -126,14 +133,18 @@ class Namer:
         return is_free
 
 
-def _numbered(stem: str) -> Iterator[str]:
+def numbered(stem: str) -> Iterator[str]:
     return chain([stem], (f"{stem} ({number})" for number in count(2)))
 
 
 def _names_in_path(result: FileResult) -> list[str]:
     """List all that is cleaned or searched of a file's path."""
-    folders = (_ZIP.sub("", name) for name in PurePosixPath(result.path).parent.parts)
-    return [result.path, split_suffix(result.own_name)[0], *folders]
+    return [result.path, split_suffix(result.own_name)[0], *folders_of(result.path)]
+
+
+def folders_of(path: str) -> list[str]:
+    """List the folders above a file, of which a zip is one."""
+    return [_ZIP.sub("", name) for name in PurePosixPath(path).parent.parts]
 
 
 def _grams(key: str, length: int) -> Iterator[str]:

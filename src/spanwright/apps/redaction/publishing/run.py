@@ -81,7 +81,7 @@ class Publication:
             by_suffix(split_suffix(output.name)[1].lower().removesuffix(".gz"))
         )
         private = [path for path in (report, table) if path]
-        _check_places(as_paths(inputs), output, self._to_one_file, redactor.files, private)
+        check_places(as_paths(inputs), output, self._to_one_file, redactor.files, private)
         self._seen: set[str] = set()
         self._first_name: str | None = None
 
@@ -208,9 +208,10 @@ def redact_files(
         return publication.run(map(keep, map(redact, sources)), lambda: results)
 
 
-def _check_places(
+def check_places(
     inputs: Sequence[Path], output: Path, to_one_file: bool, settings: Sequence[Path], private: Sequence[Path]
 ) -> None:
+    """Refuse an output that would replace an input, or hold a file with real names."""
     if str(output) == "-" or (output.exists() and not output.is_dir() and not to_one_file):
         raise UsageError(f"{output} is not a folder. Name a folder to write to.")
     folder = Path(os.path.realpath(output))

@@ -1,7 +1,7 @@
 // The labelling tab: what each key and button does.
 
-import { count, element, fill, find } from "../../static/dom.js";
-import { isComposing, onShortcut } from "../../static/keys.js";
+import { count, find } from "../../static/dom.js";
+import { isComposing, onShortcut, showKeys } from "../../static/keys.js";
 import { say } from "../../static/words.js";
 import * as documents from "./documents.js";
 import { draft, gate } from "./documents.js";
@@ -79,20 +79,8 @@ const DECISIONS = ["accept", "skip"];
 const REPEATING = /Span|Word|Line|Later|Earlier|do$/;
 
 function showHelp() {
-  const row = (keys, words) =>
-    element(
-      "div",
-      {},
-      element("dt", {}, say(words)),
-      element(
-        "dd",
-        {},
-        keys.slice(0, 2).map((key) => element("kbd", {}, key)),
-      ),
-    );
-  const rows = Object.entries(ACTIONS).map(([name, [keys]]) => keys.length > 0 && row(keys, name));
-  fill(find("#help-dialog dl"), row(["1", "2…"], "labelKeys"), rows);
-  find("#help-dialog").showModal();
+  const rows = Object.entries(ACTIONS).map(([name, [keys]]) => [keys, say(name)]);
+  showKeys([[["1", "2…"], say("labelKeys")], ...rows]);
 }
 
 // The user has turned to the document itself.

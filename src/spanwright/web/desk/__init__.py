@@ -1,0 +1,1 @@
+"""The publication desk: check, correct and approve redactions in the browser."""
