@@ -52,7 +52,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         inputs = Path(folder, "in")
         inputs.mkdir()
-        judgments = spanwright.read_documents(DATA / "zh-judgments" / "raw-more.jsonl")
+        judgments = spanwright.read_documents(sorted((DATA / "zh-judgments").glob("raw-more*")))
         for number, document in enumerate(islice(judgments, count)):
             (inputs / f"{number:04}.txt").write_text(document.text, "utf-8")
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()

@@ -145,9 +145,9 @@ def test_what_the_policy_withholds_needs_two_decisions(office):
 
 def test_every_field_of_a_table_in_a_zip_is_shown_and_can_be_corrected(office):
     with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
-        archive.writestr("t.csv", f"text,备注\n{DEFENCE},那是蓝鲸\n{DEFENCE}完,海里有蓝鲸\n")
+        archive.writestr("t.csv", f"text,备注\n{DEFENCE},那是鲸鱼\n{DEFENCE}完,海里有鲸鱼\n")
     office.open({"p.zip": packed.getvalue()})
-    office.correct("p.zip/t.csv", "mask", "蓝鲸")
+    office.correct("p.zip/t.csv", "mask", "鲸鱼")
     office.correct("p.zip/t.csv", "keep here", "陈望舒")
     office.approve("p.zip/t.csv")
     assert office.outputs()["p/t.csv"].splitlines()[1:] == [
