@@ -3,6 +3,7 @@
     python benchmarks/teachers.py                        # dev files
     python benchmarks/teachers.py --test --pretrained    # the figures in the manual
     python benchmarks/teachers.py hf en-echr --name trial
+    python benchmarks/teachers.py --test --labeller FILE # a language model, for PER, ORG, LOC and MISC
 
 spacy needs en_core_web_lg. Labels, models and scores are kept in benchmarks/.runs/teachers, so a stopped run
 goes on where it was, and no text is labelled twice. After changing the code, give a new --name.
@@ -24,6 +25,7 @@ from tasks import DATA, RUNS, print_table
 import spanwright
 from spanwright import Document, Model
 from spanwright.model.outside.protocol import About, certain
+from spanwright.model.outside.replies import end_run
 from spanwright.model.outside.tagger import OutsideTagger
 from spanwright.model.outside_models import as_model
 from spanwright.project.file import parse_override
@@ -48,6 +50,7 @@ BESIDE_GOLD = {
     ),
 }
 DROPPED, MISTYPED = 0.25, 0.10
+SENTENCES = 50
 
 Result = dict[str, float]
 
@@ -215,6 +218,17 @@ def simulated(_: str, options: argparse.Namespace) -> None:
     )
 
 
+def language_model(file: Path, options: argparse.Namespace) -> None:
+    """A sentence that gets no answer counts as one with nothing found."""
+    gold, errors = read("en-wikigold", options.split)[:SENTENCES], []
+    answered = {each.id: each for each in spanwright.load(file).pipe(gold, on_error=errors.append)}
+    tagged = [answered.get(each.id, Document(each.text)) for each in gold]
+    score = spanwright.evaluate(predictions=tagged, gold=gold).overall
+    row = [len(gold), len(errors), score.precision, score.recall, score.f1]
+    print_table(["sentences", "unanswered", "precision", "recall", "F1"], [row])
+    print(*end_run())
+
+
 PARTS = (
     dict.fromkeys(WITHOUT_GOLD, without_gold)
     | dict.fromkeys(BESIDE_GOLD, beside_gold)
@@ -229,12 +243,16 @@ def main() -> None:
     parser.add_argument("--pretrained", action="store_true", help="for every model that is trained")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="a project key")
     parser.add_argument("--name", default="default", help="keeps this run apart from others")
+    parser.add_argument("--labeller", type=Path, metavar="FILE", help="score only this language model")
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"there is no part {', '.join(sorted(unknown))}")
     options.split = "test" if options.test else "dev"
     options.name = " ".join([options.name, *["pretrained"] * options.pretrained, *options.set])
     FOLDER.mkdir(parents=True, exist_ok=True)
+    if options.labeller:
+        language_model(options.labeller, options)
+        return
     for part in options.parts or PARTS:
         PARTS[part](part, options)
 

@@ -8,6 +8,7 @@ import pytest
 
 import spanwright
 from spanwright import Document, InputError, SpanwrightWarning, UsageError
+from spanwright.apps.redaction import Redactor
 from spanwright.model.outside.labeller import Labeller
 from spanwright.model.outside.mentions import Mention, find_mentions
 from spanwright.model.outside.passages import passages, text_of
@@ -120,6 +121,14 @@ def test_redact_fails_the_document_with_an_unknown_passage_and_then_asks_only_fo
     server.fault, server.requests = lambda _: None, []
     assert cli(*command).status == 0 and "Oakmere" not in (tmp_path / "out/bad.txt").read_text()
     assert ["secret" in passage for passage in server.passages] == [True]
+
+
+def test_the_stated_language_chooses_the_policy_and_refuses_only_other_scripts(labeller):
+    model = spanwright.load(labeller(language="en"))
+    assert Redactor(model).policy.language == "en"
+    model.check_readable("hey lol gonna see u later maybe sometime tomorrow evening, bring snacks ok " * 5)
+    with pytest.raises(InputError, match="Han script"):
+        model.check_readable("原告林望舒诉被告许晚舟买卖合同纠纷一案。")
 
 
 def test_retry_after_is_heeded(server, labeller):

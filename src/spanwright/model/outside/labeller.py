@@ -44,6 +44,7 @@ class Labeller(Settings):
     model: Annotated[str, AfterValidator(_model)]
     labels: dict[Label, str] = Field(min_length=1)
     key_variable: Annotated[str, AfterValidator(_variable)] | None = None
+    language: str | None = Field(default=None, pattern="^[a-z]{2,3}$")
     instructions: str = ""
     examples: Path | None = None
     max_examples: NonNegativeInt = 3

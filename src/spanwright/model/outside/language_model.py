@@ -67,6 +67,7 @@ class LanguageModel:
             address=str(file.absolute()),
             version=self._key(self._messages(""), settings.passage_characters),
             labels=labels,
+            language=settings.language,
             passage_characters=settings.passage_characters,
             at_once=settings.parallel,
         )

@@ -9,7 +9,7 @@ import numpy as np
 
 from spanwright.kernels import Float32Array, Int32Array, Tensors, UInt8Array
 from spanwright.kernels.simd import padded
-from spanwright.learners.crf.features import count_frequencies
+from spanwright.learners.crf.features import FREQUENCY_SLOTS, count_frequencies
 from spanwright.learners.tags import OUTSIDE, tag_count
 from spanwright.model.outside.protocol import BEGINS, CONTINUES, OutsideModel
 from spanwright.text.tokens import Tokens, tokenize
@@ -42,7 +42,11 @@ class OutsideTagger:
 
     @cached_property
     def frequencies(self) -> UInt8Array:
-        words = tokenize(" ".join(self.model.about.common_words))
+        """A model that states its language and lists no words is taken to know them all."""
+        about = self.model.about
+        if about.language and not about.common_words:
+            return np.full(FREQUENCY_SLOTS, _COMMON, np.uint8)
+        words = tokenize(" ".join(about.common_words))
         return np.where(count_frequencies([words] * 3), _COMMON, 0).astype(np.uint8)
 
     def focused(self, sentences: Sequence[Sequence[int]], guess: Int32Array | None = None) -> Self:
