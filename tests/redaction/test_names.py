@@ -139,7 +139,7 @@ def test_the_policy_finds_people_whom_the_model_missed(redact, text):
         ("伙同“阿强”、“滑皮”（均在逃）盗窃。", "伙同“阿某”、“滑某”（均在逃）盗窃。"),
         ("被执行人白雪、江山、尼玛，均未到庭。", "被执行人白某、江某、尼某，均未到庭。"),
         ("致原告房屋、电器受损。", "致原告房屋、电器受损。"),
-        ("被告劉嵐，女。被告歐陽望舒，男。", "被告劉某，女。被告歐陽某，男。"),
+        ("被告劉嵐，女。被告歐陽望舒，男。", "被告劉○○，女。被告歐陽○○，男。"),
     ],
 )
 def test_foreigners_nicknames_and_lists_that_the_model_missed(redact, text, masked):

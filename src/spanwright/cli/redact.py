@@ -21,7 +21,7 @@ PolicyOption = Annotated[
     str | None,
     typer.Option(
         metavar="NAME",
-        help="strict, spc-2016, en-strict, en-court, or a policy file. "
+        help="strict, strict-organisations, spc-2016, en-strict, en-court, or a policy file. "
         "The default is en-strict for an English model, and otherwise strict.",
     ),
 ]

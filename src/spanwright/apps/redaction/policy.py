@@ -71,6 +71,18 @@ class Label(Settings):
     person: bool = True
     threshold: float = Field(default=0.3, gt=0, lt=1)
     keep: frozenset[str] = frozenset()
+    only: frozenset[str] = frozenset()
+    found: Regex | None = None
+    alias: Regex | None = None
+    ordinary: Regex | None = None
+
+    @model_validator(mode="after")
+    def _check_only(self) -> Self:
+        if self.only and self.person:
+            raise ValueError("only is for a label with person = false")
+        if (self.found or self.alias or self.ordinary) and not self.only:
+            raise ValueError("found, alias and ordinary need the roles in only")
+        return self
 
 
 class Names(Settings):
@@ -78,6 +90,7 @@ class Names(Settings):
 
     language: Regex | None = None
     stand_in: str = "*"
+    traditional_stand_in: str | None = None
     surname: Regex | None = None
     masked: Regex | None = None
     plausible: Regex | None = None

@@ -20,7 +20,7 @@ _SUPPLEMENT = (
 )
 RADICALS = str.maketrans(_SUPPLEMENT[::2], _SUPPLEMENT[1::2])
 _BASIC_BLOCK = range(0x4E00, 0x9FA6)
-_SHORT, _MOST_KEPT = 32, 16
+_SHORT, _MOST_KEPT, _OPENING = 32, 16, 2000
 # Patterns read a long text at each mention. It is looked up by identity, because comparing it with an equal
 # copy takes as long as the text is, and it is kept here so that no other text can get its id.
 _recent: dict[int, tuple[str, str]] = {}
@@ -36,6 +36,13 @@ def simplification() -> dict[int, int]:
     # Patterns often mean this block by "any character", so none may leave it.
     table = {old: new for old, new in pairs if new != old and new in _BASIC_BLOCK}
     return table | str.maketrans("甦甯", "苏宁")  # OpenCC leaves these, which names have.
+
+
+def is_traditional(text: str) -> bool:
+    """Tell whether a text's opening has more traditional characters than simplified forms of any."""
+    characters = set(map(ord, text[:_OPENING]))
+    traditional = sum(character in simplification() for character in characters)
+    return traditional > 0 and traditional > len(characters.intersection(simplification().values()))
 
 
 def simplified(text: str) -> str:

@@ -176,6 +176,12 @@ class EntityIndex:
                 (each for each in self.spellings if key_of(each) == self._keys[entity][0]), default=name
             )
 
+    def drop(self, entities: Iterable[Entity]) -> None:
+        """Forget some entities, under all their names."""
+        for key in [key for entity in entities for key in self._keys.pop(entity)]:
+            del self.by_key[key]
+        self.spellings = {name for name in self.spellings if key_of(name) in self.by_key}
+
     def mentions(self, names: Iterable[str]) -> Iterator[tuple[Text, int, int, Entity]]:
         finder = Finder(names)
         for text in self._texts:
@@ -241,9 +247,7 @@ class EntityIndex:
             for _, end, key in finder.find(text.closed)
             if not next_word.at(text.closed, end - 1)
         }
-        for key in set(suspects) - real:
-            del self.by_key[key]
-        self.spellings = {name for name in self.spellings if key_of(name) in self.by_key}
+        self.drop(self.by_key[key] for key in set(suspects) - real)
 
     def _doubt_brands(self) -> None:
         """Doubt a very frequent name that never gets a role or a good score. It is often a trade mark."""

@@ -8,6 +8,7 @@ from spanwright.apps.redaction.corrections import Correction
 from spanwright.apps.redaction.planning.finder import Finder, key_of, matches
 from spanwright.apps.redaction.planning.identifiers import mask_identifiers
 from spanwright.apps.redaction.planning.near_matches import near_matches
+from spanwright.apps.redaction.planning.organisations import narrow_to_roles
 from spanwright.apps.redaction.planning.people import PATTERN_SCORE, Entity, EntityIndex, Text
 from spanwright.apps.redaction.planning.places import clause_around, find_place
 from spanwright.apps.redaction.planning.search import CORRECTION, Mask, Search, Secret
@@ -41,6 +42,7 @@ class RedactionPlan:
     ) -> None:
         self._policy, self._texts = policy, texts
         self._entities = EntityIndex(model, policy, texts)
+        narrow_to_roles(self._entities, policy, texts)
         case_file = case_file or {}
         taken = {*self._entities.masks_in_text, *(secret.replacement for secret in case_file.values())}
         self._styler = Styler(policy, texts, taken)

@@ -9,6 +9,7 @@ import regex
 from spanwright.apps.redaction.planning.finder import key_of, matches
 from spanwright.apps.redaction.planning.people import Entity, Text
 from spanwright.apps.redaction.policy import Policy
+from spanwright.languages.zh.script import is_traditional
 
 
 class Styler:
@@ -21,6 +22,8 @@ class Styler:
         language = policy.names.language
         is_in_language = language is not None and language.search(texts[0].closed or self._text) is not None
         self._by_surname = policy.style == "surname" or (policy.style == "auto" and is_in_language)
+        traditional = policy.names.traditional_stand_in
+        self._stand_in = traditional if traditional and is_traditional(self._text) else policy.names.stand_in
         self._is_short = self._by_surname or policy.style == "initials"
         self._placeholders: dict[tuple[str, Hashable], str] = {}
         self._counts = Counter[str]()
@@ -52,7 +55,7 @@ class Styler:
         if not self._policy.conventions.unspaced_name.match(name):
             return self._initials(name) if self._policy.style == "initials" else name[0].upper()
         surname = names.surname.at(name) if names.surname else None
-        return name[: surname.end() if surname else 1] + names.stand_in
+        return name[: surname.end() if surname else 1] + self._stand_in
 
     def for_surname(self, surname: str, label: str) -> str:
         if self._takes_surname(label):
