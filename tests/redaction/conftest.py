@@ -11,7 +11,7 @@ class Knowing:
     """A model that finds only the first plain mention of each name, so the rest is redaction's work."""
 
     knowledge = SimpleNamespace(declarations=[])
-    language = None
+    language = document_pass = None
 
     def check_readable(self, text):
         pass

@@ -27,12 +27,16 @@ class DocumentPass:
     # candidate at all.
     calibration: tuple[float, ...] = (0.0, 0.0, 1.0)
     threshold: float = 0.4  # spans above it are kept
+    # Labels whose spans are never chosen, and so leave their place to less likely ones. This is not saved.
+    passed_over: tuple[int, ...] = ()
 
     def probabilities(self, candidates: Candidates) -> Float64Array:
         weights = self.signal_weights, self.label_weights, self.source_weights
         found = candidates.spans, candidates.probabilities, candidates.signals, candidates.matches
         probabilities = _calibrated(*found, *weights, np.array(self.calibration))
         probabilities[candidates.excluded] = 0
+        for label in self.passed_over:
+            probabilities[candidates.spans[:, 2] == label] = 0
         return probabilities
 
     def save(self) -> dict[str, Any]:

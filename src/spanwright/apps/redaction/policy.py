@@ -169,6 +169,7 @@ class Policy(Settings):
     language: str = "zh"  # Policy files that were written before this key are all for Chinese.
     style: Style = "auto"
     blank: str = "***"
+    other_labels_win: bool = True
     labels: dict[str, Label] = Field(min_length=1)
     names: Names = Names()
     roles: dict[str, Role] = Field(default_factory=dict)

@@ -1,6 +1,6 @@
 """Who is named in a document, under which names, and in which roles."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
@@ -25,6 +25,8 @@ _LOWEST_SCORE = 0.03
 # What recurs more often and never scores well is more often a brand than a person.
 _SELDOM = 3
 _VERY_OFTEN, _GOOD_SCORE = 12, 0.7
+_FAIR_SCORE = 0.4
+_SMALL_WORD = regex.compile(r"(?<![\w.@/])\p{Ll}++(?![\w@]|\.\w)")  # And no part of an address.
 _LINE_END = regex.compile(r"[\r\n\f\v<]|\\[rn]")
 _LETTER = regex.compile(r"\p{L}")
 _EDGES = f' \n,.;:、{FULL_STOP}·()"“”‘’《》'
@@ -117,6 +119,7 @@ class EntityIndex:
         # A span has no role where roles conflict, and the conflict matters here.
         self._rule_roles = {source.name: source.role for source in model.knowledge.declarations}
         self._introduced: set[str] = set()
+        model = model if policy.other_labels_win else _only_for(model, policy.labels)
         # Where a title shows whom a short name stands for: the key of that person, by the mention's start.
         self._meant: dict[str, dict[tuple[Text, int], str]] = {}
         for text in texts:
@@ -295,6 +298,7 @@ class EntityIndex:
 
     def _link_by_words(self) -> set[Entity]:
         """Link M. Ellison and Margaret to Margaret Ellison. Return the short names that people share."""
+        self._doubt_everyday_words()
         for name in sorted(self.spellings):
             if self._is_person(entity := self.by_key[key_of(name)]):
                 for part in sorted(self._conventions.name_parts(name)):
@@ -327,12 +331,22 @@ class EntityIndex:
             self._link_titled(key, titled[key], owners_of[key], sexes)
         return shared
 
+    def _doubt_everyday_words(self) -> None:
+        """Doubt a name that scores poorly, if a text with capitals also has its words in lower case."""
+        weak = [each for each in self._keys if self._is_person(each) and each.score < _FAIR_SCORE]
+        texts = (text.closed for text in self._texts if weak and not text.closed.islower())
+        words = {word for text in texts for word in _SMALL_WORD.findall(text)}
+        for entity in weak:
+            entity.is_doubtful = words.issuperset(self._conventions.name_words(entity.name.lower()))
+
     def _link_titled(
         self, key: str, places: dict[tuple[Text, int], str], owners: list[Entity], sexes: dict[Entity, str]
     ) -> None:
         """Give Ms Ellison and Mr Ellison each to the owner of that sex, or else to a person of their own."""
         titles = dict.fromkeys(places.values())
         keys = {sex: key_of(owner.name) for sex, owner in by_sex(owners, sexes, titles).items()}
+        if len(titles) == 1 and len(owners) > 1 and not keys:
+            return  # The name is shared, and has a mask of its own already.
         name = min(each for each in self.spellings if key_of(each) == key) if titles.keys() - keys else ""
         for sex in titles.keys() - keys:
             keys[sex] = f"{sex} {key}"  # No name has a space in its key.
@@ -435,6 +449,14 @@ class EntityIndex:
                 entity.roles.add(MINOR)
             else:
                 entity.roles -= {name for name, role in self._policy.roles.items() if role.unless_adult}
+
+
+def _only_for(model: Model, labels: Collection[str]) -> Model:
+    """Make a model give its spans of these labels even where it thinks another label likelier."""
+    if model.document_pass is None:
+        return model
+    others = tuple(index for index, label in enumerate(model.labels) if label not in labels)
+    return replace(model, document_pass=replace(model.document_pass, passed_over=others))
 
 
 def _model_spans(model: Model, text: Text) -> Iterator[Span]:
