@@ -32,9 +32,9 @@ _ASSUMED_RECALL = 0.7
 # Taken as a plain likelihood, a source's recall lets too many false entities in; this did better on dev.
 _COST_FACTOR = 2.0
 # When the model labels raw text, a span above the first is an entity and one above the second might be.
-SURE, DOUBTFUL = 0.5, 0.04
+SURE, DOUBTFUL = 0.5, 0.015
 # Weak text that has fewer tokens than this is gone over more often.
-_WEAK_TOKENS = 1_000_000
+_WEAK_TOKENS = 700_000
 # A student that is only for held-out gold gets a sample of the raw text, and reads so many tokens in all.
 _FOLD_SAMPLE, _FOLD_TOKENS = 80_000, 250_000
 # The share of documents whose mentions are swapped in each epoch.
@@ -209,7 +209,9 @@ Strategy = Callable[[Trainer], Trained]
 def completed_example(
     reading: FeaturizedDocument, tagger: Tagger, knowledge: Knowledge, document_pass: DocumentPass
 ) -> Example:
-    sure, doubtful = likely_entities(reading, tagger, knowledge, document_pass, SURE)
+    # In a hard domain few spans reach SURE, and a student of those alone would find fewer still.
+    least = min(SURE, 2 * document_pass.threshold)
+    sure, doubtful = likely_entities(reading, tagger, knowledge, document_pass, least)
     return example(
         reading, sure, np.concatenate([doubtful, reading.spans]), completed_costs(knowledge), weak=True
     )
@@ -225,9 +227,8 @@ def likely_entities(
     """Find the spans above a threshold, and all that are not out of the question."""
     candidates = consider(tagger, knowledge, reading.tokens, reading.matches, reading.attributes)
     spans, probabilities = candidates.spans, document_pass.probabilities(candidates)
-    return spans[choose(spans, probabilities, threshold, len(reading.tokens))], spans[
-        probabilities > DOUBTFUL
-    ]
+    chosen = choose(spans, probabilities, threshold, len(reading.tokens))
+    return spans[chosen], spans[probabilities > DOUBTFUL]
 
 
 def completed_costs(knowledge: Knowledge) -> Float32Array:
