@@ -141,7 +141,7 @@ def load_corpus(
     if all(LABELS_FIELD in each.document.fields and not len(each.spans) for each in readings["dev"]):
         readings["dev"] = []
     _warn_of_spans_out_of_reach(readings["gold"], word_cuts)
-    return Corpus(knowledge, **readings)
+    return Corpus(knowledge, readings["gold"], readings["weak"], readings["raw"], readings["dev"])
 
 
 def read(

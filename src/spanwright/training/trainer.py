@@ -172,7 +172,7 @@ class Trainer:
     def _unmarked_costs(self) -> Float32Array:
         """Per label: the cost of an entity that no source matched, which grows with their recall."""
         recall = recall_by_label(self.corpus.gold, self.knowledge, _ASSUMED_RECALL)
-        return (-np.log(1 - np.minimum(recall, 0.99)) * _COST_FACTOR).astype(np.float32)
+        return np.asarray(-np.log(1 - np.minimum(recall, 0.99)) * _COST_FACTOR, np.float32)
 
     def _pretrain(
         self, weak: Sequence[Example], tokens: int, swap: bool, progress: Progress, step: str

@@ -23,7 +23,7 @@ _INDEX_SLOTS = 1 << 17
 class Clusters(NamedTuple):
     words: Int32Array  # values of the attribute "word"
     clusters: Int32Array  # (grains, words)
-    index: Int32Array  # a hash table of places in ``words``, with -1 for a free slot
+    places: Int32Array  # a hash table of places in ``words``, with -1 for a free slot
 
     def templates(self, knowledge_count: int) -> list[str]:
         """Templates for the clusters, which are attributes after those of the knowledge."""

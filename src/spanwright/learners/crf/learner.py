@@ -232,7 +232,7 @@ class CrfLearner:
         return _Shard(
             self._clusters.described(description) if self._clusters else description,
             kinds == UNSPACED,
-            tags,
+            tags.astype(np.int32, copy=False),
             np.column_stack([np.concatenate(bounds) + offsets[owners, None], owners]),
             np.array([example.unmarked_costs for example in examples]),
             np.array([example.weak for example in examples]),
@@ -262,7 +262,7 @@ def _joined_at_random(sentences: Int32Array, random: np.random.Generator) -> Int
     """
     joins = (sentences[1:, 0] == sentences[:-1, 1]) & (random.random(len(sentences))[1:] < _JOINED_SHARE)
     joins &= np.diff(sentences[:, 0] // LONGEST_SENTENCE) == 0
-    joined = sentences[np.r_[True, ~joins][: len(sentences)]]
+    joined: Int32Array = sentences[np.r_[True, ~joins][: len(sentences)]]
     joined[:, 1] = sentences[np.r_[~joins, True][: len(sentences)], 1]
     return joined
 
