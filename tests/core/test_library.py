@@ -85,6 +85,12 @@ def test_wrong_data_is_named(arguments, message):
         spanwright.train(**arguments)
 
 
+def test_only_documents_are_written(tmp_path):
+    with pytest.raises(InputError, match=r"item 1: .* Document\(text, spans\)"):
+        spanwright.write_documents([Document(TEXT, SPANS), (TEXT, SPANS)], tmp_path / "out.jsonl")
+    assert not any(tmp_path.iterdir())
+
+
 def test_a_wrong_rule_fails_where_it_is_written():
     with pytest.raises(UsageError, match="bad regular expression"):
         Rule("A", "(")

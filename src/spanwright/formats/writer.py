@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from spanwright.errors import UsageError
+from spanwright.errors import InputError, UsageError
 from spanwright.formats.catalog import DEFAULT_OUTPUT, FORMATS, by_suffix, known_format
-from spanwright.formats.options import Tally
+from spanwright.formats.options import Tally, excerpt
 from spanwright.io.atomic import atomic_folder, atomic_write, compressed
 from spanwright.io.paths import Inputs, refuse_overwrite, refuse_reading_stdout
 from spanwright.text.document import Document
@@ -79,6 +79,10 @@ def write_documents(
     def counted() -> Iterator[Document]:
         nonlocal written
         for document in documents:
+            if not isinstance(document, Document):
+                raise InputError(
+                    f"item {written}: {excerpt(document)} is not a Document. Give Document(text, spans)."
+                )
             written += 1
             yield document
 
