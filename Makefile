@@ -22,7 +22,7 @@ lint: .venv/dev
 	$(BIN)/lint-imports
 
 # Needs SPANWRIGHT_DATA; see docs/benchmarks.md.
-shipped-model: .venv/base
+shipped-model: .venv/dev
 	$(BIN)/python scripts/build_shipped_model.py
 
 # Pins what is installed in .venv, after a dependency was added or upgraded there.
