@@ -22,6 +22,7 @@ from spanwright.learners.pretrained.pooling import VIEWS, pieces_seen, pool, unp
 from spanwright.learners.pretrained.vocabulary import Vocabulary
 from spanwright.project.file import load_project
 from spanwright.text.tokens import tokenize
+from spanwright.training.trainer import F1, Trainer
 
 NAMES = (
     np.random.default_rng(0).permutation([*map("".join, product("BDKLM", "aeiou", "nrst", "ao"))]).tolist()
@@ -150,6 +151,15 @@ def test_offline_the_message_says_what_to_do(monkeypatch, tmp_path):
         Encoder("makers/bert", Progress())
 
 
+def test_a_broken_connection_is_explained(monkeypatch):
+    def download(*_, **__):
+        raise huggingface_hub.utils.httpx.ProxyError("407 Proxy Authentication Required")
+
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
+    with pytest.raises(UsageError, match=r"(?s)cannot be downloaded.*407 Proxy"):
+        Encoder("makers/bert", Progress())
+
+
 def test_a_download_tells_its_megabytes(monkeypatch, table, capfd):
     def download(name, file, tqdm_class):
         with tqdm_class(total=3 << 20, mininterval=0) as bar:
@@ -238,8 +248,22 @@ def test_the_encoder_reads_passages_in_order_until_its_limit(encoder):
     assert lengths[1:91].min() > 0.9 and not lengths[0] and not lengths[91:].any()
 
 
+def test_the_teacher_leaves_a_label_that_the_gold_lacks_to_its_rule(encoder, reports):
+    trained = spanwright.train(
+        gold=reports(8, 0),
+        texts=[f"{each.text} See file {1000 + 37 * n}." for n, each in enumerate(reports(20, 1))],
+        rules=[{"label": "FILE", "pattern": r"file (\d+)"}],
+        pretrained=encoder,
+        set=QUICK,
+    )
+    assert not [span for each in trained.pipe(reports(10, 2)) for span in each.spans if span.label == "FILE"]
+    assert [(span.text, span.label) for span in trained("See file 2468.").spans] == [("2468", "FILE")]
+
+
 @pytest.mark.parametrize("pieces", [0, 2000])
-def test_a_teacher_on_contexts_labels_raw_text(encoder, reports, pieces):
+def test_a_teacher_on_contexts_labels_raw_text(encoder, reports, pieces, monkeypatch):
+    # An encoder with random weights would rightly be turned down, so every model gets the same score.
+    monkeypatch.setattr(Trainer, "f1", lambda *_: F1(50, np.zeros(0)))
     steps = set()
     trained = spanwright.train(
         gold=reports(8, 0),

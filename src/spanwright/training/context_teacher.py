@@ -10,6 +10,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from spanwright.kernels.simd import padded
 from spanwright.learners.lattice import likely_spans
 from spanwright.learners.pretrained.context import Contexts, Passage
 from spanwright.learners.pretrained.learner import PretrainedLearner
@@ -18,12 +19,15 @@ from spanwright.learners.protocol import UNKNOWN, Example, Tagger
 from spanwright.model.recogniser import tag_scores
 from spanwright.training.corpus import FeaturizedDocument
 from spanwright.training.examples import Excerpts, gold_example
+from spanwright.training.sampling import in_parts
 from spanwright.training.trainer import Trained, Trainer
 
 # How much of what the encoder reads may be gold.
 _GOLD_SHARE = 0.4
 # Sentences are joined into passages of at least so many tokens, which gives short ones a context.
 _PASSAGE = 24
+# In tokens. A corpus in one file is cut up, since the encoder's tokeniser takes a text whole.
+_LONGEST_TEXT = 20_000
 _LOWEST_PROBABILITY = 0.002
 # The teacher's say beside the fast model's. Held-out gold chooses.
 _SHARES = (0.35, 0.6)
@@ -40,24 +44,27 @@ def with_context(trainer: Trainer, trained: Trained) -> Trained:
     contexts.read(passages, int(_GOLD_SHARE * most), progress, "The encoder reads the gold")
     examples = {id(each): _read_part(each, contexts) for each in gold if contexts.was_read(each.tokens).any()}
 
+    # Of a label that the gold is silent about, only the fast model knows anything.
+    covered = np.repeat(np.any([each.covers for each in gold], axis=0), 4)
+    known = np.zeros(padded(1 + len(covered)), np.float32)
+    known[1 : 1 + len(covered)] = covered
+
     teachers = []
     for fast, left_out in progress.track([(trained.tagger, ()), *trained.held_out], "Training its teacher"):
-        learner, skipped = (
-            trainer.blank.on_contexts(contexts),
-            set(map(id, left_out)),
-        )
+        learner, skipped = trainer.blank.on_contexts(contexts), set(map(id, left_out))
         for _ in range(trainer.settings.gold_epochs):
             learner.learn([each for key, each in examples.items() if key not in skipped], trainer.random)
-        teachers.append(Teacher(fast, *learner.parts(), contexts, _SHARES[0]))
+        teachers.append(Teacher(fast, *learner.parts(), contexts, known))
 
     def mixed(share: float) -> Trained:
-        main, *others = (replace(each, share=share) for each in teachers)
+        main, *others = (replace(each, shares=share * known) for each in teachers)
         return Trained(main, [(own, fold) for own, (_, fold) in zip(others, trained.held_out, strict=True)])
 
     scores = {share: trainer.f1(mixed(share)).value for share in _SHARES}
     share = max(scores, key=scores.__getitem__)
     if scores[share] < trainer.f1(trained).value:
         return trained
+    trainer.unlabelled = in_parts(trainer.unlabelled, _LONGEST_TEXT, trainer.knowledge)
     contexts.read(_by_doubt(trainer.unlabelled, trained.tagger), most, progress, "The encoder reads raw text")
     return mixed(share)
 

@@ -52,8 +52,11 @@ class DenseWeights:
     def scores(self, tokens: Tokens) -> Float32Array:
         """(tokens, padded tags) for one text."""
         pieces = self._split(tokens)
-        values = self._vectors[pieces.ids] @ self._weights
-        return pool(values, view_ranges(tokens, pieces), 0) @ self._to_tags
+        rows, places = np.unique(pieces.ids, return_inverse=True)
+        return (
+            pool((self._vectors[rows] @ self._weights)[places], view_ranges(tokens, pieces), 0)
+            @ self._to_tags
+        )
 
     def learn(
         self,

@@ -48,6 +48,7 @@ class Encoder:
         try:
             self.config: dict[str, Any] = json.loads(files[0].read_bytes())
             self.tokenizer = Tokenizer.from_buffer(files[1].read_bytes())
+            self.tokenizer.no_padding()
             with safetensors.safe_open(self._path, "numpy") as weights:
                 self._keys: list[str] = weights.keys()
         except (OSError, ValueError, safetensors.SafetensorError) as error:
@@ -112,7 +113,8 @@ def _download(name: str, file: str, progress: Progress) -> Path:
         raise UsageError(
             f"Hugging Face has no open model called {name}, and there is no such folder. Check `pretrained`."
         ) from None
-    except OSError as error:
+    # The client lets errors of its HTTP library through, and those of its Xet storage as RuntimeError.
+    except (OSError, RuntimeError, errors.HTTPError) as error:  # type: ignore[attr-defined]
         cause = str(error).strip().partition("\n")[0]
         raise UsageError(
             f"The encoder {name} cannot be downloaded from Hugging Face. If this machine is offline, run\n"

@@ -4,13 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from spanwright.kernels import Float32Array, Int32Array, Tensors, UInt8Array
 from spanwright.learners.crf.tagger import CrfTagger
 from spanwright.learners.pretrained.context import Contexts
 from spanwright.learners.pretrained.dense import DenseWeights
 from spanwright.learners.protocol import Tagger
+from spanwright.learners.tags import OUTSIDE
 from spanwright.text.tokens import Tokens
 
 
@@ -22,7 +21,7 @@ class Teacher:
     sparse: CrfTagger
     dense: DenseWeights
     contexts: Contexts
-    share: float  # of the scores that are the CRF's on contexts
+    shares: Float32Array  # per padded tag: how much of its score is the CRF's on contexts
 
     @property
     def transitions(self) -> Float32Array:
@@ -35,8 +34,8 @@ class Teacher:
     def scores(self, tokens: Tokens, attributes: Int32Array) -> Float32Array:
         scores, read = self.fast.scores(tokens, attributes), self.contexts.was_read(tokens)
         if read.any():
-            own = self.sparse.scores(tokens, attributes) + self.dense.scores(tokens)
-            scores[read] += np.float32(self.share) * (own - scores)[read]
+            change = (self.sparse.scores(tokens, attributes) + self.dense.scores(tokens) - scores)[read]
+            scores[read] += self.shares * (change - change[:, OUTSIDE, None])
         return scores
 
     def save(self) -> tuple[Mapping[str, Any], Tensors]:
