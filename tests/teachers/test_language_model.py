@@ -197,6 +197,19 @@ def test_the_cap_holds_across_workers_and_the_next_run_goes_on(cli, server, labe
     assert [len(each.spans) for each in spanwright.read_documents(tmp_path / "out.jsonl")] == [2] * 5
 
 
+def test_a_reply_that_is_under_way_when_the_run_stops_is_kept(server, labeller):
+    together = threading.Barrier(2, timeout=30)
+
+    def refuse_the_first(passage):
+        together.wait()
+        return error(401) if passage == "First." else time.sleep(0.3)
+
+    server.fault = refuse_the_first
+    with pytest.raises(UsageError):
+        list(spanwright.load(labeller()).pipe(["First.", TEXT]))
+    assert len(spanwright.load(labeller(max_requests=0))(TEXT).spans) == 2
+
+
 def test_only_the_named_key_is_sent_and_it_is_never_shown_or_stored(
     cli, server, labeller, tmp_path, monkeypatch
 ):

@@ -4,7 +4,6 @@ import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -26,6 +25,7 @@ from spanwright.model.candidates import FROM_LEARNER, FROM_REPEAT, Candidates, f
 from spanwright.model.card import Card, render_card
 from spanwright.model.document_pass import DocumentPass, choose
 from spanwright.model.outside.tagger import OutsideTagger
+from spanwright.model.outside.threads import in_threads
 from spanwright.model.parallel import tag_in_processes
 from spanwright.model.readability import Readability
 from spanwright.settings import suggest
@@ -158,8 +158,7 @@ class Model:
             if len(batch) == 1:
                 yield one(batch[0])
             elif isinstance(self.tagger, OutsideTagger):
-                with ThreadPool(self.tagger.model.about.at_once) as pool:
-                    yield from pool.imap(one, batch)
+                yield from in_threads(one, batch, self.tagger.model.about.at_once)
             else:
                 try:
                     yield from self._tag(batch, threshold)

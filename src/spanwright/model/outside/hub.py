@@ -124,7 +124,7 @@ def _meanings(tags: dict[int, str]) -> tuple[tuple[str, ...], Float32Array]:
 def _language(source: str) -> str | None:
     """The language that the model's card states, if it states just one."""
     from huggingface_hub import errors, hf_hub_download, metadata_load
-    from yaml import YAMLError
+    from yaml import YAMLError  # type: ignore[import-untyped]
 
     try:
         card = Path(source, "README.md") if Path(source).is_dir() else hf_hub_download(source, "README.md")

@@ -5,7 +5,6 @@ import json
 import threading
 import warnings
 from collections.abc import Sequence
-from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
@@ -22,6 +21,7 @@ from spanwright.model.outside.mentions import Reply, choose_examples, find_menti
 from spanwright.model.outside.passages import passages, text_of
 from spanwright.model.outside.protocol import About, Unanswered, certain
 from spanwright.model.outside.replies import DROPPED, REUSED, UNKNOWN, Replies
+from spanwright.model.outside.threads import in_threads
 from spanwright.text.document import Document
 from spanwright.text.labels import spelled_as
 from spanwright.text.tokens import Tokens, tokenize
@@ -92,12 +92,7 @@ class LanguageModel:
                 return error
             return [[start + shift, end + shift, label] for start, end, label in found]
 
-        cut = list(passages(tokens, sentences, size))
-        if len(cut) > 1:
-            with ThreadPool(min(self.settings.parallel, len(cut))) as pool:
-                results = list(pool.imap(read, cut))
-        else:
-            results = list(map(read, cut))
+        results = list(in_threads(read, list(passages(tokens, sentences, size)), self.settings.parallel))
         rows: Rows = []
         for result in results:
             if isinstance(result, Exception):

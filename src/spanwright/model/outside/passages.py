@@ -42,4 +42,4 @@ def _ranks(tokens: Tokens) -> Int32Array:
     spaced = tokens.gaps != JOINED
     between_names = spaced & ((tokens.kinds == LOWER) | np.roll(tokens.kinds == SYMBOL, 1))
     signs = [tokens.gaps == PARAGRAPH, opens, tokens.gaps == NEW_LINE, between_names, spaced]
-    return np.dot([16, 8, 4, 2, 1], signs).astype(np.int32)
+    return np.asarray(np.dot([16, 8, 4, 2, 1], signs), np.int32)

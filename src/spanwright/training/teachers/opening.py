@@ -36,7 +36,8 @@ def open_teachers(
     sets = [*read_files(project.data.gold, project.language), *((each, ()) for each in gold)]
     groups = [labelled(documents, declared, project.rename) for documents, declared in sets]
     known = {label for group in groups for label in group.labels}
-    known.update(project.labels, (each.label for each in (*project.rules, *project.gazetteers) if each.label))
+    known.update(project.labels, (rule.label for rule in project.rules))
+    known.update(each.label for each in project.gazetteers if each.label)
     teachers = []
     for model, labels, minutes in wanted:
         names = _names_in_project(model, labels, project, known)

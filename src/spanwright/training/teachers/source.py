@@ -18,7 +18,6 @@ from spanwright.model.outside.passages import passages, text_of
 from spanwright.model.outside.protocol import PASSAGE_CHARACTERS
 from spanwright.model.outside_models import outside_tagger
 from spanwright.model.recogniser import Model
-from spanwright.text.document import Document
 from spanwright.text.overlaps import Ranges
 from spanwright.text.tokens import Tokens, tokenize
 from spanwright.training.corpus import FeaturizedDocument
@@ -82,23 +81,14 @@ class Teacher:
 
     def ask(self, new: Sequence[Passage]) -> None:
         """Have the model label passages, several at once where it can."""
-        results: list[Document | InputError] = []
+        waiting, index = iter(new), self.model.labels.index
 
-        def note() -> None:
-            for passage, result in zip(new, results, strict=False):
-                if isinstance(result, InputError):
-                    self.faults[passage.key] = result
-                else:
-                    index = self.model.labels.index
-                    self.answers[passage.key] = [
-                        (*s[:2], index(s.label), s.score or 1.0) for s in result.spans
-                    ]
+        def failed(error: InputError) -> None:
+            self.faults[next(waiting).key] = error
 
-        try:
-            for document in self.model.pipe([each.text for each in new], on_error=results.append):
-                results.append(document)
-        finally:
-            note()
+        for document in self.model.pipe([each.text for each in new], on_error=failed):
+            spans = [(span.start, span.end, index(span.label), span.score or 0.0) for span in document.spans]
+            self.answers[next(waiting).key] = spans
 
     def answered(self, tokens: Tokens) -> BoolArray:
         """Per token: whether its passage has an answer."""

@@ -74,7 +74,7 @@ def _teachers(corpus: Corpus) -> list[Teacher]:
 
 def _answered(reading: FeaturizedDocument, teachers: Sequence[Teacher]) -> BoolArray:
     """Per token: whether every teacher has answered for it."""
-    return np.logical_and.reduce([each.answered(reading.tokens) for each in teachers])
+    return np.asarray(np.all([each.answered(reading.tokens) for each in teachers], axis=0))
 
 
 def _labelled(corpus: Corpus, cache: Path | None, progress: Progress) -> tuple[Corpus, list[Work]]:

@@ -39,7 +39,8 @@ class Retraining:
         self._error: str | None = None
         self._started_with: int | None = self._database.note("gold count")
         self._asked_for = first_model, list(labels)
-        self._given_name, self._given = first_suggester(workspace.project, *self._asked_for) or (None, None)
+        given = first_suggester(workspace.project, *self._asked_for)
+        self._given_name, self._given = given if given else (None, None)
         self._retrained: Model | None = None
         # A teacher's labels are the project's, as they are in training.
         is_teacher = not first_model and not workspace.project.labels
