@@ -6,6 +6,7 @@
     python benchmarks/suite.py --pretrained --set learner.dropout=0.3
 
 To be quick it skips the closing table and its check on raw text, unless given --set training.report=true.
+With --pretrained a set's seeds share the passages that the encoder read for the first, to save time.
 Models and scores are kept in benchmarks/.runs/suite, under the options and --name, so a stopped run goes on
 where it was. After changing the code, give a new --name or --fresh.
 """
@@ -15,15 +16,18 @@ import json
 import resource
 import shutil
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from statistics import mean
 from typing import Any
+from unittest import mock
 from urllib.parse import quote
 
 from tasks import DATA, RUNS, TRAINING, print_table
 
 import spanwright
+from spanwright.learners.pretrained.learner import Pretrained
 from spanwright.project.file import parse_override
 
 SUITE = ("de-legal", "ja-wiki", "ko-klue", "es-clinical", "en-echr", "en-wnut", "en-literature")
@@ -74,6 +78,20 @@ def measure(name: str, seed: int, options: argparse.Namespace, run: Path) -> Res
     return json.loads(scores.read_text()) | json.loads(cost.read_text())
 
 
+@contextmanager
+def one_encoder_run() -> Iterator[None]:
+    """Let all trainings within share what the pretrained encoder read for the first."""
+    made: list[Pretrained] = []
+
+    def shared(*arguments: Any) -> Pretrained:
+        made[:] = made or [Pretrained(*arguments)]
+        return made[0]
+
+    with mock.patch("spanwright.training.pretrained.Pretrained", shared):
+        yield
+    made.clear()
+
+
 def sure_spans(model: spanwright.Model, gold: Sequence[spanwright.Document]) -> Result:
     """Count the spans that score at least SURE, and those of them that are right."""
     outcomes = [
@@ -86,10 +104,13 @@ def sure_spans(model: spanwright.Model, gold: Sequence[spanwright.Document]) -> 
 
 
 def row(name: str, results: Sequence[Result], seeds: int) -> list[Any]:
-    """Scores are means over the results. Sure spans are pooled, and counted for one seed."""
+    """Scores are means over the results. Sure spans are pooled, and counted for one seed.
+
+    The time is the longest, which includes running the encoder.
+    """
     sure, right = (sum(each[key] for each in results) for key in ("sure", "sure and right"))
     means = [mean(each[key] for each in results) for key in ("precision", "recall", "f1", "calibration")]
-    seconds = mean(each["seconds"] for each in results)
+    seconds = max(each["seconds"] for each in results)
     return [name, *means, round(sure / seeds), 100 * right / sure if sure else "", seconds]
 
 
@@ -120,10 +141,11 @@ def main() -> None:
     run = RUNS / "suite" / quote(", ".join(parts), safe=" ,=")
     run.mkdir(parents=True, exist_ok=True)
     results: dict[str, list[Result]] = {name: [] for name in options.sets}
-    for seed in range(options.seeds):
-        for name in options.sets:
-            results[name].append(measure(name, seed, options, run))
-            print(f"{name}, seed {seed}: F1 {results[name][-1]['f1']:.1f}", flush=True)
+    for name in options.sets:
+        with one_encoder_run():
+            for seed in range(options.seeds):
+                results[name].append(measure(name, seed, options, run))
+                print(f"{name}, seed {seed}: F1 {results[name][-1]['f1']:.1f}", flush=True)
 
     rows = [row(name, results[name], options.seeds) for name in SUITE if name in results]
     if len(rows) > 1:

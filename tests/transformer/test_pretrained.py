@@ -15,7 +15,7 @@ import spanwright
 from spanwright import Document, Span
 from spanwright.errors import UsageError
 from spanwright.io.progress import Progress
-from spanwright.learners.pretrained.context import Contexts, Passage
+from spanwright.learners.pretrained.context import Contexts, TokenRange
 from spanwright.learners.pretrained.encoder import Encoder, encoder_for
 from spanwright.learners.pretrained.layers import Layers
 from spanwright.learners.pretrained.pooling import VIEWS, pieces_seen, pool, unpool, view_ranges
@@ -240,7 +240,7 @@ def test_the_layers_agree_with_the_library_that_made_them(encoder):
 
 def test_the_encoder_reads_passages_in_order_until_its_limit(encoder):
     contexts, tokens = Contexts(Encoder(str(encoder), Progress()), 100), tokenize("She moved to " * 40)
-    passages = [Passage(tokens, *bounds) for bounds in ((60, 120), (0, 30), (30, 60))]
+    passages = [TokenRange(tokens, *bounds) for bounds in ((60, 120), (0, 30), (30, 60))]
     for _ in range(2):
         contexts.read(passages, 100, Progress(), "")
         assert contexts.was_read(tokens).tolist() == [True] * 30 + [False] * 30 + [True] * 60

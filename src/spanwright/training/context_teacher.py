@@ -12,7 +12,7 @@ import numpy as np
 
 from spanwright.kernels.simd import padded
 from spanwright.learners.lattice import likely_spans
-from spanwright.learners.pretrained.context import Contexts, Passage
+from spanwright.learners.pretrained.context import Contexts, TokenRange
 from spanwright.learners.pretrained.learner import PretrainedLearner
 from spanwright.learners.pretrained.teacher import Teacher
 from spanwright.learners.protocol import UNKNOWN, Example, Tagger
@@ -69,7 +69,7 @@ def with_context(trainer: Trainer, trained: Trained) -> Trained:
     return mixed(share)
 
 
-def _by_doubt(readings: Sequence[FeaturizedDocument], tagger: Tagger) -> Iterable[Passage]:
+def _by_doubt(readings: Sequence[FeaturizedDocument], tagger: Tagger) -> Iterable[TokenRange]:
     """Passages, first those that have the most doubt and known entities for their length."""
     passages, worths = [], []
     for reading in readings:
@@ -85,7 +85,7 @@ def _by_doubt(readings: Sequence[FeaturizedDocument], tagger: Tagger) -> Iterabl
         for first in gold_example(reading).sentences[:, 0].tolist():
             if edges[-1] + _PASSAGE <= first <= len(tokens) - _PASSAGE // 2:
                 edges.append(first)
-        passages += [Passage(tokens, *bounds) for bounds in pairwise([*edges, len(tokens)])]
+        passages += [TokenRange(tokens, *bounds) for bounds in pairwise([*edges, len(tokens)])]
         worths += (np.add.reduceat(doubts, edges) / np.diff([*edges, len(tokens)])).tolist()
     return [passages[index] for index in np.argsort(np.negative(worths), kind="stable")]
 

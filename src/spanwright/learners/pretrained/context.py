@@ -19,7 +19,7 @@ _DEPTH = 5 / 6
 _WINDOW, _OVERLAP, _BATCH = 128, 6, 512  # in pieces
 
 
-class Passage(NamedTuple):
+class TokenRange(NamedTuple):
     tokens: Tokens
     first: int
     end: int
@@ -53,7 +53,7 @@ class Contexts:
             return np.zeros(len(tokens), np.bool_)
         return np.greater(text.rows.ids[text.rows.firsts], 0)
 
-    def read(self, passages: Iterable[Passage], most_pieces: int, progress: Progress, step: str) -> None:
+    def read(self, passages: Iterable[TokenRange], most_pieces: int, progress: Progress, step: str) -> None:
         """Run the encoder on passages, in their order, until it has read ``most_pieces`` in all."""
         first_row, jobs = self.count + 1, self._windows(passages, min(most_pieces, len(self.vectors) - 1))
         if not jobs:
@@ -68,7 +68,7 @@ class Contexts:
                 self.vectors[text.rows.ids[window.start : window.stop]] = own
         self._standardise(self.vectors[first_row : self.count + 1])
 
-    def _windows(self, passages: Iterable[Passage], most_pieces: int) -> list[tuple[_Text, Window]]:
+    def _windows(self, passages: Iterable[TokenRange], most_pieces: int) -> list[tuple[_Text, Window]]:
         """Give rows to the passages that there is room for, and cut those into windows."""
         chosen: dict[tuple[str, int], list[tuple[int, int]]] = {}
         for tokens, first, end in passages:
