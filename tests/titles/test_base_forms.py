@@ -35,3 +35,18 @@ def test_the_first_group_is_put_into_the_nominative(title, base):
 )
 def test_sentences_foreign_titles_and_nominatives_stay(title):
     assert BaseForms(Analyser("morfeusz"))(title) == title
+
+
+@pytest.mark.parametrize(
+    ("before", "base"),
+    [
+        ("Cykl otwiera ", "Szlakiem wron"),
+        ("Zagrał w filmie „", "Szlakiem wron"),
+        ("Przyjechał z filmem „", "Szlakiem wron"),
+        ("Aktor z Radomia lubi „", "Szlakiem wron"),
+        ("Zadebiutował w 1990 roku „", "Szlak wron"),
+        ("Pracował nad „Lalką” i „", "Szlak wron"),
+    ],
+)
+def test_an_instrumental_that_the_sentence_does_not_ask_for_is_the_titles_own(before, base):
+    assert BaseForms(Analyser("morfeusz"))("Szlakiem wron", before) == base

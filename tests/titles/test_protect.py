@@ -9,12 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from lxml import etree
 
-from spanwright.apps.protection.marking import mark_titles
+from spanwright.apps.protection.marking import Title, mark_titles
 from spanwright.formats import ReadOptions
 from spanwright.formats.documents.xliff import Xliff
 from spanwright.io.files import InputFile
 from spanwright.languages.pl.morfeusz import Morfeusz
-from spanwright.text.document import Document, Span
 
 MARK = '<mrk mtype="protected">{}</mrk>'
 TITLE = "Zielony dzwon"
@@ -39,11 +38,8 @@ def unit_2(*sources, attributes=""):
     )
 
 
-def finder(pattern):
-    def find(text):
-        return Document(text, tuple(Span(*m.span(), "TITLE", m[0]) for m in re.finditer(pattern, text)))
-
-    return find
+def finder(pattern, note=""):
+    return lambda document: [Title(*match.span(), note) for match in re.finditer(pattern, document.text)]
 
 
 def marked(markup, pattern=TITLE, name="a.xlf", encoding="utf-8"):
@@ -165,6 +161,14 @@ def test_any_nesting_stays_well_formed_with_the_titles_protected(content, patter
         assert not character.strip() or source.is_protected(index, index + 1) == (index in inside)
 
 
+def test_a_note_stays_text_in_any_encoding():
+    declaration, note = '<?xml version="1.0" encoding="iso-8859-2"?>', 'The "青" <Bell> & Co'
+    for markup, name in ((unit_1(TITLE), "comment"), (unit_2("Zielony ", "dzwon"), "value")):
+        source = InputFile.of_bytes((declaration + markup).encode(), "a.xlf")
+        root = etree.fromstring(mark_titles(source, finder(TITLE, note), ReadOptions()).data)
+        assert root.xpath(f"//@{name}") == [note]
+
+
 def test_real_files_gain_marks_and_nothing_else(data):
     ours = r'<mrk (mtype="protected"|id="p\d+" translate="no")>([^<]*)</mrk>'
     for file in sorted((data / "formats" / "xliff").iterdir()):
@@ -218,9 +222,11 @@ def test_a_translator_corrects_the_glossary_and_applies_it(cli, titles_model, tm
 
     text = "O {} i {}, Cicha woda, {} wilka, zielony dzwon."
     found = ["Zielonego Dzwonu", "Żółtej łodzi", "Ślad"]
+    noted = '<mrk mtype="protected" comment="{}">{}</mrk>'.format
+    marks = noted(TITLE, found[0]), noted("Żółta łódź", found[1]), MARK.format(found[2])
     Path("a.xlf").write_text(unit_1(text.format(*found)), "utf-8", newline="")
     assert cli("protect", "titles.csv", "a.xlf", "-o", "b.xlf").status == 0
-    assert Path("b.xlf").read_bytes().decode() == unit_1(text.format(*map(MARK.format, found)))
+    assert Path("b.xlf").read_bytes().decode() == unit_1(text.format(*marks))
 
 
 def test_a_model_marks_xliff(cli, titles_model, tmp_path):
@@ -246,6 +252,9 @@ def test_a_title_that_looks_like_a_formula_stays_text(cli, tmp_path):
         ("a.xlf", "<!DOCTYPE xliff [<!ENTITY e 'x'>]>" + unit_1("&e;"), "b.xlf", 1, "entities"),
         ("a.txt", TITLE, "b.txt", 2, "write a glossary"),
         ("a.xlf", unit_1(TITLE), "a.xlf", 2, "would overwrite the input"),
+        ("a.xlf", unit_1(TITLE), "x.docx", 2, "is not a .docx file"),
+        ("a.xlf", unit_1(TITLE), "x.tmx", 2, "is not a .tmx file"),
+        ("a.html", f"<p>{TITLE}", "x.xlf", 2, "Name it .html"),
     ],
 )
 def test_bad_input_is_named_and_nothing_is_written(cli, tmp_path, name, content, output, status, message):

@@ -2,14 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from html import escape
 from os import PathLike
 from pathlib import Path
 from typing import Any, NoReturn
 
 from spanwright.api.arguments import Data, Given, Texts, assemble_project, check_functions, listed, loaded
 from spanwright.api.knowledge import Rule
-from spanwright.apps.protection.job import Protector, first_texts, is_glossary
+from spanwright.apps.protection.glossary import is_glossary
+from spanwright.apps.protection.job import Protector, first_texts
+from spanwright.apps.protection.marking import as_html
 from spanwright.apps.redaction import Correction, Redaction, Redactor, Summary, redact_files
 from spanwright.errors import InputError, UsageError
 from spanwright.formats import ReadOptions
@@ -77,20 +78,23 @@ def protect(
     label: str | Iterable[str] = (),
     threshold: float | None = None,
     inflect: bool | None = None,
+    target_language: str | None = None,
     read_options: ReadOptions | None = None,
 ) -> str | list[str] | int:
     """Mark titles as not to be translated, in texts or in a file.
 
     One text gives HTML in which each title stands in `<span translate="no">`, and many give a list.
+    The span's `its-loc-note` has the translation or the base form, if that is not the text itself.
 
     Args:
         model: A model, its path or name, or the path of a glossary.
         texts: One plain text or many, in any shape that `Model.pipe` takes. With `output`, one path.
-        output: The marked copy of an XLIFF or HTML file, or a new glossary if it ends in `.csv`, `.tsv` or
-            `.xlsx`. The number of titles is then returned.
+        output: The marked copy of an XLIFF, HTML or .docx file, or a new glossary if it ends in `.csv`,
+            `.tsv`, `.xlsx` or `.tbx`. The number of titles is then returned.
         label: The labels to protect, if not `TITLE`.
         threshold: The lowest score of a title.
         inflect: Whether to match a glossary's titles in all their Polish forms.
+        target_language: The code of the translation's language, if the file does not state it.
         read_options: How to read the file, and which column holds the text.
     """
     options = read_options or ReadOptions()
@@ -101,9 +105,9 @@ def protect(
         return Protector.open(str(model), listed(label), threshold, inflect, sample)
 
     if output is None:
-        plain = [each.text for each in _documents(texts, options)]
-        find = protector(plain).find
-        marked = [_as_html(find(text)) for text in plain]
+        documents = list(_documents(texts, options))
+        chosen = protector(each.text for each in documents)
+        marked = [as_html(each.text, chosen.titles(each, target_language)) for each in documents]
         return marked[0] if is_one_text(texts) else marked
     file, *others = _files(texts)
     if others:
@@ -111,8 +115,8 @@ def protect(
     refuse_overwrite(Path(output), [file] if isinstance(model, Model) else [file, Path(model)])
     chosen = protector(first_texts(file, options))
     if is_glossary(Path(output)):
-        return chosen.list_titles(file, Path(output), options, _raise, force=False)
-    return chosen.mark(file, Path(output), options).marked
+        return chosen.list_titles(file, Path(output), options, _raise, False, target_language)
+    return chosen.mark(file, Path(output), options, target_language).marked
 
 
 def annotate(
@@ -179,16 +183,6 @@ def _files(given: Any) -> list[Path]:
     if sets or not paths:
         raise UsageError("With output=, give the paths of files. For texts, leave it out.")
     return paths
-
-
-def _as_html(document: Document) -> str:
-    parts: list[str] = []
-    done = 0
-    for span in document.spans:
-        parts += escape(document.text[done : span.start], quote=False), '<span translate="no">'
-        parts += escape(span.text, quote=False), "</span>"
-        done = span.end
-    return "".join([*parts, escape(document.text[done:], quote=False)])
 
 
 def _raise(error: InputError) -> NoReturn:

@@ -72,7 +72,7 @@ def explain(
     """
     label = label or (span.label if isinstance(span, Span) else None)
     return explaining.explain(
-        loaded(model), text.text if isinstance(text, Document) else text, span, label, threshold
+        loaded(model), text if isinstance(text, Document) else Document(text), span, label, threshold
     )
 
 

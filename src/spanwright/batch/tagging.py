@@ -47,7 +47,7 @@ class Encoding(NamedTuple):
 
     def encode(self, documents: Iterable[Document]) -> bytes:
         if not self.is_final:
-            rows = ([each.text, each.spans, each.id, dict(each.fields)] for each in documents)
+            rows = ([each.text, each.spans, each.id, dict(each.fields), each.italics] for each in documents)
             return b"".join(to_json(row) + b"\n" for row in rows)
         lines = b"".join(map(to_line, documents))
         # Gzip files that are joined are a gzip file.

@@ -50,7 +50,7 @@ def explain(
         if not documents:
             raise UsageError(f"No document has the words {span!r}. Give them as the text spells them.")
     for document in documents:
-        explanation = explaining.explain(loaded, document.text, span, label, threshold)
+        explanation = explaining.explain(loaded, document, span, label, threshold)
         if as_json:
             typer.echo(json.dumps({"id": document.id, **explanation.to_dict()}, ensure_ascii=False))
         else:

@@ -18,7 +18,7 @@ from spanwright.learners.tags import OUTSIDE, tag_at
 from spanwright.model.candidates import SIGNALS
 from spanwright.model.cascade import Cascade, Focusable, first_look
 from spanwright.model.recogniser import Model, consider, tag_scores
-from spanwright.text.document import Span
+from spanwright.text.document import Document, Span
 from spanwright.text.normalization import plain_text
 from spanwright.text.tokens import tokenize
 
@@ -46,15 +46,15 @@ _MEANINGS = {
 
 
 def explain(
-    model: Model, text: str, target: Target, label: str | None, threshold: float | None
+    model: Model, document: Document, target: Target, label: str | None, threshold: float | None
 ) -> Explanation:
     """Explain the spans at ``target`` or, without one, all that are tagged or come close."""
     if label is not None:
         model.check_label(label)
-    tagged = model(text, threshold=threshold).spans
+    text, tagged = document.text, model(document, threshold=threshold).spans
 
     def by(one: Model) -> list[SpanExplanation]:
-        return _Analysis(one, text, tagged, threshold).explain(target, label)
+        return _Analysis(one, document, tagged, threshold).explain(target, label)
 
     if not len(tokenize(plain_text(text).text)):
         return Explanation([])
@@ -87,9 +87,13 @@ def occurrences(words: str, text: str) -> list[tuple[int, int]]:
 class _Analysis:
     """One model's view of one text, with all that it works out on the way to its spans."""
 
-    def __init__(self, model: Model, text: str, tagged: Sequence[Span], threshold: float | None) -> None:
-        self.model, self.text, self.view = model, text, plain_text(text)
-        self.tokens = model.knowledge.tokenize(self.view.text)
+    def __init__(
+        self, model: Model, document: Document, tagged: Sequence[Span], threshold: float | None
+    ) -> None:
+        self.model, self.text, self.view = model, document.text, plain_text(document.text)
+        self.tokens = model.knowledge.tokenize(
+            self.view.text, (), self.view.ranges_from_original(document.italics)
+        )
         self.tagged = {(*self._covering(*span[:2]), model.labels.index(span.label)): span for span in tagged}
         self.threshold = (
             model.document_pass.threshold if model.document_pass and threshold is None else threshold

@@ -11,7 +11,7 @@ from typing import IO
 from urllib.parse import quote, unquote_to_bytes
 
 from spanwright.errors import InputError
-from spanwright.text.document import Document, Span
+from spanwright.text.document import Document, Ranges, Span
 from spanwright.text.spacing import note_gaps
 
 Edit = tuple[int, int, str]
@@ -37,6 +37,7 @@ class Segment:
     text: str
     fixed: bool = False
     raised: bool = False
+    italic: bool = False
     edits: list[Edit] = field(default_factory=list)
 
     def edited(self, escape: Callable[[str], str] = str) -> str:
@@ -45,14 +46,22 @@ class Segment:
         return apply_edits(self.text, [(start, end, escape(new)) for start, end, new in self.edits])
 
 
+def ranges_of(segments: Sequence[Segment], is_wanted: Callable[[Segment], bool]) -> list[tuple[int, int]]:
+    """Where the wanted segments stand in the joined text. Neighbours make one range."""
+    ranges: list[tuple[int, int]] = []
+    start = 0
+    for segment in segments:
+        if segment.text and is_wanted(segment):
+            joins = ranges and ranges[-1][1] == start
+            ranges.append((ranges.pop()[0] if joins else start, start + len(segment.text)))
+        start += len(segment.text)
+    return ranges
+
+
 def with_note_gaps(segments: Sequence[Segment]) -> list[Segment]:
     """The segments, with a space wherever a raised one would otherwise join a word."""
     starts = list(accumulate((len(segment.text) for segment in segments), initial=0))
-    raised: list[tuple[int, int]] = []
-    for segment, start in zip(segments, starts, strict=False):
-        if segment.raised and segment.text:
-            joins = raised and raised[-1][1] == start
-            raised.append((raised.pop()[0] if joins else start, start + len(segment.text)))
+    raised = ranges_of(segments, lambda segment: segment.raised)
     gaps = set(note_gaps("".join(segment.text for segment in segments), raised)) if raised else set()
     spaced = []
     for segment, start in zip(segments, starts, strict=False):
@@ -94,6 +103,11 @@ class Passage:
     ) -> None:
         """Put an element around a range, by default ``<span translate="no">``."""
         raise TypeError("Only the main text of an HTML file can hold an element.")
+
+    @property
+    def italics(self) -> Ranges:
+        """The runs that are set in italics, in the main text of a .docx or HTML file."""
+        return tuple(ranges_of(self.segments, lambda segment: segment.italic))
 
     @property
     def edited(self) -> str:

@@ -1,10 +1,13 @@
 """The one XML parser: it never fetches anything, and never expands an entity."""
 
+import re
+
 from lxml import etree
 
 from spanwright.errors import InputError
 
 Element = etree._Element
+_NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def parse_xml(data: bytes, where: str, encoding: str | None = None) -> Element:
@@ -20,6 +23,11 @@ def parse_xml(data: bytes, where: str, encoding: str | None = None) -> Element:
             f"{where}: the XML uses entities of its own, which are not expanded. Write them out."
         )
     return root
+
+
+def writable(text: str) -> str:
+    """A text with a space for each character that XML cannot hold."""
+    return _NOT_XML.sub(" ", text)
 
 
 def local_name(name: object) -> str:

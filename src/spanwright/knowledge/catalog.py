@@ -5,7 +5,15 @@ from typing import Any
 from spanwright.knowledge import rules
 from spanwright.knowledge.gazetteers import quoted_phrases
 from spanwright.knowledge.gazetteers import source as gazetteers
-from spanwright.knowledge.linguistic import clusters, morphology, name_model, noun_groups, orthography, quotes
+from spanwright.knowledge.linguistic import (
+    clusters,
+    italics,
+    morphology,
+    name_model,
+    noun_groups,
+    orthography,
+    quotes,
+)
 from spanwright.knowledge.source import SourceType
 from spanwright.knowledge.triggers import source as triggers
 from spanwright.knowledge.wordnet import source as wordnet
@@ -17,6 +25,7 @@ SOURCES: list[SourceType[Any]] = [
     morphology.SOURCE,
     noun_groups.SOURCE,
     quotes.SOURCE,
+    italics.SOURCE,
     quoted_phrases.SOURCE,
     clusters.SOURCE,
     wordnet.SOURCE,

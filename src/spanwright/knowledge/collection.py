@@ -1,6 +1,7 @@
 """All of a project's sources, read together."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ import numpy as np
 from spanwright.kernels import BoolArray, Int32Array, kernel, mix
 from spanwright.knowledge.catalog import SOURCES
 from spanwright.knowledge.source import Attribute, Source
+from spanwright.text.document import Ranges
 from spanwright.text.folding import Folding
 from spanwright.text.tokens import Tokens, tokenize
 from spanwright.text.word_cuts import WordCuts
@@ -106,9 +108,10 @@ class Knowledge:
         """Put other sources in place of these."""
         return Knowledge(sources, self.labels, self.renames, self.word_cuts, self.folding)
 
-    def tokenize(self, text: str, cuts: Iterable[int] = ()) -> Tokens:
+    def tokenize(self, text: str, cuts: Iterable[int] = (), italics: Ranges = ()) -> Tokens:
         """Split a text into the tokens that the sources and the learner read."""
-        return self.word_cuts.tokenize(self.folding(text), cuts)
+        tokens = self.word_cuts.tokenize(self.folding(text), cuts)
+        return replace(tokens, italics=italics) if italics else tokens
 
     def read(self, tokens: Tokens) -> Findings:
         """Find every source's matches and attributes. A match that cuts a token is widened to the token."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -19,7 +20,7 @@ class _Batch(NamedTuple):
     @classmethod
     def of(cls, texts: list[str | Document]) -> "_Batch":
         documents = [each if isinstance(each, Document) else Document(each) for each in texts]
-        return cls([(each.text, each.id) for each in documents], documents)
+        return cls([(each.text, each.id, each.italics) for each in documents], documents)
 
     def describe(self) -> str:
         return f"the text that begins {str(self.documents[0].text)[:40]!r}"
@@ -35,12 +36,13 @@ def tag_in_processes(
                 if isinstance(spans, InputError):
                     yield spans
                 else:
-                    yield Document(each.text, tuple(map(Span._make, spans)), each.id, each.fields)
+                    yield replace(each, spans=tuple(map(Span._make, spans)))
 
 
 def _tag(pipe: Pipe, parts: list[Any]) -> list[list[tuple[Any, ...]] | InputError]:
     """Spans go back as plain tuples, which are several times as quick to pickle."""
     found: list[list[tuple[Any, ...]] | InputError] = []
-    for document in pipe([Document(text, id=id) for text, id in parts], on_error=found.append):
+    documents = [Document(text, id=id, italics=italics) for text, id, italics in parts]
+    for document in pipe(documents, on_error=found.append):
         found.append(list(map(tuple, document.spans)))
     return found

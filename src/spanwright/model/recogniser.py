@@ -229,7 +229,10 @@ class Model:
             if not isinstance(document.text, str):
                 raise InputError(f"A model takes a str or a Document, not {type(document.text).__name__}.")
         views = [plain_text(document.text) for document in documents]
-        all_tokens = [self.knowledge.tokenize(view.text) for view in views]
+        all_tokens = [
+            self.knowledge.tokenize(view.text, (), view.ranges_from_original(each.italics))
+            for each, view in zip(documents, views, strict=True)
+        ]
         filled = [tokens for tokens in all_tokens if len(tokens)]
         findings = [self.knowledge.read(tokens) for tokens in filled]
         scores = [
@@ -243,6 +246,7 @@ class Model:
                     self._spans(each.text, view, tokens, next(decisions)) if len(tokens) else (),
                     each.id,
                     each.fields,
+                    each.italics,
                 )
                 for each, view, tokens in zip(documents, views, all_tokens, strict=True)
             ]

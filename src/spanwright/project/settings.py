@@ -84,6 +84,7 @@ class TrainingSettings(Settings):
     gold_epochs: PositiveInt = 12
     encoder_pieces: int = Field(default=70_000, ge=0, le=5_000_000)
     swap_mentions: bool = True
+    italic_copies: Labels = ()
     named_sentences_only: bool = False
     document_pass: bool = True
     report: bool = True

@@ -9,6 +9,8 @@ from spanwright.errors import InputError
 from spanwright.text.highlight import STYLE, Palette, highlighted
 from spanwright.text.overlaps import keep_longest
 
+Ranges = tuple[tuple[int, int], ...]  # each a start and an end, in code points
+
 
 class Span(NamedTuple):
     """An entity in a text.
@@ -50,12 +52,14 @@ class Document:
             what stands at its offsets is an `InputError`.
         id: Its name in results and messages.
         fields: The other fields of its record, which tagging passes through.
+        italics: The `(start, end)` of each run that is set in italics, for a model that reads them.
     """
 
     text: str
     spans: tuple[Span, ...] = ()
     id: str | int = ""
     fields: Mapping[str, Any] = field(default_factory=dict)
+    italics: Ranges = ()
 
     def __post_init__(self) -> None:
         text, spans = self.text, self.spans
@@ -80,9 +84,11 @@ class Document:
         return span._replace(text=words)
 
     def to_dict(self) -> dict[str, Any]:
-        """Return the document as `spanwright tag` writes it: `id`, `text`, `spans` and its other fields."""
-        spans = [span.to_dict() for span in self.spans]
-        return with_fields({"id": self.id, "text": self.text, "spans": spans}, self.fields)
+        """Return it as `spanwright tag` writes it: `id`, `text`, `spans`, any `italics`, and its fields."""
+        record = {"id": self.id, "text": self.text, "spans": [span.to_dict() for span in self.spans]}
+        if self.italics:
+            record["italics"] = list(map(list, self.italics))
+        return with_fields(record, self.fields)
 
     def _repr_html_(self) -> str:
         text = highlighted(self.text, keep_longest(self.spans), Palette())

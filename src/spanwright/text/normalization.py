@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import regex
 
-from spanwright.text.document import Document
+from spanwright.text.document import Document, Ranges
 
 _PLAIN_FORMS: dict[int, str] = {
     **dict.fromkeys(map(ord, "\u00a0\u2007\u202f"), " "),
@@ -38,6 +38,9 @@ class TextView:
 
     def from_original(self, start: int, end: int) -> tuple[int, int]:
         return _carry(start, end, self.original_pieces, self.pieces)
+
+    def ranges_from_original(self, ranges: Ranges) -> Ranges:
+        return tuple(self.from_original(*each) for each in ranges) if self.pieces else ranges
 
 
 def rewrite(text: str, pattern: regex.Pattern[str], new_for: Callable[[regex.Match[str]], str]) -> TextView:
@@ -79,7 +82,8 @@ def plain_document(document: Document) -> Document:
     for span in document.spans:
         start, end = view.from_original(span.start, span.end)
         spans.append(span._replace(start=start, end=end, text=view.text[start:end]))
-    return Document(view.text, tuple(spans), document.id, document.fields)
+    italics = view.ranges_from_original(document.italics)
+    return Document(view.text, tuple(spans), document.id, document.fields, italics)
 
 
 def _carry(

@@ -14,6 +14,7 @@ import numpy as np
 import regex
 
 from spanwright.kernels import Int32Array, Int64Array, UInt8Array, kernel, mix
+from spanwright.text.document import Ranges
 
 # Kinds of character. Zero means that the character has not been looked up yet.
 SPACE, LINE_BREAK, WIDE_BREAK, MARK, SYMBOL, UNSPACED, DIGIT, UPPER, LOWER = range(1, 10)
@@ -53,6 +54,7 @@ class Tokens:
     kinds: UInt8Array  # kind of the first character
     shapes: Int32Array  # the kinds in order with repeats cut short, or the symbol itself
     gaps: UInt8Array
+    italics: Ranges = ()  # of characters
 
     def __len__(self) -> int:
         return len(self.starts)

@@ -11,6 +11,7 @@ from spanwright.kernels import Int32Array, kernel
 from spanwright.knowledge.collection import Knowledge
 from spanwright.learners.protocol import UNMARKED, Example
 from spanwright.learners.tags import OUTSIDE, read_spans, write_tags
+from spanwright.text.document import Ranges
 
 
 class MentionSwapper:
@@ -47,7 +48,12 @@ class MentionSwapper:
             pieces += [text[done:start], pool[int(draw * len(pool))]]
             edges += [edges[-1] + start - done, edges[-1] + start - done + len(pieces[-1])]
             done = end
-        tokens = self._knowledge.tokenize("".join(pieces) + text[done:], edges)
+        italics: Ranges = ()
+        if example.tokens.italics:
+            old_edges = [0, *(edge for span in spans for edge in span[:2]), len(text)]
+            moved = np.interp(example.tokens.italics, old_edges, [*edges, edges[-1] + len(text) - done])
+            italics = tuple((round(start), round(end)) for start, end in moved)
+        tokens = self._knowledge.tokenize("".join(pieces) + text[done:], edges, italics)
         tags = _moved_tags(example.tags, tokens.starts, np.array(edges[1:], np.int32))
         attributes = self._knowledge.read(tokens).attributes
         return replace(example, tokens=tokens, attributes=attributes, tags=tags)

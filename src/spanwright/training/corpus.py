@@ -119,6 +119,7 @@ def load_corpus(
     raw = _text_to_study(project, unlabelled, background, progress)
     sources = [*build_sources(project, raw, project.language), *extra_sources]
     labels = labels or _choose_labels(project, sources, files["gold"] + files["weak"])
+    _check_italic_copies(project, labels)
     word_cuts = learn_word_cuts(only_labels(each, labels) for each, _ in wanted["gold"] + wanted["weak"])
     sources += added_sources(project, labels)
     folding = Folding.of(simplification() if project.simplify_chinese else {})
@@ -157,7 +158,7 @@ def read(
     """
     plain = plain_document(document)
     cuts = [edge for span in plain.spans for edge in (span.start, span.end)] if split_tokens else ()
-    tokens = knowledge.tokenize(plain.text, cuts)
+    tokens = knowledge.tokenize(plain.text, cuts, plain.italics)
     try:
         if in_full:
             matches, attributes = knowledge.read(tokens)
@@ -250,6 +251,12 @@ def _warn_of_spans_out_of_reach(gold: Sequence[FeaturizedDocument], word_cuts: W
             f"{count} gold span(s) start or end inside a word in a way that too few others do, or cross an "
             "empty line. They are learnt from, but the model cannot tag them exactly."
         )
+
+
+def _check_italic_copies(project: Project, labels: Sequence[str]) -> None:
+    copied = project.training.italic_copies
+    if copied and dict(project.features)["italics"] and set(copied).isdisjoint(labels):
+        _warn(f"No italics are taught: training.italic_copies names none of the labels {', '.join(labels)}.")
 
 
 def _warn(message: str) -> None:

@@ -26,7 +26,11 @@ def excerpts(
             for span in document.spans
             if start <= span.start < span.end <= stop
         ]
-        yield read(Document(document.text[start:stop], tuple(spans), document.id), knowledge, covered)
+        italics = tuple(
+            (max(a, start) - start, b - start) for a, b in document.italics if a < stop and b > start
+        )
+        part = Document(document.text[start:stop], tuple(spans), document.id, italics=italics)
+        yield read(part, knowledge, covered)
 
 
 def in_parts(

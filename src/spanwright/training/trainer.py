@@ -20,6 +20,7 @@ from spanwright.training.augmentation import MentionSwapper
 from spanwright.training.calibration import fit_document_pass
 from spanwright.training.corpus import Corpus, FeaturizedDocument
 from spanwright.training.examples import completed_gold_example, example, gold_example, weak_example
+from spanwright.training.italic_copies import italic_copies
 from spanwright.training.sampling import drawn_to_size, excerpts, sample_of
 from spanwright.training.weak_labels.annotation import as_set, recall_by_label
 from spanwright.training.weak_labels.cleaning import with_common_words_outside, without_plain_words
@@ -183,7 +184,7 @@ class Trainer:
             swapper = MentionSwapper(weak, self.knowledge, _WEAK_SWAPS if swap else 0)
             epochs = max(min(tokens // size, self.settings.gold_epochs), self.settings.weak_epochs)
             for _ in progress.track(range(epochs), step):
-                learner.learn(swapper.varied(self.random), self.random)
+                learner.learn(self._with_italics(swapper.varied(self.random), weak), self.random)
         return learner
 
     def _adapt(
@@ -199,8 +200,15 @@ class Trainer:
         gold_size = sum(len(each.tokens) for each in gold)
         for _ in range(self.settings.gold_epochs):
             drawn = drawn_to_size(sizes, gold_size, self.random)
-            learner.learn([*swapper.varied(self.random), *(replay[index] for index in drawn)], self.random)
+            varied = self._with_italics(swapper.varied(self.random), examples)
+            learner.learn([*varied, *(replay[index] for index in drawn)], self.random)
         return learner.tagger()
+
+    def _with_italics(self, examples: Sequence[Example], originals: Sequence[Example]) -> Sequence[Example]:
+        """Add fresh copies of the originals in italics, if the project asks for them."""
+        if not (labels := self.settings.italic_copies):
+            return examples
+        return [*examples, *italic_copies(originals, self.knowledge, labels, self.random)]
 
 
 Strategy = Callable[[Trainer], Trained]

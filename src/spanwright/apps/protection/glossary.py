@@ -1,114 +1,130 @@
-"""The glossary: what a model found, as a table that the translator corrects and applies in its place."""
+"""The glossary file: a table with one row for each work, which the translator corrects and applies."""
 
-from collections import defaultdict
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from statistics import fmean
-from typing import NamedTuple
 
 from spanwright.apps.protection.base_forms import BaseForms
-from spanwright.errors import InputError
-from spanwright.formats.tables.spreadsheets import read_sheet, write_sheet
-from spanwright.knowledge.gazetteers.inflected import InflectedList
-from spanwright.knowledge.linguistic.analyser import Analyser
-from spanwright.languages.case import may_be_turkish
-from spanwright.text.document import Document, Span
-from spanwright.text.normalization import plain_text
-from spanwright.text.phrases import longest_rows
-from spanwright.text.tokens import Tokens, tokenize
+from spanwright.apps.protection.works import Work, spelling
+from spanwright.errors import UsageError
+from spanwright.formats.tables import spreadsheets
+from spanwright.io.files import InputFile
+from spanwright.languages.identify import LANGUAGES
+from spanwright.languages.pl.titles import LANGUAGE_NAMES
 
-_COLUMNS = ("title", "base form", "count", "score", "example")
-_MARGIN = 40
+TBX = ".tbx"
+TRANSLATION, REJECT, ACCEPT = "translation", "reject", "accept"
+_WRITTEN = ("title", "base form", "count", "score", "example", "forms")
+_TO_FILL = (TRANSLATION, REJECT, ACCEPT)
+_LANGUAGE_CODES = {each.name.casefold(): code for code, each in LANGUAGES.items()} | LANGUAGE_NAMES
+_BETWEEN_ITEMS = re.compile(r"[|\n]")
 
-
-class Row(NamedTuple):
-    title: str
-    base_form: str
-    times: int
-    score: float | None
-    example: str
+Row = dict[str, str]
 
 
-class Glossary:
-    """Finds the titles of a glossary file, as a model would. Only the first letter's case must match."""
-
-    def __init__(self, path: Path, *, inflect: bool | None = None, language: str | None = None) -> None:
-        rows = {
-            (row["title"] or row["base form"], row["base form"])
-            for _, row in read_sheet(path, _COLUMNS, language=language)
-            # A row with no count was added by hand, and its title may stand in either column.
-            if row["title"] or (row["base form"] and not row["count"])
-        }
-        if not rows:
-            raise InputError(f"{path}: it lists no title. Write one on each row below the header.")
-        if inflect is None:
-            # Never by whether Morfeusz is installed: to go on without it would lose titles unnoticed.
-            inflect = language == "pl" or any(base for _, base in rows)
-        self.analyser = Analyser("morfeusz" if inflect else "")
-        titles = [title for title, _ in rows] + [base for title, base in rows if self._is_form(title, base)]
-        entries = [(title, 0, False) for title in titles]
-        self._entries = InflectedList.build(entries, self.analyser, may_be_turkish(language, titles))
-
-    def __call__(self, text: str) -> Document:
-        view = plain_text(text)
-        tokens = tokenize(view.text)
-        rows = self._entries.find(tokens, self.analyser)
-        rows = longest_rows(rows[self._entries.case_fits(rows, tokens)], len(tokens))
-        bounds = {
-            view.to_original(int(tokens.starts[first]), int(tokens.ends[end - 1])) for first, end, _ in rows
-        }
-        return Document(
-            text, tuple(Span(start, end, "TITLE", text[start:end]) for start, end in sorted(bounds))
-        )
-
-    def _is_form(self, title: str, base: str) -> bool:
-        """A base form that was left behind when its title was corrected no longer counts."""
-        words, base_words = (self._lexemes(tokenize(plain_text(each).text)) for each in (title, base))
-        return len(words) == len(base_words) and all(map(set.intersection, words, base_words))
-
-    def _lexemes(self, tokens: Tokens) -> list[set[int]]:
-        choices = zip(tokens.words.tolist(), self.analyser.inflections(tokens).tolist(), strict=True)
-        return [{word, *keys} - {0} for word, keys in choices]
+def is_glossary(path: Path) -> bool:
+    return path.suffix.lower() in (*spreadsheets.SUFFIXES, TBX)
 
 
-def glossary_rows(documents: Iterable[Document], base_form: BaseForms) -> list[Row]:
-    """A row for each spelling. The forms of one title stand together, and the surest titles come first."""
-    scores: dict[str, list[float | None]] = defaultdict(list)
-    examples: dict[str, str] = {}
-    for document in documents:
-        for span in document.spans:
-            title = " ".join(plain_text(span.text).text.split())
-            scores[title].append(span.score)
-            examples.setdefault(title, _example(document.text, span))
-    rows = []
-    for title, found in scores.items():
-        known = [score for score in found if score is not None]
-        rows.append(
-            Row(title, base_form(title), len(found), fmean(known) if known else None, examples[title])
-        )
-    best: dict[str, float] = defaultdict(float)
+def read_rows(path: Path, language: str | None) -> list[Row]:
+    """The rows of a table with all their columns, or the lines of a .txt file that has no header."""
+    if path.suffix.lower() == TBX:
+        raise UsageError(f"{path}: TBX is only written. Give the glossary as .csv, .tsv or .xlsx.")
+    columns = (*_WRITTEN, *_TO_FILL)
+    if path.suffix.lower() == ".txt":
+        lines = InputFile.of_file(path, language=language).read_text().strip().splitlines()
+        if not (lines and re.match(r"(?i)(.*[,;\t])?title\s*($|[,;\t])", lines[0])):
+            return [dict.fromkeys(columns, "") | {"title": line} for line in lines]
+    return [row for _, row in spreadsheets.read_sheet(path, columns, language=language, with_others=True)]
+
+
+def works_in(rows: Iterable[Row], base_forms: BaseForms) -> list[Work]:
+    works = []
     for row in rows:
-        best[_family(row)] = max(best[_family(row)], row.score or 0)
-    return sorted(rows, key=lambda row: (-best[_family(row)], _family(row), row.title))
+        # A row with no count was added by hand, and its title may stand in either column.
+        title, base = (
+            spelling(row["title"] or ("" if row["count"] else row["base form"])),
+            spelling(row["base form"]),
+        )
+        if not title:
+            continue
+        # What was left behind when the title was corrected no longer counts.
+        forms = [
+            each for each in items(row["forms"]) if not row["count"] or base_forms.resembles(each, title)
+        ]
+        base = base if base_forms.resembles(base, title) else title
+        cells = {name: cell for name, cell in row.items() if name not in _WRITTEN}
+        works.append(Work(title, base, forms, cells, row["count"] in ("", "0") or any(cells.values())))
+    return merged(works)
 
 
-def write_glossary(path: Path, rows: Sequence[Row], *, replace: bool = False) -> None:
-    cells = (
-        (row.title, row.base_form, row.times, "" if row.score is None else f"{row.score:.2f}", row.example)
-        for row in rows
+def merged(works: Iterable[Work]) -> list[Work]:
+    """Make one of the works that have one base form, unless the translator's cells differ."""
+    distinct: list[Work] = []
+    by_base: dict[str, Work] = {}
+    for work in works:
+        twin = by_base.setdefault(work.base_form.casefold(), work)
+        if twin is work or any(
+            cell and twin.cells.get(name, "") not in ("", cell) for name, cell in work.cells.items()
+        ):
+            distinct.append(work)
+            continue
+        twin.forms += [each for each in dict.fromkeys([work.title, *work.forms]) if each not in twin.forms]
+        twin.cells |= {name: cell or twin.cells.get(name, "") for name, cell in work.cells.items()}
+        twin.kept |= work.kept
+    return distinct
+
+
+def items(cell: str) -> list[str]:
+    """What a cell lists, on its lines or between bars."""
+    return list(filter(None, map(spelling, _BETWEEN_ITEMS.split(cell))))
+
+
+def write_table(path: Path, works: Sequence[Work], *, with_base_forms: bool, replace: bool) -> None:
+    own = list(dict.fromkeys([*_TO_FILL, *(name for work in works for name in work.cells)]))
+    rows = (
+        (
+            work.title,
+            work.base_form if with_base_forms or work.base_form != work.title else "",
+            len(work.scores),
+            "" if (score := mean_score(work)) is None else round(score, 2),
+            work.example,
+            " | ".join(work.forms),
+            *(work.cells.get(name, "") for name in own),
+        )
+        for work in works
     )
-    write_sheet(path, _COLUMNS, cells, replace=replace)
+    spreadsheets.write_sheet(path, [*_WRITTEN, *own], rows, replace=replace)
 
 
-def _family(row: Row) -> str:
-    return (row.base_form or row.title).casefold()
+def mean_score(work: Work) -> float | None:
+    scores = [score for score in work.scores if score is not None]
+    return fmean(scores) if scores else None
 
 
-def _example(text: str, span: Span) -> str:
-    before = text[max(span.start - _MARGIN, 0) : span.start].rpartition("\n")[2]
-    after = text[span.end : span.end + _MARGIN].partition("\n")[0]
-    if len(before) == _MARGIN and " " in before:
-        before = "…" + before.partition(" ")[2]
-    if len(after) == _MARGIN and " " in after:
-        after = after.rpartition(" ")[0] + "…"
-    return " ".join(f"{before}[{span.text}]{after}".split())
+def translations(work: Work, target: str | None) -> dict[str, str]:
+    """A work's translations by language code. The column ``translation`` is in the language ``target``."""
+    found = {code: cell for name, cell in work.cells.items() if (code := language_code(name))}
+    if work.cells.get(TRANSLATION):
+        found[target or "und"] = work.cells[TRANSLATION]
+    return found
+
+
+def translation(work: Work, source: str | None, target: str | None) -> str:
+    """The translation into ``target`` or, if that is unknown, into the glossary's only other language."""
+    if work.cells.get(TRANSLATION):
+        return work.cells[TRANSLATION]
+    found = {code: cell for code, cell in translations(work, target).items() if code != source}
+    if target is None:
+        return next(iter(found.values())) if len(found) == 1 else ""
+    alike = (cell for code, cell in found.items() if cell and code[:2] == target[:2])
+    return found.get(target) or next(alike, "")
+
+
+def language_code(name: str) -> str | None:
+    """The code of the language that a heading names, as "English title", "angielski" or "en-GB"."""
+    if (match := re.fullmatch(r"([a-z]{2})([-_][a-z]{2,4})?", name.lower())) and match[1] in LANGUAGES:
+        return match[1] + name[2:].replace("_", "-")
+    words = set(re.findall(r"\w+", name.casefold())) - {"title", "translation", "tytuł"}
+    return _LANGUAGE_CODES.get(words.pop()) if len(words) == 1 else None

@@ -3,7 +3,7 @@
 import html
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from html.parser import HTMLParser
 from typing import NamedTuple
 
@@ -22,6 +22,7 @@ from spanwright.formats.passages import (
     Records,
     Segment,
     apply_edits,
+    ranges_of,
     with_note_gaps,
 )
 from spanwright.formats.protocol import Format
@@ -60,6 +61,9 @@ _ENDED_BY = {
 _PAGE = re.compile(r"\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)?<(!doctype html|html|head|body)\b", re.I | re.S)
 _FRAGMENT = re.compile(r"\s*<(div|p|a|span|table|h[1-6]|meta|font|article|section)[\s>]", re.I)
 _RAISED_STYLE = re.compile(r"vertical-align\s*:\s*super", re.IGNORECASE)
+_ITALIC = _names("i em cite")
+_FONT_STYLE = re.compile(r"(?<![\w-])font-style\s*:\s*(\w+)", re.IGNORECASE)
+_CLASS_RULE = re.compile(r"\.([\w-]+)(?=\s*[,{])|\{([^{}]*)\}")
 _SPACE = " \t\r\n\f"
 # A character reference, white space that a browser folds, or words with single spaces between them.
 _RUNS = re.compile(rf"(&#?\w{{1,32}};?)|([{_SPACE}]+)|(?:&|[^&{_SPACE}]+(?: [^&{_SPACE}]+)*)", re.ASCII)
@@ -128,6 +132,7 @@ class _Open(NamedTuple):
     tag: str
     translated: bool
     raised: bool
+    italic: bool
 
 
 class _VisibleText(Passage):
@@ -137,12 +142,7 @@ class _VisibleText(Passage):
         super().__init__("text", segments)
         self._places = places
         self._tags: list[Edit] = []
-        for segment, start in zip(segments, self._starts, strict=False):
-            if segment in untranslatable:
-                joins = self.untranslatable and self.untranslatable[-1][1] == start
-                self.untranslatable.append(
-                    (self.untranslatable.pop()[0] if joins else start, start + len(segment.text))
-                )
+        self.untranslatable = ranges_of(segments, untranslatable.__contains__)
 
     def wrap(
         self, start: int, end: int, tag: str = "span", attributes: Mapping[str, str] | None = None
@@ -157,7 +157,7 @@ class _VisibleText(Passage):
                 ranges[-1][1] = b
             elif segment.text[first:last].strip(_SPACE):
                 ranges.append([a, b])
-        opening = _start_tag(tag, list(({"translate": "no"} if attributes is None else attributes).items()))
+        opening = start_tag(tag, list(({"translate": "no"} if attributes is None else attributes).items()))
         for a, b in ranges:
             self._tags.insert(0, (b, b, f"</{tag}>"))  # At one offset, ends come before starts.
             self._tags.append((a, a, opening))
@@ -174,7 +174,7 @@ class _VisibleText(Passage):
         return edits
 
 
-def _start_tag(tag: str, attributes: list[tuple[str, str | None]], end: str = ">") -> str:
+def start_tag(tag: str, attributes: Iterable[tuple[str, str | None]], end: str = ">") -> str:
     written = (name if value is None else f'{name}="{html.escape(value)}"' for name, value in attributes)
     return "<" + " ".join([tag, *written]) + end
 
@@ -197,6 +197,7 @@ class Page:
         self._open: list[_Open] = []
         self._depth: Counter[str] = Counter()
         self._tables = Tables()
+        self._italic_classes = {"italic"}
         for token, end in zip(tokens, ends, strict=False):
             if token.kind == "comment":
                 self.unseen.append(("comment", token.start, end))
@@ -226,8 +227,17 @@ class Page:
                 stated = "no"
             translated = {"yes": True, "no": False}.get(stated, self._translated())
             raised = token.tag == "sup" or bool(_RAISED_STYLE.search(attributes.get("style") or ""))
-            self._open.append(_Open(token.tag, translated, raised or self._raised()))
+            italic = self._is_italic(token.tag, attributes)
+            self._open.append(_Open(token.tag, translated, raised or self._raised(), italic))
             self._depth[token.tag] += 1
+
+    def _is_italic(self, tag: str, attributes: Mapping[str, str | None]) -> bool:
+        """Whether the text in an element stands out by its slant. A whole block does not."""
+        around = bool(self._open) and self._open[-1].italic
+        if stated := _FONT_STYLE.search(attributes.get("style") or ""):
+            return tag not in _BLOCKS and stated[1].lower() in ("italic", "oblique")
+        by_class = not self._italic_classes.isdisjoint((attributes.get("class") or "").split())
+        return around or tag in _ITALIC or (by_class and tag not in _BLOCKS)
 
     def _close(self) -> str:
         tag = self._open.pop().tag
@@ -249,6 +259,8 @@ class Page:
     def _text(self, start: int, end: int) -> None:
         if hidden := next((tag for tag in sorted(_NOT_SHOWN) if self._depth[tag]), None):
             self.unseen.append((hidden, start, end))
+            if hidden == "style":
+                self._italic_classes.update(_italic_classes(self.markup[start:end]))
             return
         keeps_space = self._depth["pre"] or self._depth["textarea"]
         can_wrap = not any(self._depth[tag] for tag in _TEXT_ONLY)
@@ -258,7 +270,7 @@ class Page:
                 if not self._segments or self._segments[-1].fixed or self._segments[-1].text == " ":
                     continue
                 text = " "
-            segment = Segment(text, raised=self._raised())
+            segment = Segment(text, raised=self._raised(), italic=bool(self._open) and self._open[-1].italic)
             self._segments.append(segment)
             self._tables.text(segment)
             self._places[segment] = _Place(run.start(), run.end(), text == run[0], can_wrap)
@@ -266,8 +278,21 @@ class Page:
                 self._untranslatable.add(segment)
 
 
+def _italic_classes(sheet: str) -> Iterator[str]:
+    """The classes that a style sheet sets in italics, which is how editors export them."""
+    names = []
+    for name, declarations in _CLASS_RULE.findall(sheet):
+        if name:
+            names.append(name)
+            continue
+        if (stated := _FONT_STYLE.search(declarations)) and stated[1].lower() == "italic":
+            yield from names
+        names = []
+
+
 def read(source: InputFile, options: ReadOptions, tally: Tally) -> Results:
-    yield Document(Page(source.read_text(), source.name).visible.text, id=source.id)
+    visible = Page(source.read_text(), source.name).visible
+    yield Document(visible.text, id=source.id, italics=visible.italics)
 
 
 def edit(source: InputFile, options: ReadOptions, output: Output) -> Records:
@@ -299,7 +324,7 @@ def edit(source: InputFile, options: ReadOptions, output: Output) -> Records:
             unseen.append((start, end, legible(kind, page.markup[start:end])))
 
     others = [passage for *_, passage in unseen] + [value for *_, values in tags for value in values]
-    document = Document(page.visible.text, id=source.id)
+    document = Document(page.visible.text, id=source.id, italics=page.visible.italics)
     record = Record(source.name, document, page.visible, [other for other in others if other.text.strip()])
     yield record
     if record.dropped:
@@ -314,7 +339,7 @@ def edit(source: InputFile, options: ReadOptions, output: Output) -> Records:
         ]
         if tuple(attributes) != token.attributes:
             edits.append(
-                (token.start, end, _start_tag(token.tag, attributes, "/>" if token.kind == "empty" else ">"))
+                (token.start, end, start_tag(token.tag, attributes, "/>" if token.kind == "empty" else ">"))
             )
     # A page in plain ASCII may declare any encoding, or none, so it stays in ASCII.
     encoding = "ascii" if source.encoding == "utf-8" and page.markup.isascii() else str(source.encoding)

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from typing import IO
 
 from spanwright.errors import InputError
+from spanwright.formats.documents.markdown import italics_in
 from spanwright.formats.offsets import flat_spans
 from spanwright.formats.options import ReadOptions, Results, Tally
 from spanwright.formats.passages import Output, Passage, Record, Records, apply_edits
@@ -21,7 +22,8 @@ _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
 
 
 def read(source: InputFile, options: ReadOptions, tally: Tally) -> Results:
-    yield Document(source.read_text(), id=source.id)
+    text = source.read_text()
+    yield Document(text, id=source.id, italics=italics_in(text) if source.suffix in _MARKDOWN else ())
 
 
 def edit(source: InputFile, options: ReadOptions, output: Output) -> Records:

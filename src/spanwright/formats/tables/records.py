@@ -102,7 +102,18 @@ def plain_document(row: Row, options: ReadOptions, claimed: Sequence[Span] = ())
     if own_id is None or own_id == "":
         own_id = row.id
     spans = checked_spans(text, claimed, row.where) if claimed else ()
-    return Document(text, spans, own_id if type(own_id) in (str, int) else str(own_id), fields)
+    italics = tuple(map(tuple, fields.pop("italics"))) if _are_ranges(fields.get("italics"), text) else ()
+    return Document(text, spans, own_id if type(own_id) in (str, int) else str(own_id), fields, italics)
+
+
+def _are_ranges(value: Any, text: str) -> bool:
+    """Whether a value lists pairs of offsets into the text. Any other is a field of the user's own."""
+    if not (isinstance(value, list) and value):
+        return False
+    return all(
+        isinstance(pair, list) and list(map(type, pair)) == [int, int] and 0 <= pair[0] < pair[1] <= len(text)
+        for pair in value
+    )
 
 
 def claimed_spans(entries: Any, where: str) -> list[Span]:

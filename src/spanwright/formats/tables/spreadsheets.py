@@ -15,13 +15,20 @@ from spanwright.io.archives import office_parts
 from spanwright.io.atomic import atomic_write
 from spanwright.io.files import InputFile
 
-SUFFIXES = (".csv", ".tsv")
+SUFFIXES = (".csv", ".tsv", ".xlsx")
+
+
+class NoHeaderError(InputError):
+    """A table lacks the column that it is read for."""
 
 
 def write_sheet(
     path: Path | None, header: Sequence[str], rows: Iterable[Sequence[Any]], *, replace: bool
 ) -> None:
-    """CSV, or TSV by the name. A file that says something else may hold edits, and needs ``replace``."""
+    """CSV, or TSV or .xlsx by the name. A file that says something else may hold edits: see ``replace``."""
+    if path and path.suffix.lower() == ".xlsx":
+        _write_workbook(path, [header, *rows], replace)
+        return
     text = io.StringIO()
     writer = csv.writer(text, delimiter="\t" if path and path.suffix.lower() == ".tsv" else ",")
     writer.writerows(map(guarded, cells) for cells in (header, *rows))
@@ -29,27 +36,53 @@ def write_sheet(
         sys.stdout.buffer.write(text.getvalue().encode("utf-8", "replace"))
         sys.stdout.flush()
         return
-    if path.suffix.lower() in (".xlsx", ".xls"):
-        raise UsageError(f"{path}: the list is written as CSV, which a spreadsheet opens. Name it .csv.")
+    if path.suffix.lower() == ".xls":
+        raise UsageError(f"{path}: Excel's old format is not written. Name it .xlsx or .csv.")
     # Without a byte order mark, Excel takes UTF-8 for the local code page.
     data = text.getvalue().encode("utf-8-sig", "replace")
     if not replace and path.is_file() and path.read_bytes() not in (data, b""):
-        raise UsageError(f"{path} exists and may hold your edits. Choose another output, or add --force.")
+        raise may_hold_edits(path)
     with atomic_write(path) as stream:
         stream.write(data)
 
 
+def may_hold_edits(path: Path) -> UsageError:
+    return UsageError(f"{path} exists and may hold your edits. Choose another output, or add --force.")
+
+
+def _write_workbook(path: Path, rows: Sequence[Sequence[Any]], replace: bool) -> None:
+    from spanwright.formats.tables.xlsx.workbook import write_table  # openpyxl loads slowly.
+
+    # Edits such as colours do not show in the cells, so a workbook is never taken to be unchanged.
+    if not replace and path.is_file() and path.stat().st_size:
+        raise may_hold_edits(path)
+    with atomic_write(path) as stream:
+        write_table(rows, stream)
+
+
 def read_sheet(
-    path: Path, columns: Sequence[str], encoding: str | None = None, language: str | None = None
+    path: Path,
+    columns: Sequence[str],
+    encoding: str | None = None,
+    language: str | None = None,
+    *,
+    with_others: bool = False,
 ) -> Iterator[tuple[str, dict[str, str]]]:
-    """Each filled row, with its place for messages. Only the first of ``columns`` must be there."""
+    """Each filled row, with its place for messages. Only the first of ``columns`` must be there.
+
+    ``with_others`` adds the person's own columns, under their headings.
+    """
     source = InputFile.of_file(path, encoding, language=language)
     rows = _rows(source, columns[0])
     start = headers.find_header([cells for _, cells in rows[: headers.SEARCHED_ROWS]], columns[:1])
     if start is None:
-        raise InputError(f'{source.name}: no column is headed "{columns[0]}". Add that header.')
+        raise NoHeaderError(f'{source.name}: no column is headed "{columns[0]}". Add that header.')
     header = rows[start][1]
     places = {name: header.index(found) for name in columns if (found := find_field(header, [name]))}
+    if with_others:
+        filled = {place for _, cells in rows[start:] for place, cell in enumerate(cells) if cell}
+        names = enumerate(headers.Header(header).names)
+        places |= {_unguarded(name): place for place, name in names if place in filled - {*places.values()}}
     for line, cells in rows[start + 1 :]:
         where = f"{source.name}, line {line}"
         cells = _unpacked(cells, len(header))
@@ -57,7 +90,7 @@ def read_sheet(
             raise InputError(f"{where}: more cells than columns. Put quotes around a cell with a separator.")
         if any(cells) and not (cells == header and headers.width(header) > 1):
             values = {name: _unguarded(cells[place]) for name, place in places.items() if place < len(cells)}
-            yield where, dict.fromkeys(columns, "") | values
+            yield where, dict.fromkeys([*columns, *places], "") | values
 
 
 def _rows(source: InputFile, wanted: str) -> list[tuple[int, list[str]]]:

@@ -1,4 +1,4 @@
-"""Which quotation marks belong together, and where a capital letter is only the start of a sentence."""
+"""What quotation marks or italics set off, and where a capital is only the start of a sentence."""
 
 import re
 
@@ -12,6 +12,7 @@ from spanwright.text.tokens import JOINED, NEW_LINE, PARAGRAPH, SYMBOL, Tokens
 _FAMILIES = ('"„“”‟＂', "«»", "‹›", "‘‚’", "《》", "〈〉", "「」", "『』")
 _FAMILY_OF = {mark: number for number, marks in enumerate(_FAMILIES) for mark in marks}
 _OPENING, _CLOSING = "‘‚《〈「『", "’》〉」』"
+_AROUND_ITALICS = "".join(_FAMILIES) + ",.;:–—"
 _MARK = re.compile(f"[{''.join(_FAMILIES)}]")
 
 
@@ -39,6 +40,26 @@ def quotations(tokens: Tokens) -> list[tuple[int, int]]:
         elif waiting and not _is_apostrophe(mark, token, tokens):
             found.append((waiting.pop()[0] + 1, token))
     return sorted((first, end) for first, end in found if first < end)
+
+
+@once_per_text
+def italic_runs(tokens: Tokens) -> list[tuple[int, int]]:
+    """The (first, end) tokens of each italic run, without the punctuation that took on its style."""
+    if not (tokens.italics and len(tokens)):
+        return []
+    italic = np.zeros(len(tokens), np.bool_)
+    for first, end in zip(*tokens.covering(*np.array(tokens.italics, np.int32).T), strict=True):
+        italic[first:end] = True
+    goes_on = np.append(False, italic[:-1] & italic[1:] & (tokens.gaps[1:] != PARAGRAPH))
+    firsts, lasts = np.flatnonzero(italic & ~goes_on), np.flatnonzero(italic & ~np.roll(goes_on, -1))
+    found = []
+    for first, last in zip(firsts.tolist(), lasts.tolist(), strict=True):
+        while first <= last and tokens.text[tokens.starts[first]] in _AROUND_ITALICS:
+            first += 1
+        while first <= last and tokens.text[tokens.starts[last]] in _AROUND_ITALICS:
+            last -= 1
+        found += [(first, last + 1)] if first <= last else []
+    return found
 
 
 def _opens(mark: str, token: int, tokens: Tokens, waiting: str | None) -> bool:

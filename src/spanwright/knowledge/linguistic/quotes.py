@@ -35,7 +35,7 @@ class Quotes:
             kinds = tokens.kinds[first:end]
             inside = tokens.text[tokens.starts[first] : tokens.ends[end - 1]]
             if not 0 < first - last_end < _LIST_GAP or tokens.kinds[first - 2] != SYMBOL:
-                leading = _leading_word(tokens, first - 2)
+                leading = leading_word(tokens, first - 2)
             length = (end - first) // 2 if kinds[0] == UNSPACED else end - first
             place[first:end] = places(end - first)
             start[first:end] = 2 * int(kinds[0]) + openers[first]
@@ -66,7 +66,7 @@ class Quotes:
         return SavedSource("quotes", {})
 
 
-def _leading_word(tokens: Tokens, token: int) -> int:
+def leading_word(tokens: Tokens, token: int) -> int:
     """The first five letters of the word before, which stand in for its stem."""
     for earlier in range(token, max(token - 2, -1), -1):
         if tokens.kinds[earlier] != SYMBOL:

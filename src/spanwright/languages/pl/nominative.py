@@ -11,7 +11,7 @@ from spanwright.languages.pl.morfeusz import UNKNOWN, Interpretation, Morfeusz
 
 Readings = list[Interpretation]
 
-_FINITE_VERBS = ("fin", "praet", "imps", "bedzie", "winien")
+FINITE_VERBS = ("fin", "praet", "imps", "bedzie", "winien")
 _PRONOUNS = ("kto", "co", "ktoś", "coś", "nikt", "nic")
 _CONJUNCTIONS = ("i", "oraz")
 _POLISH_ENDING = re.compile(r"\w{3}(ach|ami|om|em|ego|emu|ej|[yi]ch|[yi]mi?|owi)$")
@@ -22,7 +22,7 @@ _BLOCK = NOMINATIVE.bit_length()
 
 def in_nominative(words: list[str], dictionary: Morfeusz) -> list[str]:
     """Put the agreeing group at the start into the nominative, and one that "i" joins to it."""
-    readings = [_usual(dictionary.interpret(word)) for word in words]
+    readings = [usual(dictionary.interpret(word)) for word in words]
     size, shared = _group(readings, -1)
     if not size or shared & NOMINATIVE or _is_sentence(words, readings) or _is_foreign(words, readings):
         return words
@@ -85,7 +85,7 @@ def _is_sentence(words: Sequence[str], readings: Sequence[Readings]) -> bool:
     for of_word in readings[1:]:
         if of_word[0].tag.word_class in ("interp", "comp"):
             return False
-        if of_word[0].tag.word_class in _FINITE_VERBS:
+        if of_word[0].tag.word_class in FINITE_VERBS:
             return True
     return False
 
@@ -104,7 +104,8 @@ def _is_bare(word: str) -> bool:
     return word[-1].lower() not in "aąeęiouy" and not _POLISH_ENDING.search(word.lower())
 
 
-def _usual(readings: Readings) -> Readings:
+def usual(readings: Readings) -> Readings:
+    """Leave out the rare readings, unless there is no other."""
     return [each for each in readings if not each.is_rare] or readings
 
 

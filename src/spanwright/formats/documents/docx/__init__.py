@@ -6,32 +6,18 @@ from collections.abc import Iterator
 from itertools import groupby
 from urllib.parse import quote
 
-from spanwright.errors import InputError
 from spanwright.formats.documents.docx.hidden import flatten_guides, remove_hidden
 from spanwright.formats.documents.docx.package import Package
+from spanwright.formats.documents.docx.text import PRESERVE, WordText, main_passage
 from spanwright.formats.office_names import is_stock_font, is_stock_style, is_stock_theme
 from spanwright.formats.options import ReadOptions, Results, Tally
-from spanwright.formats.passages import (
-    EscapedPassage,
-    Output,
-    Passage,
-    Record,
-    Records,
-    Segment,
-    Table,
-    with_note_gaps,
-)
+from spanwright.formats.passages import EscapedPassage, Output, Passage, Record, Records
 from spanwright.formats.protocol import Format
 from spanwright.formats.xml import Element, local_name
 from spanwright.io.archives import office_parts
 from spanwright.io.files import InputFile
 from spanwright.text.document import Document
 
-_STORIES = ("footnotes", "endnotes", "header", "footer")  # What follows the body in the text.
-_MARKS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n"}
-_NO_TEXT = ("pPr", "rPr", "txbxContent", "rt")  # Text boxes and phonetic guides are read apart.
-_RAISED = ("superscript", "FootnoteReference", "EndnoteReference")
-_PRESERVE = "{http://www.w3.org/XML/1998/namespace}space"
 # Attributes that hold a person's words. So does any whose value is not ASCII, but for stock names.
 _WORDED_ATTRIBUTES = {
     *("author", "initials", "userId", "ed", "descr", "title", "alt", "tooltip", "anchor", "instr", "string"),
@@ -81,130 +67,14 @@ _STYLE_ID = re.compile(r"a[\da-f]*")
 _NUMBER_OR_DATE = re.compile(r"[-+\d.:TZ]+")
 
 
-class _Text:
-    """Builds passages from paragraphs, and remembers the element that each segment came from."""
-
-    def __init__(self) -> None:
-        self.segments: dict[Element, Segment] = {}
-
-    def line(self, paragraph: Element, before_changes: bool = False) -> list[Segment]:
-        """A paragraph with its tracked changes accepted, or as it was before them."""
-        skipped = (*_NO_TEXT, *(("moveTo",) if before_changes else ("del", "moveFrom")))
-        line = []
-        waiting = list(reversed(paragraph))
-        while waiting:
-            element = waiting.pop()
-            name = local_name(element.tag)
-            if name == "t" or (name == "delText" and before_changes):
-                segment = Segment(element.text or "", raised=_is_raised(element))
-                line.append(self.segments.setdefault(element, segment))
-            elif name == "noBreakHyphen":
-                line.append(self.segments.setdefault(element, Segment("-")))
-            elif name in _MARKS:
-                line.append(Segment(_MARKS[name], fixed=True))
-            elif name == "ins" and before_changes:  # One author may have deleted what another inserted.
-                waiting += reversed(element.findall("{*}del"))
-            elif name not in skipped and name != "Fallback":
-                waiting += reversed(element)
-        return with_note_gaps(line)
-
-    def passage(self, kind: str, lines: list[list[Segment]]) -> Passage:
-        return Passage(
-            kind, [segment for line in lines for segment in (Segment("\n", fixed=True), *line)][1:]
-        )
-
-    def apply(self) -> None:
-        for element, segment in self.segments.items():
-            if segment.edits:
-                element.tag = element.tag.replace("}noBreakHyphen", "}t")
-                element.text = segment.edited()
-                if "wordprocessingml" in element.tag:
-                    element.set(_PRESERVE, "preserve")
-
-
-def _is_raised(text: Element) -> bool:
-    """By its run's own formatting, or by the style that Word gives a note's mark."""
-    properties = next(text.itersiblings("{*}rPr", preceding=True), ())
-    return any(value in _RAISED for setting in properties for value in setting.values())
-
-
-def _is_shown(paragraph: Element) -> bool:
-    # A fallback repeats a text box for old readers.
-    return next(paragraph.iterancestors("{*}Fallback", "{*}del", "{*}moveFrom"), None) is None
-
-
-def _main_passage(package: Package, text: _Text) -> Passage:
-    source = package.source
-    bodies = package.related("", "officeDocument")
-    if not bodies or local_name(package.tree(bodies[0]).tag) != "document":
-        raise source.damaged(".docx", "it holds no Word document")
-    body = package.tree(bodies[0])
-    if next(body.iter("{*}altChunk"), None) is not None:
-        raise InputError(
-            f"{source.name}: part of its text is an attached file. Open it in Word and save it again."
-        )
-    lines = {paragraph: text.line(paragraph) for paragraph in body.iter("{*}p") if _is_shown(paragraph)}
-    if not any(map(_has_text, lines.values())) and package.related(bodies[0], "image"):
-        raise InputError(
-            f"{source.name}: it holds pictures and no text, as a scan does. Run OCR on it first."
-        )
-    for part in (part for kind in _STORIES for part in package.related(bodies[0], kind)):
-        for paragraph in filter(_is_shown, package.tree(part).iter("{*}p")):
-            if _has_text(line := text.line(paragraph)):
-                lines[paragraph] = line
-    passage = text.passage("text", list(lines.values()))
-    passage.tables = _tables(lines)
-    return passage
-
-
-def _has_text(line: list[Segment]) -> bool:
-    return any(segment.text.strip() for segment in line)
-
-
-def _tables(lines: dict[Element, list[Segment]]) -> list[Table]:
-    """The grid of each table, from the paragraphs of the main text in their order."""
-    ranges: dict[Element, tuple[int, int]] = {}
-    start = 0
-    for paragraph, line in lines.items():
-        end = start + sum(len(segment.text) for segment in line)
-        if (cell := next(paragraph.iterancestors("{*}tc"), None)) is not None:
-            ranges[cell] = (ranges[cell][0] if cell in ranges else start, end)
-        start = end + 1
-    tables: dict[Element | None, Table] = {}
-    rows: dict[Element, list[tuple[int, int]]] = {}
-    for cell, place in ranges.items():
-        if (row := next(cell.iterancestors("{*}tr"), None)) is None:
-            continue
-        table = tables.setdefault(next(row.iterancestors("{*}tbl"), None), [])
-        if row not in rows:
-            rows[row] = [(place[0], place[0])] * _columns(row, "{*}trPr/{*}gridBefore", 0)
-            table.append(rows[row])
-        above, column = table[-2] if len(table) > 1 else [], len(rows[row])
-        if place[0] == place[1] and _continues(cell, "vMerge") and column < len(above):
-            place = above[column]
-        elif place[0] == place[1] and _continues(cell, "hMerge") and column:
-            place = rows[row][-1]
-        rows[row] += [place] * _columns(cell, "{*}tcPr/{*}gridSpan", 1)
-    return list(tables.values())
-
-
-def _continues(cell: Element, merge: str) -> bool:
-    setting = cell.find("{*}tcPr/{*}" + merge)
-    return setting is not None and "restart" not in setting.values()
-
-
-def _columns(element: Element, path: str, least: int) -> int:
-    stated = "".join(str(value) for setting in element.findall(path) for value in setting.values())
-    return max(int(stated), least) if re.fullmatch("[0-9]{1,2}", stated) else least
-
-
 def read(source: InputFile, options: ReadOptions, tally: Tally) -> Results:
     package = Package(source)
     flatten_guides(package, Counter())
-    yield Document(_main_passage(package, _Text()).text, id=source.id)
+    main = main_passage(package, WordText(package))
+    yield Document(main.text, id=source.id, italics=main.italics)
 
 
-def _other_paragraphs(root: Element, text: _Text) -> Iterator[Passage]:
+def _other_paragraphs(root: Element, text: WordText) -> Iterator[Passage]:
     for paragraph in root.iter("{*}p"):
         known = len(text.segments)
         line = text.line(paragraph)
@@ -284,11 +154,12 @@ def _loose_values(
 
 
 def edit(source: InputFile, options: ReadOptions, output: Output) -> Records:
-    package, text = Package(source), _Text()
+    package = Package(source)
+    text = WordText(package)
     if not output.keep_opaque:
         flatten_guides(package, output.removed)
         remove_hidden(package)
-    main = _main_passage(package, text)
+    main = main_passage(package, text)
     if not output.keep_opaque:
         package.remove_opaque(output.removed)
     others: list[Passage] = []
@@ -309,7 +180,7 @@ def edit(source: InputFile, options: ReadOptions, output: Output) -> Records:
         for element, key, kind, value in _loose_values(root, part, taken, own_styles):
             values.append((element, key, EscapedPassage(kind, value)))
     others += [passage for _, passage in (*codes, *links)] + [passage for _, _, passage in values]
-    record = Record(source.name, Document(main.text, id=source.id), main, others)
+    record = Record(source.name, Document(main.text, id=source.id, italics=main.italics), main, others)
     yield record
     if record.dropped:
         return
@@ -318,7 +189,7 @@ def edit(source: InputFile, options: ReadOptions, output: Output) -> Records:
     for elements, passage in codes:
         for index, element in enumerate(elements if passage.changed else ()):
             element.text = "" if index else passage.written()
-            element.set(_PRESERVE, "preserve")
+            element.set(PRESERVE, "preserve")
     renamed: dict[str, str] = {}
     for element, key, passage in values:
         if passage.changed and passage.kind == "style name":  # Two styles with one mask would become one.

@@ -4,6 +4,7 @@ import posixpath
 import zipfile
 from collections import Counter
 from collections.abc import Iterator
+from itertools import count
 from typing import IO
 from urllib.parse import unquote
 
@@ -68,6 +69,24 @@ class Package:
                 if kind in _SEARCHED and target and target not in found:
                     found.append(target)
         return found
+
+    def add(self, owner: str, kind: str, name: str, root: Element) -> None:
+        """Add a part of Word's own, such as the comments, and relate it to ``owner``."""
+        main = next(element for element, found, _ in self.relationships("") if found == "officeDocument")
+        if (listing := _relationships_part(owner)) not in self.parts:
+            self.parts[listing] = f'<Relationships xmlns="{etree.QName(main).namespace}"/>'.encode()
+        self.parts[name], self._trees[name], self._names[name.lower()] = b"", root, name
+        taken = {element.get("Id") for element, _, _ in self.relationships(owner)}
+        relationship = {
+            "Id": next(id for id in map("rId{}".format, count(1)) if id not in taken),
+            "Type": main.get("Type", "").removesuffix("officeDocument") + kind,
+            "Target": posixpath.relpath(name, posixpath.dirname(owner) or "."),
+        }
+        etree.SubElement(self.tree(listing), main.tag, relationship)
+        types = self.tree(CONTENT_TYPES)
+        content_type = f"application/vnd.openxmlformats-officedocument.wordprocessingml.{kind}+xml"
+        override = f"{{{etree.QName(types).namespace}}}Override"
+        etree.SubElement(types, override, PartName=f"/{name}", ContentType=content_type)
 
     def remove_opaque(self, removed: Counter[str]) -> None:
         searched = self.searched_parts()

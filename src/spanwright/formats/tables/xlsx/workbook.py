@@ -14,6 +14,7 @@ from typing import IO, Any
 import openpyxl
 from openpyxl.cell import WriteOnlyCell
 from openpyxl.styles import Font
+from openpyxl.utils import get_column_letter
 from openpyxl.utils.escape import unescape
 
 from spanwright.errors import InputError
@@ -326,4 +327,18 @@ def write(documents: Iterable[Document], stream: IO[bytes], tally: Tally) -> Non
             sheet, filled = new_sheet(), 0
         sheet.append(list(cells(sheet, values)))
         filled += 1
+    workbook.save(stream)
+
+
+def write_table(rows: Sequence[Sequence[Any]], stream: IO[bytes]) -> None:
+    """Write a small table, whose first row is its header, with columns as wide as their cells need."""
+    workbook = openpyxl.Workbook()
+    sheet = workbook.worksheets[0]
+    sheet.freeze_panes = "A2"
+    for column, values in enumerate(zip(*rows, strict=True), 1):
+        longest = max(len(str(value)) for value in values)
+        sheet.column_dimensions[get_column_letter(column)].width = min(max(longest + 2, 12), 60)
+        for row, value in enumerate(values, 1):
+            _set_text(sheet.cell(row, column), None if value == "" else value)
+        sheet.cell(1, column).font = Font(bold=True)
     workbook.save(stream)
