@@ -38,8 +38,8 @@ SPACY_MISC = ("NORP", "EVENT", "WORK_OF_ART", "PRODUCT", "LANGUAGE", "LAW")
 SPACY_LABELS = {"PERSON": "PER", "ORG": "ORG", "GPE": "LOC", "LOC": "LOC", "FAC": "LOC"}
 # For each teacher: its labels in en-wikigold's terms, and how many characters of raw prose it gets.
 WITHOUT_GOLD = {
-    "hf": (BERT, {}, 1_500_000),
-    "spacy": (SPACY, SPACY_LABELS | dict.fromkeys(SPACY_MISC, "MISC"), 7_000_000),
+    "hf": (BERT, {}, 1_200_000),
+    "spacy": (SPACY, SPACY_LABELS | dict.fromkeys(SPACY_MISC, "MISC"), 4_000_000),
 }
 # For each set: BERT's labels in its terms, and all of its labels that BERT has a name for.
 BESIDE_GOLD = {

@@ -13,7 +13,7 @@ from spanwright.model.outside.language_model import CapReached, LanguageModel
 from spanwright.model.outside_models import outside_tagger
 from spanwright.model.recogniser import warm_up
 from spanwright.training.distillation.teacher_labels import label_cache
-from spanwright.training.teachers.source import Passage, Teacher
+from spanwright.training.teachers.source import Question, Teacher
 
 _PASSAGES_A_TURN = 4  # for each that is read at the same time
 _HOPELESS = 20  # passages that failed, with none answered
@@ -40,7 +40,7 @@ def label_texts(
         stored = database.execute("SELECT text, labels, seconds FROM visits WHERE teacher = ?", (key,))
         cached = {text: (labels, took) for text, labels, took in stored}
 
-        def label(passages: Sequence[Passage]) -> float:
+        def label(passages: Sequence[Question]) -> float:
             """Give the seconds that the passages took, now or before."""
             new = [each for each in passages if each.key not in cached]
             started = time.perf_counter()

@@ -28,7 +28,9 @@ _SURE = 0.9
 Answer = Sequence[tuple[int, int, int, float]]
 
 
-class Passage(NamedTuple):
+class Question(NamedTuple):
+    """A passage to ask a teacher about."""
+
     start: int
     text: str
 
@@ -69,17 +71,17 @@ class Teacher:
         own_labels = Attribute(f"all labels of {self.name}", gives_answer=True, from_matches=True)
         return Declaration(self.name, labels, attributes=(own_labels,))
 
-    def passages(self, text: str) -> list[Passage]:
+    def passages(self, text: str) -> list[Question]:
         tagger, tokens = outside_tagger(self.model), tokenize(text)
         size = tagger.model.about.passage_characters if tagger else PASSAGE_CHARACTERS
         cut = passages(tokens, tokens.sentences(), size)
-        return [Passage(int(tokens.starts[first]), text_of(tokens, first, end)) for first, end in cut]
+        return [Question(int(tokens.starts[first]), text_of(tokens, first, end)) for first, end in cut]
 
-    def unasked(self, among: Iterable[Passage]) -> list[Passage]:
+    def unasked(self, among: Iterable[Question]) -> list[Question]:
         distinct = {each.key: each for each in among}
         return [each for key, each in distinct.items() if key not in self.answers and key not in self.faults]
 
-    def ask(self, new: Sequence[Passage]) -> None:
+    def ask(self, new: Sequence[Question]) -> None:
         """Have the model label passages, several at once where it can."""
         waiting, index = iter(new), self.model.labels.index
 
