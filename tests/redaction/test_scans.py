@@ -48,7 +48,7 @@ def text_of(path):
         ("Ilse Varga", "They paid llse Varqa in May", ["llse Varqa"]),
         ("Ilse Varga", "They paid IlseVarqa in May", ["IlseVarqa"]),
         ("Brown", "They paid Br0wn a crown", ["Br0wn"]),
-        ("陈望舒", "号码1391234567B已停用", ["1391234567B"]),
+        ("陈望舒", "用139l2345678转账", ["139l2345678"]),
     ],
 )
 def test_a_near_match_is_masked_only_in_text_from_ocr(knowing, name, written, masked):

@@ -14,7 +14,7 @@ _UNSPACED = regex.compile(script.UNSPACED)
 _WORD = regex.compile(rf"[[\p{{L}}\p{{N}}]--{script.CHARACTER}]+", regex.V1)
 _LONG_NUMBER = regex.compile(r"(?:\d[ -]?){10,}[\dXx]")
 _LEAST_CHARACTERS, _LEAST_LETTERS = 3, 5
-_TWO_ERRORS = 10  # From this many letters.
+_TWO_ERRORS = 8  # In a full name with this many letters.
 
 
 def near_matches(search: Search, text: str) -> list[Mask]:
@@ -65,12 +65,13 @@ def _in_characters(name: str, text: str) -> Iterator[tuple[int, int]]:
 def _in_words(value: str, text: str, words: list[regex.Match[str]]) -> Iterator[tuple[int, int]]:
     """Yield runs of whole words, the nearest first. Brown does not make a name of every crown."""
     key = key_of(value)
-    most = 2 if len(key) >= _TWO_ERRORS and not key[:-1].isdigit() else 1
+    most = 2 if len(key) >= _TWO_ERRORS and " " in value and value[0].isalpha() else 1
     pattern, near = regex.compile(f"(?b)(?:{regex.escape(key)}){{e<={most}}}"), []
     for index, first in enumerate(words):
         for last in words[index : index + len(_WORD.findall(value)) + 1]:
             written = text[first.start() : last.end()]
-            may_fit = len(key) - most <= len(written) <= len(value) + most + 1 and not written.islower()
+            is_other_word = value[0].isupper() and written.islower()
+            may_fit = len(key) - most <= len(written) <= len(value) + most + 1 and not is_other_word
             if may_fit and (match := pattern.fullmatch(key_of(written))):
                 near.append((sum(match.fuzzy_counts), first.start(), last.end()))
     return ((start, end) for _, start, end in sorted(near))

@@ -103,6 +103,6 @@ def _cell(page_text: Any, glyph: Glyph) -> Cell:
         width = size * (1 if is_wide(glyph.text) else _NARROW)
     else:
         width, height = (height, width) if glyph.style.angle % 180 else (width, height)
-        size = size if height / 3 < size < 2 * height else height  # A Type 3 font has a scale of its own.
+        size = size if size > height / 3 else height  # A Type 3 font has a scale of its own.
     angle, ink = math.atan2(matrix.b, matrix.a), Box(*page_text.get_charbox(glyph.number))
     return Cell(glyph.text, x.value, y.value, angle, width, max(size, 1), glyph.style.colour[:3], ink=ink)

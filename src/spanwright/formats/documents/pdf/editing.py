@@ -21,6 +21,7 @@ from spanwright.formats.options import ReadOptions
 from spanwright.formats.passages import Output, Passage, Record, Records
 from spanwright.io.files import InputFile
 from spanwright.text.document import Document
+from spanwright.text.spacing import is_wide
 
 _STOPS = ",.:;，。、：；"
 # For each page, the glyphs that go, each with the new text that starts in its place.
@@ -46,14 +47,10 @@ def edit(source: InputFile, options: ReadOptions, output: Output) -> Records:
         for line in (*page.lines, *page.slanted)
         if (page.number, line.characters[0].glyph) not in in_main
     ]
-    passages = {
-        Passage.of(
-            "text" if characters is main else "margin", "".join(each.text for each in characters)
-        ): characters
-        for characters in (main, *margins)
-    }
-    for passage in passages:
-        passage.read_by_ocr = read_by_ocr
+    passages = {}
+    for characters in (main, *margins):
+        passage = Passage.of("margin" if passages else "text", "".join(each.text for each in characters))
+        passage.read_by_ocr, passages[passage] = read_by_ocr, characters
     text, *others = passages
     record = Record(source.name, Document(text.text, id=source.id), text, others)
     yield record
@@ -106,28 +103,19 @@ def _rebuild(pdf_page: Any, scan: Scan, changes: dict[int, str], new: NewPdf, ou
     for line in (*page.lines, *page.slanted):
         printed = [each for each in line.characters if each.box]
         gone = _gone(printed, changes)
-        line_cells = [_cell_of(each, scan.cells if each.glyph < 0 else cells) for each in printed]
+        own = {each.glyph: _cell_of(each, scan.cells if each.glyph < 0 else cells) for each in printed}
+        barred = {each.glyph for each in printed if each.text == BLACKED_OUT}
+        bars += [own[glyph].outline(spread=0.55) for glyph in barred]
         in_picture = is_scan and printed[0].glyph in page.pictured
-        # Another program's OCR places characters only roughly, so a line that changes is set afresh.
-        is_reset = in_picture and not scan.cells and bool(gone)
-        shown = set()
-        for last, each, cell in zip([None, *printed], printed, line_cells, strict=False):
-            if each.text == BLACKED_OUT:
-                bars.append(cell.outline(spread=0.55))
-                shown.add(each.glyph)
-            elif each.glyph in gone or is_reset:
-                continue
-            elif in_picture and each.text in _STOPS and last and last.glyph in gone:
-                continue  # It is too small and too close to be spared when the name is blanked.
-            elif in_picture:
-                shown.add(each.glyph)
-            elif cell.layer is not None and each.glyph not in page.pictured:
-                kept[each.glyph] = cell
-                shown.add(each.glyph)
         if in_picture:
-            pictured.append(painting.Pictured(line_cells, [each.glyph in shown for each in printed]))
-        by_glyph = {each.glyph: cell for each, cell in zip(printed, line_cells, strict=True)}
-        text += _set(line, by_glyph, gone, shown, is_black=in_picture)
+            # Another program's OCR places characters only roughly, so a line that changes is set afresh.
+            shown = _spared(printed, gone) if scan.cells or not gone else set()
+            pictured.append(painting.Pictured(list(own.values()), [glyph in shown for glyph in own]))
+        else:
+            drawable = {glyph for glyph, cell in own.items() if cell.layer is not None}
+            shown = drawable - gone.keys() - barred - page.pictured
+            kept |= {glyph: own[glyph] for glyph in shown}
+        text += _set(line, own, gone, shown | barred, is_black=in_picture)
 
     others = defaultdict(list)
     for glyph in cells.keys() - kept.keys():
@@ -148,6 +136,12 @@ def _rebuild(pdf_page: Any, scan: Scan, changes: dict[int, str], new: NewPdf, ou
     if bars:
         pixels[renderer.mask(bars)] = 0
     new.add_page(Box(*renderer.frame), rotation, pixels, text)
+
+
+def _spared(printed: list[Character], gone: dict[int, str]) -> set[int]:
+    """The glyphs of a scanned line that stay. A comma after a name is too small and close to be spared."""
+    stops = {each.glyph for last, each in pairwise(printed) if last.glyph in gone and each.text in _STOPS}
+    return {each.glyph for each in printed} - gone.keys() - stops
 
 
 def _cell_of(character: Character, cells: dict[int, Cell]) -> Cell:
@@ -185,8 +179,7 @@ def _set(
         cell = cells[first.glyph]._replace(text=first.text.replace(SOFT_HYPHEN, "-"))
         cell = cell._replace(colour=(0, 0, 0)) if is_black else cell
         if previous and first.glyph in spaced:
-            x, y = previous.point(previous.width)
-            yield previous._replace(text=" ", x=x, y=y, width=previous.size / 4), False
+            yield from ((space, False) for space in _space_between(previous, cell))
         if first.glyph in gone:
             last_cell = cells[rest[-1].glyph] if rest else cell
             placed = list(
@@ -198,6 +191,14 @@ def _set(
             placed = [cell]
         yield from ((each, first.glyph not in shown) for each in placed)
         previous = placed[-1] if placed else previous
+
+
+def _space_between(previous: Cell, cell: Cell) -> Iterator[Cell]:
+    """A space that is wide enough for other readers to see, but none that PDFium imagined in Chinese."""
+    step, least = previous.offset(cell)[0], previous.size / 4
+    if not (is_wide(previous.text) and is_wide(cell.text) and 0 < step < 1.1 * previous.size):
+        x, y = previous.point(max(min(previous.width, step - least), 0))
+        yield previous._replace(text=" ", x=x, y=y, width=least)
 
 
 def _fitted(text: str, start: Cell, room: float) -> Iterator[Cell]:

@@ -22,7 +22,7 @@ raw = pdfium.raw
 _MOST_CORNERS = 5  # Of a closed rectangle.
 _ROUNDED_BOX, _LARGER_THAN_TYPE = 18, 40  # Segments, and points.
 _THICKEST_RULE = 4  # points
-_SHORTEST_RULE, _BLOT = 35, 5  # In a scan, at 100 dots an inch.
+_SHORTEST_RULE, _BLOT = 35, 7  # In a scan, at 100 dots an inch.
 _A_MARK = 400  # Pixels of ink, about as many as a character has.
 
 
@@ -109,9 +109,12 @@ def paint_scan(renderer: Renderer, lines: list[Pictured], removed: Counter[str] 
     """A scan without its masked characters. What OCR did not read goes too, if ``removed`` can count it."""
     pixels = scanned_picture(renderer)
     if removed is not None:
-        ink = darkest(pixels) < INK
+        shades = darkest(pixels)
         read = renderer.mask(shape for line in lines for _, shape in _reaches(line, 0.7))
-        unread = ~read & ~_rules(ink)
+        # What is much paler than the type is a watermark, or the back of the sheet showing through.
+        type_shade = np.percentile(shades[read], 2) if read.any() else 0
+        ink = shades < max(INK, (type_shade + 255) / 2)
+        unread = ~(read & _spread(_spread(ink))) & ~_rules(ink)
         removed["unread marks"] += int(without_edges(ink & unread).sum() > _A_MARK)
         pixels[unread] = 255
     pixels[renderer.mask(shape for line in lines for stays, shape in _reaches(line, 1.2) if not stays)] = 255

@@ -250,4 +250,6 @@ def _painted_over(pixels: Pixels, frame: Box, cells: Sequence[Cell]) -> Pixels:
         letters = Image.fromarray(renderer.render([], CLEAR))
     picture = Image.fromarray(pixels)
     picture.paste(letters, mask=letters)
-    return np.asarray(picture)
+    # A pale watermark goes under the type that it crosses. Bright letters stand on something dark.
+    is_bright = any(max(cell.colour) > 235 for cell in cells)
+    return np.asarray(picture) if is_bright else np.minimum(picture, pixels)
