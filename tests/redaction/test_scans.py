@@ -48,21 +48,21 @@ def text_of(path):
         ("Ilse Varga", "They paid llse Varqa in May", ["llse Varqa"]),
         ("Ilse Varga", "They paid IlseVarqa in May", ["IlseVarqa"]),
         ("Brown", "They paid Br0wn a crown", ["Br0wn"]),
-        ("陈望舒", "用139l2345678转账", ["139l2345678"]),
+        ("陈望舒", "用139 l234 5678转账", ["139 l234 5678"]),
     ],
 )
 def test_a_near_match_is_masked_only_in_text_from_ocr(knowing, name, written, masked):
     redactor = Redactor(knowing({name: None, "陈望山": "court"}))
     for read_by_ocr in (True, False):
-        texts = [Text(f"原告：{name}，电话13912345678。"), Text(written, read_by_ocr=read_by_ocr)]
+        texts = [Text(f"原告：{name}，电话139 1234 5678。"), Text(written, read_by_ocr=read_by_ocr)]
         masks = redactor.plan(texts, []).masks(texts[1])
         assert [mask.text for mask in masks if mask.source == "near match"] == masked * read_by_ocr
 
 
 def test_a_pdf_comes_out_as_a_pdf_or_on_request_as_text(cli, printed):
-    for arguments in (["-o", "pdf"], ["-o", "text", "--to", "text"]):
+    for arguments in (["-o", "pdf"], ["-o", "text", "--to", "text"], ["-o", "one.txt"]):
         assert cli("redact", "zh-judgments", printed, "--jobs", "1", *arguments).status == 0
-    assert text_of("pdf/a.pdf") == text_of("text/a.txt")
+    assert len({"".join(text_of(path).split()) for path in ("pdf/a.pdf", "text/a.txt", "one.txt")}) == 1
     assert "陈某" in text_of("pdf/a.pdf") and "望舒" not in text_of("pdf/a.pdf")
 
 

@@ -5,6 +5,7 @@ for text, and leaves out just what is surely the format's own: layout numbers, n
 """
 
 import html
+import io
 import json
 import re
 import zipfile
@@ -133,13 +134,13 @@ def _pdf(source: InputFile) -> Texts:
     """Yield all that the pages show or hide, by qpdf, and every other string. Pixels are not searched."""
     import pikepdf
 
-    with source.open_seekable() as stream, pikepdf.open(stream) as pdf:
+    with pikepdf.open(io.BytesIO(source.read_bytes())) as pdf:
         shown = []
         for page in pdf.pages:
             codes: dict[bytes, str] = {}
             for step in pikepdf.parse_content_stream(page):
                 if str(step.operator) == "Tf":
-                    font = page.Resources.Font[step.operands[0]]
+                    font = page.Resources.Font[str(step.operands[0])]
                     pairs = (
                         _CODE.findall(font.ToUnicode.read_bytes().decode()) if "/ToUnicode" in font else ()
                     )

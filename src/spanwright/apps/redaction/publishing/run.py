@@ -17,7 +17,7 @@ from spanwright.apps.redaction.publishing.unmet import check_corrections
 from spanwright.apps.redaction.redactor import Redactor
 from spanwright.errors import InputError, SpanwrightWarning, UsageError
 from spanwright.formats import ReadOptions
-from spanwright.formats.catalog import by_suffix
+from spanwright.formats.catalog import PLAIN_TEXT, by_suffix
 from spanwright.formats.editable import find_sources
 from spanwright.formats.reader import DEFAULTS
 from spanwright.io.files import InputFile
@@ -77,9 +77,10 @@ class Publication:
         self.output = output = Path(output)
         self.needs_reviews = bool(report or table)
         self._redactor, self._report, self._table = redactor, report, table
-        self._to_one_file = not output.is_dir() and bool(
-            by_suffix(split_suffix(output.name)[1].lower().removesuffix(".gz"))
-        )
+        named = not output.is_dir() and by_suffix(split_suffix(output.name)[1].lower().removesuffix(".gz"))
+        self._to_one_file = bool(named)
+        if named == PLAIN_TEXT:
+            self.options = replace(self.options, to_text=True)
         private = [path for path in (report, table) if path]
         check_places(as_paths(inputs), output, self._to_one_file, redactor.files, private)
         self._seen: set[str] = set()

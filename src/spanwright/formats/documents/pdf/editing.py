@@ -47,7 +47,7 @@ def edit(source: InputFile, options: ReadOptions, output: Output) -> Records:
         for line in (*page.lines, *page.slanted)
         if (page.number, line.characters[0].glyph) not in in_main
     ]
-    passages = {}
+    passages: dict[Passage, Sequence[Character]] = {}
     for characters in (main, *margins):
         passage = Passage.of("margin" if passages else "text", "".join(each.text for each in characters))
         passage.read_by_ocr, passages[passage] = read_by_ocr, characters
@@ -165,7 +165,7 @@ def _set(
     """A line's new text. With each cell comes whether it has yet to be painted."""
     groups: list[list[Character]] = []  # A character that stays, or all that one new text stands for.
     spaced = set()
-    for last, each in pairwise([None, *line.characters]):
+    for last, each in zip([None, *line.characters], line.characters, strict=False):
         if not each.box:
             continue
         if each.glyph in gone and not gone[each.glyph] and groups and groups[-1][0].glyph in gone:

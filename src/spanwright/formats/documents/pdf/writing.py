@@ -200,7 +200,12 @@ def natural_width(character: str) -> float:
 
 
 def _descriptor(name: str, **more: Any) -> Dictionary:
-    metrics = {"FontBBox": [0, -200, 1000, 800], "Ascent": 800, "Descent": -200, "CapHeight": 700}
+    metrics: dict[str, Any] = {
+        "FontBBox": [0, -200, 1000, 800],
+        "Ascent": 800,
+        "Descent": -200,
+        "CapHeight": 700,
+    }
     return Dictionary(
         Type=Name.FontDescriptor,
         FontName=Name(f"/{name}"),
@@ -214,7 +219,7 @@ def _descriptor(name: str, **more: Any) -> Dictionary:
 
 def _composite(name: str, cmap: str, collection: str, kind: Name, descriptor: Any) -> Dictionary:
     system = Dictionary(Registry="Adobe", Ordering=collection, Supplement=0)
-    common = {"Type": Name.Font, "BaseFont": Name(f"/{name}")}
+    common: dict[str, Any] = {"Type": Name.Font, "BaseFont": Name(f"/{name}")}
     glyphs = Dictionary(Subtype=kind, CIDSystemInfo=system, FontDescriptor=descriptor, **common)
     return Dictionary(Subtype=Name.Type0, Encoding=Name(f"/{cmap}"), DescendantFonts=[glyphs], **common)
 
@@ -252,4 +257,4 @@ def _painted_over(pixels: Pixels, frame: Box, cells: Sequence[Cell]) -> Pixels:
     picture.paste(letters, mask=letters)
     # A pale watermark goes under the type that it crosses. Bright letters stand on something dark.
     is_bright = any(max(cell.colour) > 235 for cell in cells)
-    return np.asarray(picture) if is_bright else np.minimum(picture, pixels)
+    return np.asarray(picture) if is_bright else np.minimum(np.asarray(picture), pixels)
