@@ -2,6 +2,7 @@
 
 import pytest
 
+from spanwright.apps.redaction import Redactor
 from spanwright.languages.zh.script import is_traditional
 
 
@@ -64,3 +65,26 @@ def test_a_title_that_the_model_takes_for_a_given_name_stays(redact):
 
 def test_a_word_of_grammar_after_a_known_name_stays(redact):
     assert redact("原告刘岚，女。刘岚也到场。", "刘岚", "刘岚也") == "原告刘某，女。刘某也到场。"
+
+
+def test_a_stray_character_after_a_known_name_stays_unless_the_model_is_sure(knowing):
+    def redacted(score):
+        model = knowing({"潘莉": None, "潘莉捆": None}, scores={"潘莉捆": score})
+        return Redactor(model).redact("潘莉到案。他将潘莉捆在树上。").text
+
+    assert redacted(0.7) == "潘某到案。他将潘某捆在树上。"
+    assert "捆" not in redacted(0.95)
+
+
+def test_a_given_name_that_the_model_suspects_is_its_owners(knowing):
+    model = knowing({"陈望舒": "party", "望舒": None}, scores={"望舒": 0.1})
+    assert Redactor(model).redact("那天望舒没有来。原告陈望舒，男。").text == "那天陈某没有来。原告陈某，男。"
+
+
+def test_a_given_name_after_a_word_of_kinship_goes(redact):
+    assert redact("原告陈望舒，男。我儿子望舒开车。", "陈望舒") == "原告陈某，男。我儿子陈某开车。"
+
+
+@pytest.mark.parametrize("place", ["萍乡市金隆", "美的集团股份有限公司", "清苑县"])
+def test_a_place_or_company_that_the_model_takes_for_a_person_stays(redact, place):
+    assert place in redact(f"货物来自{place}。", place)

@@ -24,7 +24,7 @@ PATTERN_SCORE = 0.5
 _LOWEST_SCORE = 0.03
 # What recurs more often and never scores well is more often a brand than a person.
 _SELDOM = 3
-_VERY_OFTEN, _GOOD_SCORE = 12, 0.7
+_VERY_OFTEN, _GOOD_SCORE, _SURE_SCORE = 12, 0.7, 0.9
 _FAIR_SCORE = 0.4
 _SMALL_WORD = regex.compile(r"(?<![\w.@/])\p{Ll}++(?![\w@]|\.\w)")  # And no part of an address.
 _LINE_END = regex.compile(r"[\r\n\f\v<]|\\[rn]")
@@ -139,6 +139,7 @@ class EntityIndex:
         if policy.names.alias:
             self._link_aliases(policy.names.alias)
         shared = self._link_by_words() if self._conventions.titles else self._link_parts()
+        self._link_given_names()
         self._link_respellings()
         self._link_romanisations()
         mentions = list(self.mentions(self.spellings))
@@ -250,7 +251,13 @@ class EntityIndex:
             for _, end, key in finder.find(text.closed)
             if not next_word.at(text.closed, end - 1)
         }
-        self.drop(self.by_key[key] for key in set(suspects) - real)
+        self.drop(self.by_key[key] for key in suspects if key not in real or self._is_mere_guess(key))
+
+    def _is_mere_guess(self, key: str) -> bool:
+        """Tell whether nothing but a model's middling score speaks for a name."""
+        entity = self.by_key[key]
+        is_shown = entity.roles or key in self._introduced or matches(self._policy.names.plausible, key)
+        return not is_shown and entity.score < _SURE_SCORE
 
     def _doubt_brands(self) -> None:
         """Doubt a very frequent name that never gets a role or a good score. It is often a trade mark."""
@@ -383,6 +390,17 @@ class EntityIndex:
                 entity.roles -= {
                     name for name, role in roles.items() if not (role.surname_alone and is_surname)
                 }
+
+    def _link_given_names(self) -> None:
+        """Link 望舒 to 陈望舒, where the model takes it for a name and only one person has it."""
+        owners: dict[str, list[Entity]] = {}
+        for key, entity in self.by_key.items():
+            if self._is_person(entity) and (parts := self.split(key)):
+                owners.setdefault(parts[1], []).append(entity)
+        for key, [owner, *others] in owners.items():
+            alone, may_stay = self.by_key.get(key), owner.roles & self._policy.labels[owner.label].keep
+            if alone and alone.label == owner.label and not (others or alone.roles or may_stay):
+                self._add_alias(owner.name, alone.name)
 
     def _link_respellings(self) -> None:
         for name in sorted(self.spellings):
