@@ -105,7 +105,8 @@ def fit_and_hold_out(project: Project, corpus: Corpus, progress: Progress) -> tu
     """
     trainer = Trainer(project, fit_knowledge(project, corpus, progress), progress)
     trained = STRATEGIES[project.training.strategy](trainer)
-    model, tagged = finished(project, trainer, trained), {}
+    model = finished(project, trainer, trained)
+    tagged: dict[int, Document] = {}
     for tagger, fold in trained.held_out:
         own = replace(model, tagger=tagger, knowledge=trainer.knowledge.for_tagging())
         tagged |= {id(each): own(each.document) for each in fold}
