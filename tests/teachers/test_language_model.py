@@ -255,6 +255,10 @@ def test_gold_examples_are_shown_but_never_with_their_own_text(server, labeller,
     shown = [[each["content"] for each in request["messages"][1:-1]] for request in server.requests]
     assert [each[::2] for each in shown] == [[gold[0].text, gold[1].text], [gold[1].text]]
     assert json.loads(shown[0][1])["entities"][0] == {"text": gold[0].spans[0].text, "label": "PER"}
+    assert "leave out" not in server.requests[0]["messages"][0]["content"]
+    spanwright.write_documents([Document(gold[0].text, gold[0].spans[:1])], tmp_path / "gold.jsonl")
+    spanwright.load(labeller(examples="gold.jsonl"))(TEXT)
+    assert "may leave out LOC" in server.requests[-1]["messages"][0]["content"]
 
 
 @pytest.mark.parametrize(

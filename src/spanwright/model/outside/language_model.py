@@ -56,6 +56,10 @@ class LanguageModel:
         self._examples = choose_examples(gold, labels, settings.max_examples)
         meanings = "\n".join(f"- {label}: {meaning}" for label, meaning in settings.labels.items())
         self._task = _TASK.format(labels=meanings, instructions=settings.instructions).strip()
+        marked = {mention.label for each in self._examples for mention in each.mentions}
+        if marked and (unmarked := [label for label in labels if label not in marked]):
+            # Gold speaks only for the labels that it holds.
+            self._task += f"\nThe examples may leave out {', '.join(unmarked)}. Find those too."
         self._chat, self.replies = Chat(settings, file), Replies(file.absolute())
         self._free = threading.Semaphore(settings.parallel)
         self._turns: WeakValueDictionary[str, threading.Semaphore] = WeakValueDictionary()

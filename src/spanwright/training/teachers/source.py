@@ -131,6 +131,15 @@ class Teacher:
                 yield passage.start + start, passage.start + end, label, probability
 
 
+def teachers_in(knowledge: Knowledge) -> list[Teacher]:
+    return [source for source in knowledge.sources if isinstance(source, Teacher)]
+
+
+def answered_by_all(reading: FeaturizedDocument, teachers: Sequence[Teacher]) -> BoolArray:
+    """Per token: whether every teacher has answered for it."""
+    return np.asarray(np.all([each.answered(reading.tokens) for each in teachers], axis=0))
+
+
 def overruled(reading: FeaturizedDocument, knowledge: Knowledge) -> FeaturizedDocument:
     """Drop the teachers' matches that a list excludes, or that overlap those of a rule or a list.
 
