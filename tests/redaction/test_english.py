@@ -154,6 +154,11 @@ def test_identifiers_go(redact, text, kind):
     assert redact(before + value + after) == f"{before}[{kind}_1]{after}"
 
 
+def test_the_model_reads_a_wrapped_name_whole(redact):
+    text = "In the spring of that year she lent the money to Tom\r\nReed, and Ann Reed paid."
+    assert redact(text, "Tom Reed", "Ann Reed").endswith("to [1]\r\n, and [2] paid.")
+
+
 def test_a_birth_date_goes_in_its_other_spellings(redact):
     assert redact("Born 4 March 1985. File of 04/03/1985, March 4th, 1985.").count("[BIRTH_DATE_1]") == 3
 

@@ -21,7 +21,8 @@ _MALE = "Mr|Mister|Sir|Lord|Messrs|Uncle|Shri|Sri|Fr"
 _FEMALE = "Mrs|Ms|Miss|Madam|Dame|Lady|Baroness|Aunt|Auntie|Aunty|Smt|Mme"
 _NEUTRAL = "Mx|Dr|Doctor|Prof|Professor|Rev|Revd|Reverend|Hon|Sgt|Sergeant|Constable|Inspector|Officer|Nurse"
 _OFFICE = (
-    "Judge|Justice|HHJ|Recorder|President|Captain|Detective|Dear|Late|Claimant|Plaintiff|Defendant|Appellant"
+    "(?:Magistrate |District )?Judge|Justice|HHJ|Recorder|President|Captain|Detective|Dear|Late"
+    "|Claimant|Plaintiff|Defendant|Appellant"
 )
 _LETTERS = "QC|KC|SC|[CDKMO]BE|MP|MD|PhD|Esq|LJJ?|JJ|CJ|[JP]SC"
 _BEFORE_NAME = regex.compile(rf"(?i)(?:(?:{_MALE}|{_FEMALE}|{_NEUTRAL}|{_OFFICE})(?:\.\s?|\s|\Z))++")

@@ -39,8 +39,11 @@ _TO_CLOSE = regex.compile(
 )
 _STRUCTURE = regex.compile(rf"(?:[\r\n\f\v]+[^\S\r\n]*|{_MARKUP})+")
 _IS_WRAP = regex.compile(script.WRAP)
+# The end of a long line of prose in mid-sentence.
+_WRAP_AT_SPACE = r"\r?\n(?<=[^\r\n\t]{44}[\p{Latin},] ?\r?\n)(?<= \p{Ll}+ \p{Ll}.{0,99}\n)(?=\p{Latin})"
 _LAYOUT = regex.compile(
     rf"(?P<wrap>{script.WRAP})|(?P<markup>{_MARKUP})|(?P<ignorable>{_IGNORABLE})|{_VARIANT}"
+    rf"|(?P<space>{_WRAP_AT_SPACE})"
 )
 _LINE_BREAK = regex.compile(r"\n")
 
@@ -51,6 +54,8 @@ def without_layout(text: str) -> TextView:
     def new_for(match: regex.Match[str]) -> str:
         if match["wrap"] or match["ignorable"]:
             return ""
+        if match["space"]:
+            return " "
         return "\n" if match["markup"] else _ordinary(match[0])
 
     return rewrite(text, _LAYOUT, new_for)
