@@ -217,7 +217,7 @@ def test_wrong_usage_of_cascade(teacher, poor, raw, reports):
         ((teacher, poor), {"raw": raw}, "CRF or LSTM model first"),
         ((towns, teacher), {"raw": raw}, "same labels"),
         ((poor, teacher), {"raw": raw, "share": 15}, "from 0 to 1"),
-        ((poor, teacher), {"raw": []}, "Give --raw"),
+        ((poor, teacher), {"raw": []}, "Give raw or texts"),
     ]:
         with pytest.raises(UsageError, match=message):
             spanwright.cascade(*models, **arguments)
