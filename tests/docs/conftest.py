@@ -84,7 +84,7 @@ def stand_ins():
 
 
 class Servers:
-    """Starts `serve` and `review` on a free port of loopback, and sends the page's requests there."""
+    """Starts a server on a free port of loopback, and sends the page's requests there."""
 
     def __init__(self):
         self.processes = []

@@ -104,7 +104,7 @@ def run_command(cli, servers):
         if words[0] == "curl":
             return servers.curl(words[1:])
         assert words[0] in PROGRAMS, f"Put <!-- not run: WHY --> above the block with: {line}"
-        if words[:2] in (["spanwright", "serve"], ["spanwright", "review"]):
+        if words[:2] in (["spanwright", "serve"], ["spanwright", "review"], ["spanwright", "desk"]):
             return servers.start(words[1:])
         if needs_shell(words):
             path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"

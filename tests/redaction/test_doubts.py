@@ -1,5 +1,6 @@
 """What is flagged for a person to read, and how the report says it in both languages."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -70,6 +71,7 @@ def test_the_report_puts_the_gravest_first_and_speaks_both_languages(knowing, tm
     assert page.index("c.txt") < page.index("b.txt") < page.index("a.txt")
     for words in ("4% likely a name", "是姓名的可能性为 4%", "涉性犯罪", "可能是学校", "文件已损坏"):
         assert words in page
+    assert not re.findall(r"<span lang=en>([^<]+)</span><span lang=zh>\1</span>", page)
 
 
 @pytest.mark.parametrize("name", shipped_policies())

@@ -6,7 +6,7 @@ from pathlib import Path
 from spanwright.formats import ReadOptions
 from spanwright.web.desk.desk import Desk, Signature
 from spanwright.web.desk.edits import Edit
-from spanwright.web.desk.layout import Layout
+from spanwright.web.desk.marked_text import MarkedText
 
 CLAIM = (
     "原告：陈望舒，男，汉族。\n被告：陈立德，男，汉族。\n"
@@ -57,6 +57,6 @@ class Office:
     def correct(self, name, action, at=None, **details):
         """``at`` is a text, and means the place where it last occurs."""
         if at:
-            details["start"] = Layout(self.entry(name).draft).text.rindex(at)
+            details["start"] = MarkedText(self.entry(name).draft).text.rindex(at)
             details["end"] = details["start"] + len(at)
         self.desk.correct(*self.look(name), Edit(action=action, **details).corrections)

@@ -9,12 +9,12 @@ from pathlib import Path
 
 import pytest
 
-from spanwright import InputError, UsageError, read_documents
-from spanwright.apps.redaction import Redactor, redact_files
+from spanwright import InputError, UsageError, load, read_documents
+from spanwright.apps.redaction import Redactor, redact_file, redact_files
 from spanwright.io.database import Conflict
 from spanwright.io.paths import digest_of
-from spanwright.web.desk import exports
-from spanwright.web.desk.layout import Layout
+from spanwright.web.desk import drafts, exports
+from spanwright.web.desk.marked_text import MarkedText
 from spanwright.web.desk.output import OutputFolder
 from spanwright.web.desk.places import reserved_database
 
@@ -135,7 +135,7 @@ def test_a_case_shares_its_masks_and_a_new_secret_asks_for_approval_again(office
 def test_what_the_policy_withholds_needs_two_decisions(office):
     text = "民事判决书\n原告陈望舒与被告刘岚离婚纠纷一案，现已审理终结。"
     office.open({"a.txt": text}, Redactor(office.redactor.model, "spc-2016"))
-    assert (office.states(), Layout(office.entry("a.txt").draft).text) == ({"a.txt": "withheld"}, text)
+    assert (office.states(), MarkedText(office.entry("a.txt").draft).text) == ({"a.txt": "withheld"}, text)
     with pytest.raises(InputError, match="withholds"):
         office.approve("a.txt")
     office.correct("a.txt", "publish")
@@ -211,3 +211,25 @@ def test_the_database_is_kept_out_of_the_output_and_from_a_second_desk(office):
         pass
     with reserved_database(None, *places), pytest.raises(UsageError, match="Another desk"):
         reserved_database(None, *places).__enter__()
+
+
+def test_a_document_read_by_ocr_comes_first_and_is_marked(office, monkeypatch):
+    def as_if_scanned(redactor, source, *arguments, **options):
+        result = redact_file(redactor, source, *arguments, **options)
+        result.read_by_ocr = source.id == "b.txt"
+        return result
+
+    monkeypatch.setattr(drafts, "redact_file", as_if_scanned)
+    office.open({"a.txt": CLAIM, "b.txt": DEFENCE})
+    first, second = (office.entry(name).draft for name in ("b.txt", "a.txt"))
+    assert (first.cautions, first.risk > second.risk) == (["read by OCR"], True)
+
+
+def test_an_english_model_works_too(office, model_folder):
+    text = "Claimant: Orla Quillon\nIt concerns the rent. Ms Quillon paid. "
+    text += "The witness Bram Oakmere spoke of the roof."
+    office.open({"a.txt": text}, Redactor(load(model_folder), "en-strict", style="initials"))
+    office.correct("a.txt", "keep here", "Quillon")
+    office.correct("a.txt", "role", text="Bram Oakmere", value="court")
+    office.approve("a.txt")
+    assert office.outputs() == {"a.txt": text.replace("Orla Quillon", "O.Q.")}

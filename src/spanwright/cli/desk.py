@@ -2,6 +2,7 @@
 
 import secrets
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 from urllib.parse import urlencode
@@ -10,7 +11,7 @@ import typer
 
 from spanwright.cli.inputs import EncodingOption, FromOption, IdFieldOption, TextFieldOption, read_options
 from spanwright.cli.project_options import ModelArgument, OutsideLabelOption
-from spanwright.cli.redact import CaseFoldersOption, PolicyOption, StyleOption
+from spanwright.cli.redact import CaseFoldersOption, PolicyOption, StyleOption, ToTextOption
 from spanwright.cli.serve import AllowHostOption, HostOption, PortOption, TokenOption, require_web_extra
 from spanwright.project.labels import label_names
 
@@ -27,6 +28,7 @@ def desk(
         typer.Option(metavar="FILE", help="Where decisions are kept, if not in your state folder."),
     ] = None,
     label: OutsideLabelOption = None,
+    to: ToTextOption = None,
     host: HostOption = "127.0.0.1",
     port: PortOption = 8766,
     token: TokenOption = None,
@@ -48,7 +50,7 @@ def desk(
     from spanwright.web.server import listen, run
 
     access = Access(host, token or secrets.token_urlsafe(24), tuple(allow_host or ()))
-    options = read_options(from_, encoding, text_field, id_field)
+    options = replace(read_options(from_, encoding, text_field, id_field), to_text=to is not None)
     labels = label_names(label)
     redactor = Redactor(load(model, labels), policy, style=style)
     with reserved_database(database, inputs, output, redactor.files) as path:

@@ -29,6 +29,10 @@ StyleOption = Annotated[
     str | None,
     typer.Option(metavar="NAME", help="surname (张某), placeholder (PERSON_1) or initials (M.E.)."),
 ]
+ToTextOption = Annotated[
+    Literal["text"] | None,
+    typer.Option(metavar="text", help="Write PDFs and pictures of pages as plain text, not as PDFs."),
+]
 CaseFoldersOption = Annotated[
     bool,
     typer.Option(
@@ -70,10 +74,7 @@ def redact(
         typer.Option(metavar="FILE", help="Write a private CSV table of each mask and what it hides."),
     ] = None,
     label: OutsideLabelOption = None,
-    to: Annotated[
-        Literal["text"] | None,
-        typer.Option(metavar="text", help="Write PDFs and pictures of pages as plain text, not as PDFs."),
-    ] = None,
+    to: ToTextOption = None,
     jobs: JobsOption = None,
     from_: FromOption = None,
     encoding: EncodingOption = None,

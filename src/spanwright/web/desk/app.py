@@ -16,7 +16,7 @@ from spanwright.web.desk.desk import Desk, Signature
 from spanwright.web.desk.drafts import for_search
 from spanwright.web.desk.edits import Edit, ShortLine
 from spanwright.web.desk.entries import STATES, WAITING, Entry
-from spanwright.web.desk.layout import Layout, both
+from spanwright.web.desk.marked_text import MarkedText, both
 from spanwright.web.guard import Access
 from spanwright.web.pages import Count, Line, RequestId, page_app
 from spanwright.web.server import Json
@@ -148,10 +148,13 @@ def _row(entry: Entry) -> dict[str, Any]:
 def _document(desk: Desk, entry: Entry) -> dict[str, Any]:
     draft, decision, policy = entry.draft, entry.decision, desk.redactor.policy
     name, seen = desk.name_and_token(entry, draft)
-    layout = draft and Layout(draft)
-    kept = {role for keeper in (*policy.labels.values(), *policy.cases.values()) for role in keeper.keep}
+    marked = draft and MarkedText(draft)
+    kept = [role for label in policy.labels.values() for role in label.keep]
     roles = dict.fromkeys([*_MODEL_ROLES, *policy.roles, *sorted(kept)])
     result = draft and draft.result
+    errors = [*result.errors] if result else ["Its input is no longer there."]
+    if entry.output and not desk.folder.has(entry.output):
+        errors.append("Its file is no longer in the output folder. To write it again, withdraw and approve.")
     return _row(entry) | {
         "seen": seen,
         "output": entry.output.name if entry.output else name,
@@ -159,12 +162,12 @@ def _document(desk: Desk, entry: Entry) -> dict[str, Any]:
         and {"clerk": decision.clerk, "time": decision.time, "action": decision.action}
         | ({"reason": decision.detail, "note": decision.private} if decision.detail else {}),
         "withheld": [both(reason) for reason in draft.withheld] if draft else [],
-        "errors": [both(error) for error in (result.errors if result else ["Its input is no longer there."])],
+        "errors": [both(error) for error in errors],
         "rows_withheld": [[row, both(reason)] for row, reason in result.withheld] if result else [],
         "removed": [[both(kind), count] for kind, count in result.removed.items()] if result else [],
         "can_undo": bool(entry.steps),
-        "text": layout.text if layout else "",
-        "marks": layout.marks() if layout else [],
-        "people": layout.people(policy.labels) if layout else [],
+        "text": marked.text if marked else "",
+        "marks": marked.marks() if marked else [],
+        "people": marked.people(policy.labels) if marked else [],
         "roles": [both(role) for role in roles],
     }

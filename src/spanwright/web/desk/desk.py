@@ -4,6 +4,7 @@ A decision is stored first and carried out second. ``_settle`` does whatever a c
 """
 
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -22,11 +23,12 @@ from spanwright.io.paths import digest_of
 from spanwright.web.desk import entries
 from spanwright.web.desk.drafts import Basis, Draft, drafted
 from spanwright.web.desk.entries import APPROVED, WAITING, Entry, in_effect
-from spanwright.web.desk.inputs import Inputs, Source
+from spanwright.web.desk.inputs import Inputs, InputSnapshot
 from spanwright.web.desk.output import Names, OutputFolder
 from spanwright.web.desk.store import DeskDatabase, Event, Output
 
 _SECONDS_BETWEEN_SCANS = 10
+_SECONDS_OF_REST = 0.4  # The reading rests when a document is opened, so that the page is drawn first.
 _CHANGED = "The document has changed since it was shown, here or in another window. Read it again."
 
 
@@ -62,7 +64,7 @@ class Desk:
         self._cases = CaseFiles(redactor.policy, output) if case_folders else None
         self._surveys: dict[Entry, tuple[object, list[Survey]]] = {}
         self._settings = model, f"{redactor.files[0].stem} {digest_of_values(redactor.policy)[:16]}"
-        self._has_new_drafts = False
+        self._has_new_drafts, self._rests_until = False, 0.0
         self._program = version("spanwright")
         self._lock, self._next_in_line = threading.Lock(), threading.Lock()
         self._entries = {
@@ -126,6 +128,8 @@ class Desk:
         for entry in sorted(unread, key=lambda entry: entry.state != WAITING):
             if is_stopped():
                 return
+            while (rest := self._rests_until - time.monotonic()) > 0:
+                time.sleep(rest)
             with self._turn():
                 if not entry.draft:
                     self._read(entry)
@@ -137,7 +141,7 @@ class Desk:
         """Give a document, with a draft of its input as that is now."""
         if (entry := self._entries.get(number)) is None:
             raise InputError("Its input is no longer there.")
-        draft = entry.draft
+        draft, self._rests_until = entry.draft, time.monotonic() + _SECONDS_OF_REST
         if entry.source and (not draft or draft.result.has_passing_fault or entry.source.has_changed):
             with self._turn():
                 self._read(entry)
@@ -159,7 +163,7 @@ class Desk:
         finally:
             self._lock.release()
 
-    def _set_source(self, entry: Entry, source: Source | None) -> None:
+    def _set_source(self, entry: Entry, source: InputSnapshot | None) -> None:
         if source != entry.source:
             entry.source, entry.draft = source, None
 

@@ -12,14 +12,14 @@ from spanwright.apps.redaction.case_files import CaseFile
 from spanwright.apps.redaction.doubts import OCR, distinct, risk_of
 from spanwright.batch.keys import digest_of_values
 from spanwright.formats import ReadOptions
-from spanwright.web.desk.inputs import Source
+from spanwright.web.desk.inputs import InputSnapshot
 
 
 @dataclass(frozen=True)
 class Basis:
     """All that a draft depends on, beside the model and the policy."""
 
-    source: Source
+    source: InputSnapshot
     corrections: Sequence[Correction]
     case_file: CaseFile
 

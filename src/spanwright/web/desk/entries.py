@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from spanwright.apps.redaction import Correction
 from spanwright.apps.redaction.planning.finder import key_of
 from spanwright.web.desk.drafts import Draft
-from spanwright.web.desk.inputs import Source
+from spanwright.web.desk.inputs import InputSnapshot
 from spanwright.web.desk.store import Event, Output
 
 WAITING, APPROVED, WITHHELD, FAILED = STATES = "waiting", "approved", "withheld", "failed"
@@ -27,14 +27,14 @@ class Entry:
     settings: tuple[str, str]
     output: Output | None = None
     events: list[Event] = field(default_factory=list)
-    source: Source | None = None  # None if it is no longer among the inputs.
+    source: InputSnapshot | None = None  # None if it is no longer among the inputs.
     draft: Draft | None = None  # None until it has been read.
 
     @property
     def decision(self) -> Event | None:
         """The approval or withholding that a person last gave, unless it was withdrawn."""
         is_corrected = False
-        for event in reversed(self.events):
+        for event in self.events[::-1]:
             if event.action == WITHHOLD or (event.action == APPROVE and not is_corrected):
                 return event
             if event.action in (APPROVE, WITHDRAW):

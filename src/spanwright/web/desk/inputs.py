@@ -14,7 +14,7 @@ from spanwright.io.files import InputFile, in_memory
 from spanwright.io.paths import digest_of
 
 
-class Source(NamedTuple):
+class InputSnapshot(NamedTuple):
     """An input as it was when it was last looked at: a file, or a member of a zip."""
 
     name: str
@@ -47,34 +47,34 @@ class Inputs:
     def __init__(self, paths: Sequence[Path], options: ReadOptions, settings: Sequence[Path]) -> None:
         self._paths, self._options = paths, options
         self._settings = {os.path.realpath(path) for path in settings}
-        self._known: dict[tuple[str, str], list[Source]] = {}
+        self._known: dict[tuple[str, str], list[InputSnapshot]] = {}
 
-    def scan(self) -> dict[str, Source]:
+    def scan(self) -> dict[str, InputSnapshot]:
         """Give each input by its place."""
         files = find_files(
             self._paths, self._options, lambda error: None
         )  # An empty folder is no fault here.
-        sources: dict[str, Source] = {}
+        sources: dict[str, InputSnapshot] = {}
         for file in files:
             for source in self._sources_in((file.name, file.id)):
                 if source.place not in self._settings:
                     sources.setdefault(source.place, source)
         return sources
 
-    def again(self, source: Source) -> Source | None:
+    def again(self, source: InputSnapshot) -> InputSnapshot | None:
         """Give an input as it is now, or None if it is gone."""
         return next((each for each in self._sources_in(source.file) if each.place == source.place), None)
 
-    def _sources_in(self, file: tuple[str, str]) -> list[Source]:
+    def _sources_in(self, file: tuple[str, str]) -> list[InputSnapshot]:
         known = self._known.get(file)
         # What could not be read is tried again.
         if not known or known[0].has_changed or not known[0].hash:
             known = self._known[file] = list(self._read(file)) if os.path.lexists(file[0]) else []
         return known
 
-    def _read(self, file: tuple[str, str]) -> Iterator[Source]:
+    def _read(self, file: tuple[str, str]) -> Iterator[InputSnapshot]:
         name, id = file
-        whole = Source(name, id, os.path.realpath(name), file, stamp_of(Path(name)))
+        whole = InputSnapshot(name, id, os.path.realpath(name), file, stamp_of(Path(name)))
         errors: list[InputError] = []
         for each in unpack(whole.open(self._options), errors.append):
             source = whole._replace(

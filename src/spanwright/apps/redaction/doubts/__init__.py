@@ -20,7 +20,8 @@ from spanwright.text.overlaps import keep_first
 
 NAME, OCR = "may be a name", "read by OCR"
 _SETTLED = "\0"  # Stands for each character that is masked, or is a name that stays.
-_CHINESE, _HAS_CHINESE = regex.compile(f"[{CHARACTER}·]+"), regex.compile(CHARACTER)
+_CHINESE = regex.compile(f"[{CHARACTER}·]+")
+_NO_NAME_BY_ITSELF = regex.compile(rf"{CHARACTER}|\d|\A[a-z ]+\Z")  # On the model's word alone.
 _PATTERN_RISK = 0.3  # What a doubt without a score adds to a document's risk.
 
 Place = tuple[int, int]
@@ -99,7 +100,7 @@ def find_doubts(text: Text, plan: RedactionPlan, masks: Sequence[Mask], left: Se
     found = [mask._replace(kind=NAME) for mask in left if mask.kind == UNLIKELY]
     if text.is_prose and not text.is_title:
         # Where there are signs to go by, a weak model's own scores would bury the real names in false alarms.
-        found = [mask for mask in found if not _HAS_CHINESE.search(mask.text)]
+        found = [mask for mask in found if not _NO_NAME_BY_ITSELF.search(mask.text)]
         found += _by_signs(text, *what_stays(text, masks, left))
     # Of two that overlap the likelier one counts, and a home or a school before any name in it.
     found.sort(key=lambda mask: -(1.0 if mask.score is None else mask.score))

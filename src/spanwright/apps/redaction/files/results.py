@@ -34,7 +34,11 @@ class Review(NamedTuple):
 
     def doubts(self) -> list[Mask]:
         """List the doubts that no other row has settled."""
-        return [mark for shown in self.passages for mark in shown.marks() if mark in shown.doubts]
+        return [
+            doubt
+            for shown in self.passages
+            for doubt in keep_first(shown.doubts, (mask[:2] for mask in shown.masks))
+        ]
 
 
 @dataclass

@@ -368,7 +368,7 @@ def _is_read(shown: Shown) -> bool:
     is_setting = shown.kind in ("heading", *_HEADINGS[1:]) or (
         shown.text.isascii() and _MACHINERY.match(shown.kind)
     )
-    return bool(shown.text.strip()) and not is_setting
+    return shown.text.strip() not in ("", "true", "false") and not is_setting
 
 
 def sketch_of_record(record: Record) -> list[int]:

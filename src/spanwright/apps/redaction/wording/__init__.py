@@ -31,6 +31,8 @@ def _templates() -> list[tuple[regex.Pattern[str], str]]:
 def in_chinese(english: str) -> str:
     """Translate a term, a list of roles or a message. What is unknown, such as a name, stays as it is."""
     terms = chinese()["terms"] | chinese()["roles"]
+    if english in terms:
+        return terms[english]
     if all(part in terms for part in english.split(", ")):
         return "、".join(terms[part] for part in english.split(", "))
     for pattern, translation in _templates():

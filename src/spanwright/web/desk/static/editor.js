@@ -113,7 +113,7 @@ const ACTIONS_FOR = {
   selection: { mask: "M" },
   doubt: { mask: "M", dismiss: "X" },
   kept: { mask: "M" },
-  mask: { keepHere: "X", keep: "Shift+X", replace: "C" },
+  mask: { keepHere: "X", keep: "⇧X", replace: "C" },
 };
 
 function showInspector() {

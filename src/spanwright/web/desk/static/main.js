@@ -11,7 +11,7 @@ import * as editor from "./editor.js";
 import * as queue from "./queue.js";
 
 const [FIRST_POLL, POLL] = [250, 2000];
-const WAIT_FOR_ORDER = 3000; // A short queue is read whole, so that its riskiest document opens first.
+const WAIT_FOR_ORDER = 2000; // A short queue is read whole, so that its riskiest document opens first.
 const EXPORTS = {
   audit: "audit.csv",
   auditWithNames: "audit.csv?names=true",

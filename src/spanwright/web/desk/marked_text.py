@@ -22,7 +22,7 @@ def both(english: str) -> Words:
     return english, in_chinese(english)
 
 
-class Layout:
+class MarkedText:
     """Lays a draft's passages end to end, each on new lines. Offsets are into that original text."""
 
     def __init__(self, draft: Draft) -> None:
@@ -33,7 +33,9 @@ class Layout:
         for review in draft.result.reviews:
             row = review.document.removeprefix(draft.result.name).lstrip(", ")
             for shown in review.passages:
-                english, chinese = (" · ".join(filter(None, (row, kind))) for kind in both(shown.kind))
+                english, chinese = (
+                    " · ".join(filter(None, each)) for each in zip(both(row), both(shown.kind), strict=True)
+                )
                 self._headings.append((english, chinese) if row or shown.kind != "text" else None)
                 self.passages.append(shown)
                 self._starts.append(self._starts[-1] + len(shown.text) + 1)
@@ -72,10 +74,9 @@ class Layout:
                 key = key_of(mask.text)
                 if mask.kind in (*labels, KEPT) and len(key) > 1 and key not in restored:
                     new = None if mask.kind == KEPT else mask.replacement
-                    about = {"mask": new, "role": mask.role and both(mask.role), "names": {}, "count": 0}
-                    person = people.setdefault((row, new or key), about)
+                    role = mask.role and both(mask.role)
+                    person = people.setdefault((row, new or key), {"mask": new, "role": role, "names": {}})
                     person["names"].setdefault(key, mask.text)
-                    person["count"] += 1
         return [person | {"names": list(person["names"].items())} for person in people.values()]
 
 
