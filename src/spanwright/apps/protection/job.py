@@ -10,7 +10,7 @@ from pathlib import Path
 from spanwright.apps.protection import glossary
 from spanwright.apps.protection.base_forms import BaseForms
 from spanwright.apps.protection.marking import Marked, Title, check_name, mark_titles, source_document
-from spanwright.apps.protection.occurrences import TITLE, ListedTitles
+from spanwright.apps.protection.occurrences import TITLE, ListedTitles, revised
 from spanwright.apps.protection.tbx import as_tbx
 from spanwright.apps.protection.works import Work, Works, example, spelling
 from spanwright.errors import InputError, UsageError
@@ -51,17 +51,18 @@ class Protector:
         for label in labels:
             model.check_label(label)
         wanted = labels or ([TITLE] if TITLE in model.labels else model.labels)
+        sources = model.knowledge.sources
+        analysers = (getattr(source, "analyser", None) for source in sources)
+        analyser = next((each for each in analysers if each and each.dictionary), Analyser())
+        base_forms = BaseForms(analyser.without_context(), sources)
 
         def find(document: Document) -> Document:
             found = model(document, threshold=threshold)
-            return replace(found, spans=tuple(span for span in found.spans if span.label in wanted))
+            found = replace(found, spans=tuple(span for span in found.spans if span.label in wanted))
+            is_for_titles = analyser.dictionary and list(wanted) == [TITLE]
+            return revised(found, base_forms, model.language) if is_for_titles else found
 
-        sources = model.knowledge.sources
-        analysers = (getattr(source, "analyser", None) for source in sources)
-        analyser = next(
-            (each.without_context() for each in analysers if each and each.dictionary), Analyser()
-        )
-        return cls(find, BaseForms(analyser, sources), model.language)
+        return cls(find, base_forms, model.language)
 
     @classmethod
     def of_glossary(cls, path: Path, inflect: bool | None, sample: Sequence[str]) -> "Protector":

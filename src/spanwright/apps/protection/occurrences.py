@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 import regex
 
+from spanwright.apps.protection.base_forms import BaseForms
 from spanwright.apps.protection.glossary import ACCEPT, REJECT, items
-from spanwright.apps.protection.works import Work
+from spanwright.apps.protection.works import Work, Works
 from spanwright.knowledge.gazetteers.inflected import InflectedList
 from spanwright.knowledge.linguistic.analyser import Analyser
 from spanwright.knowledge.linguistic.punctuation import italic_runs, quotations, sentence_openers
@@ -16,6 +17,7 @@ from spanwright.languages.case import may_be_turkish
 from spanwright.languages.pl import titles as polish
 from spanwright.text.document import Document, Span
 from spanwright.text.normalization import plain_text
+from spanwright.text.overlaps import keep_longest
 from spanwright.text.phrases import longest_rows
 from spanwright.text.tokens import NEW_LINE, SYMBOL, UPPER, Tokens, tokenize
 
@@ -26,8 +28,8 @@ _STOPS = ".!?…"
 
 class Occurrence(NamedTuple):
     span: Span
-    work: Work
     is_title: bool
+    is_set_off: bool  # whether this or another occurrence of its work is
 
 
 class ListedTitles:
@@ -68,8 +70,26 @@ class ListedTitles:
             start, stop = view.to_original(start, stop)
             span = Span(start, stop, TITLE, document.text[start:stop])
             # Of two works that fit, the later has this very spelling.
-            occurrences[start] = Occurrence(span, self._works[number], is_title)
+            occurrences[start] = Occurrence(span, is_title, number in set_off)
         return list(occurrences.values())
+
+
+def revised(found: Document, base_forms: BaseForms, language: str | None) -> Document:
+    """Judge a model's titles by how the text treats each work, which the model sees only in part.
+
+    A work that is once set off is also taken in its other forms, and is left where it is ordinary words.
+    """
+    works = Works(base_forms)
+    works.count([found])
+    if not works.all:
+        return found
+    judged = [
+        each for each in ListedTitles(works.all, base_forms.analyser, language)(found) if each.is_set_off
+    ]
+    ordinary = {each.span[:2] for each in judged if not each.is_title}
+    kept = {span[:2]: span for span in found.spans if span[:2] not in ordinary}
+    added = (each.span for each in judged if each.is_title and each.span[:2] not in kept)
+    return replace(found, spans=keep_longest([*kept.values(), *added]))
 
 
 def _rulings(work: Work, text: str) -> Iterator[tuple[int, int, bool]]:
