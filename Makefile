@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test lint shipped-model constraints
+.PHONY: demo test lint shipped-model titles-model constraints
 
 demo: .venv/base
 	$(BIN)/spanwright train examples/harbour -o build/demo-model
@@ -24,6 +24,9 @@ lint: .venv/dev
 # Needs SPANWRIGHT_DATA; see docs/benchmarks.md.
 shipped-model: .venv/dev
 	$(BIN)/python scripts/build_shipped_model.py
+
+titles-model: .venv/dev
+	$(BIN)/python scripts/build_titles_model.py
 
 # Pins what is installed in .venv, after a dependency was added or upgraded there.
 constraints:

@@ -24,7 +24,7 @@ It holds none of that encoder's weights.
 | raw text: the million-word part of the National Corpus of Polish | the NKJP consortium | CC BY 3.0 PL |
 | raw text: PolEval 2018 | the organisers of PolEval | none stated |
 | raw text: PoQuAD | its authors, from the Polish Wikipedia | CC BY-SA |
-| 52,557 titles, which served in training and are not carried | public film, chart and book lists | mostly none stated |
+| 52,557 titles, for training only: not carried | public film, chart and book lists | mostly none stated |
 | the teacher's encoder: FacebookAI/xlm-roberta-base | Facebook AI | MIT |
 
 It misses some titles, and marks some other names. Spanwright's docs/titles.md gives the measured rates.

@@ -23,11 +23,13 @@ from spanwright.text.tokens import NEW_LINE, SYMBOL, UPPER, Tokens, tokenize
 
 TITLE = "TITLE"
 _LONG = 3  # So many words seldom come together by chance.
+_SURE = 0.7  # A work that never scores so much is not looked for elsewhere, where it would spread an error.
 _STOPS = ".!?…"
 
 
 class Occurrence(NamedTuple):
     span: Span
+    work: Work
     is_title: bool
     is_set_off: bool  # whether this or another occurrence of its work is
 
@@ -52,9 +54,9 @@ class ListedTitles:
         tokens = replace(tokenize(view.text), italics=view.ranges_from_original(document.italics))
         found = []
         for entries, analyser in self._lists:
-            rows = entries.find(tokens, analyser)
-            rows = rows[entries.case_fits(rows, tokens)]
-            found.append(np.column_stack([rows[:, :2], entries.labels[rows[:, 2]]]))
+            matches = entries.find(tokens, analyser)
+            matches = matches[entries.case_fits(matches, tokens)]
+            found.append(np.column_stack([matches[:, :2], entries.labels[matches[:, 2]]]))
         rows = sorted(longest_rows(np.concatenate(found), len(tokens)).tolist(), key=lambda row: row[0])
         context = _Context(tokens, self._analyser)
         set_off = {number for first, end, number in rows if context.is_set_off(first, end)}
@@ -70,14 +72,14 @@ class ListedTitles:
             start, stop = view.to_original(start, stop)
             span = Span(start, stop, TITLE, document.text[start:stop])
             # Of two works that fit, the later has this very spelling.
-            occurrences[start] = Occurrence(span, is_title, number in set_off)
+            occurrences[start] = Occurrence(span, self._works[number], is_title, number in set_off)
         return list(occurrences.values())
 
 
 def revised(found: Document, base_forms: BaseForms, language: str | None) -> Document:
     """Judge a model's titles by how the text treats each work, which the model sees only in part.
 
-    A work that is once set off is also taken in its other forms, and is left where it is ordinary words.
+    A work that is once set off is left where it is ordinary words, and also taken in its other forms.
     """
     works = Works(base_forms)
     works.count([found])
@@ -88,7 +90,10 @@ def revised(found: Document, base_forms: BaseForms, language: str | None) -> Doc
     ]
     ordinary = {each.span[:2] for each in judged if not each.is_title}
     kept = {span[:2]: span for span in found.spans if span[:2] not in ordinary}
-    added = (each.span for each in judged if each.is_title and each.span[:2] not in kept)
+    sure = {work for work in works.all if any((score or 0) >= _SURE for score in work.scores)}
+    added = (
+        each.span for each in judged if each.is_title and each.work in sure and each.span[:2] not in kept
+    )
     return replace(found, spans=keep_longest([*kept.values(), *added]))
 
 
