@@ -50,3 +50,15 @@ def test_sentences_foreign_titles_and_nominatives_stay(title):
 )
 def test_an_instrumental_that_the_sentence_does_not_ask_for_is_the_titles_own(before, base):
     assert BaseForms(Analyser("morfeusz"))("Szlakiem wron", before) == base
+
+
+@pytest.mark.parametrize(
+    ("before", "title", "base"),
+    [
+        ("Czytam ", "Wyspy", "Wyspy"),
+        ("Recenzja „", "Wyspy", "Wyspa"),
+        ("Muzyka do „", "Ciche wyspy", "Ciche wyspy"),
+    ],
+)
+def test_the_word_before_tells_a_genitive_from_a_plural(before, title, base):
+    assert BaseForms(Analyser("morfeusz"))(title, before) == base

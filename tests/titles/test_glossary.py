@@ -133,6 +133,11 @@ def test_a_glossary_with_a_row_for_each_spelling_becomes_one_with_a_row_for_each
     assert [(base, row["count"]) for base, row in rows_of("new.csv").items()] == [("Lalka", "4")]
 
 
+def test_a_corrected_base_form_is_the_note():
+    Path("own.csv").write_text("title,base form,count,forms\nPorannej,Gazeta Poranna,1,Porannej\n", "utf-8")
+    assert 'its-loc-note="Gazeta Poranna">Porannej<' in spanwright.protect("own.csv", "Piszą w „Porannej”.")
+
+
 def test_a_workbook_is_written_and_applied(cli):
     Path("titles.csv").write_text("title,translation\nLalka,=The Doll\n", "utf-8")
     assert cli("protect", "titles.csv", "two.xlf", "-o", "titles.xlsx").status == 0

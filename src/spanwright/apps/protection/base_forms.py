@@ -8,7 +8,7 @@ from spanwright.knowledge.gazetteers.weighted import WeightedGazetteer
 from spanwright.knowledge.linguistic.analyser import Analyser
 from spanwright.knowledge.source import Source
 from spanwright.languages.pl.nominative import in_nominative
-from spanwright.languages.pl.titles import has_own_case
+from spanwright.languages.pl.titles import asks_for_genitive, has_own_case
 from spanwright.text.tokens import tokenize
 
 _STEM = 3  # letters
@@ -42,9 +42,12 @@ class BaseForms:
         # Some titles are not in the nominative to begin with.
         if len(tokens) > 1 and any(each.lists(tokens) for each in self._lists):
             return title
-        if has_own_case(tokens.strings(), _last_sentence(before), dictionary):
+        preceding = _last_sentence(before)
+        if has_own_case(tokens.strings(), preceding, dictionary):
             return title
-        words = in_nominative(tokens.strings(), dictionary)
+        words = in_nominative(
+            tokens.strings(), dictionary, is_genitive=asks_for_genitive(preceding, dictionary)
+        )
         edges = zip([0, *tokens.ends.tolist()], tokens.starts.tolist(), words, strict=False)
         return "".join(title[end:start] + word for end, start, word in edges)
 

@@ -43,19 +43,17 @@ def works_in(rows: Iterable[Row], base_forms: BaseForms) -> list[Work]:
     works = []
     for row in rows:
         # A row with no count was added by hand, and its title may stand in either column.
-        title, base = (
-            spelling(row["title"] or ("" if row["count"] else row["base form"])),
-            spelling(row["base form"]),
-        )
-        if not title:
+        base = spelling(row["base form"])
+        if not (title := spelling(row["title"]) or ("" if row["count"] else base)):
             continue
-        # What was left behind when the title was corrected no longer counts.
-        forms = [
-            each for each in items(row["forms"]) if not row["count"] or base_forms.resembles(each, title)
-        ]
-        base = base if base_forms.resembles(base, title) else title
+        forms = items(row["forms"])
+        if title not in forms:  # Then it may have been corrected, and what was left behind no longer counts.
+            forms = [each for each in forms if not row["count"] or base_forms.resembles(each, title)]
+            base = base if base_forms.resembles(base, title) else ""
         cells = {name: cell for name, cell in row.items() if name not in _WRITTEN}
-        works.append(Work(title, base, forms, cells, row["count"] in ("", "0") or any(cells.values())))
+        works.append(
+            Work(title, base or title, forms, cells, row["count"] in ("", "0") or any(cells.values()))
+        )
     return merged(works)
 
 

@@ -55,8 +55,7 @@ class Works:
         ]
         guesses: dict[str, str] = {}
         for text, span, form in found:
-            # A form that once stands uninflected is its own base, whatever it looks like elsewhere.
-            if guesses.get(form) != form and not self.named(form):
+            if form not in guesses and not self.named(form):
                 guesses[form] = self.base_forms(
                     form, plain_text(text[max(span.start - _CLAUSE, 0) : span.start]).text
                 )

@@ -20,10 +20,15 @@ _POLISH_LETTER = re.compile("[ąćęłńóśźż]")
 _BLOCK = NOMINATIVE.bit_length()
 
 
-def in_nominative(words: list[str], dictionary: Morfeusz) -> list[str]:
-    """Put the agreeing group at the start into the nominative, and one that "i" joins to it."""
+def in_nominative(words: list[str], dictionary: Morfeusz, *, is_genitive: bool = False) -> list[str]:
+    """Put the agreeing group at the start into the nominative, and one that "i" joins to it.
+
+    ``is_genitive`` says that the sentence asks for that case, which settles a form such as "Wesela".
+    """
     readings = [usual(dictionary.interpret(word)) for word in words]
     size, shared = _group(readings, -1)
+    if is_genitive and shared & GENITIVE:
+        shared &= GENITIVE
     if not size or shared & NOMINATIVE or _is_sentence(words, readings) or _is_foreign(words, readings):
         return words
     changed = _declined(words[:size], readings, shared, dictionary)

@@ -30,6 +30,10 @@ _TAKE_INSTRUMENTAL = _lemmas(
     "zasłynąć wsławić inspirować zainspirować inspiracja zachwycić zachwycać zachwyt fascynować "
     "zafascynować fascynacja interesować zainteresować zainteresowanie zająć zajmować kierować nazwać nazywać"
 )
+_TAKE_GENITIVE = _lemmas(
+    "bez dla do od według z ze adaptacja akcja autor autorka bohater bohaterka czytelnik ekranizacja fabuła "
+    "inscenizacja lektura łam premiera przekład recenzja redakcja redaktor reżyser twórca wydanie"
+)
 _COMMON, _FIRST_NAME, _SURNAME = "nazwa_pospolita", "imię", "nazwisko"
 
 
@@ -88,6 +92,11 @@ def has_own_case(title: Sequence[str], before: Sequence[str], dictionary: Morfeu
             return False
         reaches &= of_word[0].tag.role != NOUN or any("inst" in each.tag.cases for each in of_word)
     return True
+
+
+def asks_for_genitive(before: Sequence[str], dictionary: Morfeusz) -> bool:
+    """Whether the last word is one such as "do" or "recenzja", after which a title is in the genitive."""
+    return any(_is_in(word, _TAKE_GENITIVE, dictionary) for word in before[-1:])
 
 
 def _is_in(word: str, lemmas: frozenset[str], dictionary: Morfeusz) -> bool:
