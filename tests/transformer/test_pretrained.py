@@ -232,7 +232,9 @@ def test_the_layers_agree_with_the_library_that_made_them(encoder):
     windows = [np.array([2, 9, 30, 7, 3], np.int32), np.array([2, 50, 3], np.int32)]
     network = BertModel.from_pretrained(encoder).eval()
     for window, states in zip(
-        windows, Layers(Encoder(str(encoder), Progress()), 1).run(windows), strict=True
+        windows,
+        Layers(Encoder(str(encoder), Progress()), 1, np.concatenate(windows)).run(windows),
+        strict=True,
     ):
         expected = network(torch.tensor(window[None])).last_hidden_state[0].detach().numpy()
         np.testing.assert_allclose(states, expected, atol=5e-3)

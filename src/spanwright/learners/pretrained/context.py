@@ -58,7 +58,8 @@ class Contexts:
         first_row, jobs = self.count + 1, self._windows(passages, min(most_pieces, len(self.vectors) - 1))
         if not jobs:
             return
-        layers = Layers(self._encoder, max(round(_DEPTH * self._encoder.config["num_hidden_layers"]), 1))
+        ids = np.concatenate([self._frame.framed(text.pieces, window) for text, window in jobs])
+        layers = Layers(self._encoder, max(round(_DEPTH * self._encoder.config["num_hidden_layers"]), 1), ids)
         numbers = np.cumsum([window.high - window.low for _, window in jobs]) // _BATCH
         batches = [[jobs[n] for n in group] for _, group in groupby(range(len(jobs)), numbers.__getitem__)]
         for batch in progress.track(batches, step):

@@ -12,7 +12,7 @@ import safetensors
 
 from spanwright.errors import UsageError
 from spanwright.io.progress import Progress
-from spanwright.kernels import Float32Array
+from spanwright.kernels import Float32Array, Int32Array
 from spanwright.learners.transformer.encoders import (
     CHINESE,
     ENGLISH,
@@ -23,6 +23,7 @@ from spanwright.learners.transformer.encoders import (
 
 _FILES = _CONFIG, _TOKENIZER, _WEIGHTS = "config.json", "tokenizer.json", "model.safetensors"
 _EMBEDDINGS = ("word_embeddings.weight", "tok_embeddings.weight", "embeddings")
+_ROWS_AT_ONCE = 20_000
 
 
 def encoder_for(language: str | None, texts: Iterable[str]) -> str:
@@ -54,19 +55,29 @@ class Encoder:
         except (OSError, ValueError, safetensors.SafetensorError) as error:
             raise UsageError(f"The encoder {name} is damaged ({error}). Copy it afresh.") from None
 
-    def weight(self, *endings: str) -> Float32Array:
-        """The array whose name has one of these endings."""
+    def weight(self, *endings: str, rows: slice | None = None) -> Float32Array:
+        """The array whose name has one of these endings, or some of its rows."""
         key = next((key for key in self._keys if key.endswith(endings)), None)
         if key is None:
             raise UsageError(f"{self.name} is not an encoder like BERT or RoBERTa: it has no {endings[0]}.")
         with safetensors.safe_open(self._path, "numpy") as weights:
             if (kind := weights.get_slice(key).get_dtype()) not in ("F16", "F32"):
                 raise UsageError(f"The encoder {self.name} holds {kind} weights. Save it as float32.")
-            return np.asarray(weights.get_tensor(key), np.float32)
+            return np.asarray(weights.get_slice(key)[rows] if rows else weights.get_tensor(key), np.float32)
 
     def embeddings(self) -> Float32Array:
         """The input vector of each word piece."""
         return self.weight(*_EMBEDDINGS)
+
+    def embeddings_of(self, ids: Int32Array) -> Float32Array:
+        """The input vectors of pieces in ascending order. Reading a part at a time saves a gigabyte."""
+        parts = np.split(ids, np.flatnonzero(np.diff(ids // _ROWS_AT_ONCE)) + 1)
+        return np.concatenate(
+            [
+                self.weight(*_EMBEDDINGS, rows=slice(int(part[0]), int(part[-1]) + 1))[part - part[0]]
+                for part in parts
+            ]
+        )
 
     @cached_property
     def cased(self) -> bool:

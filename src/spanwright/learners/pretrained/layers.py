@@ -45,16 +45,17 @@ def can_run(encoder: Encoder) -> bool:
 
 
 class Layers:
-    """The embeddings and the first ``count`` layers of an encoder."""
+    """The embeddings and the first ``count`` layers of an encoder, for the pieces ``ids`` only."""
 
-    def __init__(self, encoder: Encoder, count: int) -> None:
+    def __init__(self, encoder: Encoder, count: int, ids: Int32Array) -> None:
         def read(name: str) -> WeightAndBias:
             weight = encoder.weight(f"{name}.weight", f"{name}.gamma")
             return np.ascontiguousarray(weight.T), encoder.weight(f"{name}.bias", f"{name}.beta")
 
         config = encoder.config
         self._heads, self._epsilon = config["num_attention_heads"], config.get("layer_norm_eps", 1e-12)
-        self._embeddings = encoder.embeddings()
+        self._ids = np.unique(ids)
+        self._embeddings = encoder.embeddings_of(self._ids)
         positions = encoder.weight("position_embeddings.weight")[_FIRST_POSITIONS[config["model_type"]] :]
         self._positions = positions + encoder.weight("token_type_embeddings.weight")[0]
         self._first_norm = read("embeddings.LayerNorm")
@@ -65,7 +66,7 @@ class Layers:
     def run(self, windows: Sequence[Int32Array]) -> list[Float32Array]:
         """A vector for each piece of each window."""
         edges = np.cumsum([0, *map(len, windows)])
-        states = self._embeddings[np.concatenate(windows)]
+        states = self._embeddings[self._ids.searchsorted(np.concatenate(windows))]
         states += np.concatenate([self._positions[: len(window)] for window in windows])
         self._normalise(states, self._first_norm)
         for layer in self._layers:
