@@ -575,3 +575,14 @@ def test_a_blank_scan_passes_and_a_picture_without_text_fails(read_saved):
     assert len(pdfium.PdfDocument(edited(data, "a.tif")[0])) == 2
     result = read_saved("a.tif", saved_as(printed(), "TIFF", save_all=True, append_images=[photo]))
     assert "page 2 is a picture in which OCR can read too little" in result.errors[0]
+
+
+def test_a_real_judgment_reads_the_same_when_it_is_rebuilt(read_saved, data):
+    path = data / "formats" / "judgments" / "civil_1.pdf"
+    with pikepdf.open(path) as old:
+        del old.pages[3:]
+        old.save(saved := io.BytesIO())
+    before, after = (
+        read_saved("a.pdf", each).texts[0] for each in (saved.getvalue(), edited(saved.getvalue())[0])
+    )
+    assert "".join(after.split()) == "".join(before.split())

@@ -99,10 +99,11 @@ def _cell(page_text: Any, glyph: Glyph) -> Cell:
     raw.FPDFText_GetMatrix(page_text, glyph.number, matrix)
     size = raw.FPDFText_GetFontSize(page_text, glyph.number) * math.hypot(matrix.c, matrix.d)
     width, height = glyph.box.right - glyph.box.left, glyph.box.top - glyph.box.bottom
+    angle, ink = math.atan2(matrix.b, matrix.a), Box(*page_text.get_charbox(glyph.number))
+    if (extent := max(ink.right - ink.left, ink.top - ink.bottom)) > 3 * size:
+        size = extent  # A Type 3 font has a scale of its own.
     if glyph.style.angle % 90:
         width = size * (1 if is_wide(glyph.text) else _NARROW)
-    else:
-        width, height = (height, width) if glyph.style.angle % 180 else (width, height)
-        size = size if size > height / 3 else height  # A Type 3 font has a scale of its own.
-    angle, ink = math.atan2(matrix.b, matrix.a), Box(*page_text.get_charbox(glyph.number))
+    elif glyph.style.angle % 180:
+        width = height
     return Cell(glyph.text, x.value, y.value, angle, width, max(size, 1), glyph.style.colour[:3], ink=ink)

@@ -23,6 +23,7 @@ _PAGE_NUMBER = re.compile(
 _MARGIN = 0.15  # of the page's height
 _MOST_LINES = 4  # in a header or a footer
 _SMALLER = 0.92
+_WIDEST_SPACING = 4  # of the type size
 
 
 class _Sheet:
@@ -51,7 +52,7 @@ class _Sheet:
         """Those of them that a gap parts from the text."""
         lines = self.inward(top)
         steps = [abs(outer.middle - inner.middle) for outer, inner in pairwise(lines)]
-        usual = [step for step in steps if self.type_size / 2 < step < 3 * self.type_size]
+        usual = [step for step in steps if self.type_size / 2 < step < _WIDEST_SPACING * self.type_size]
         spacing = median(usual) if len(usual) > 2 else 1.5 * self.type_size
         steps.append(self.page.height)
         gaps = [index for index, _ in enumerate(self.in_margin(top)) if steps[index] > 1.25 * spacing]
