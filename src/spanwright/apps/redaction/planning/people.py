@@ -95,12 +95,12 @@ def roles_at(policy: Policy, text: str, start: int, end: int) -> set[str]:
         for name, role in policy.roles.items()
         if (role.before and role.before.at(text, start))
         or (role.after and role.after.at(text, end))
-        or (role.within and matched_ranges(role.within, text).hold(start, end))
+        or (role.within and _matched_ranges(role.within, text).hold(start, end))
     }
 
 
 @lru_cache(maxsize=8)  # It is asked at each mention.
-def matched_ranges(pattern: Pattern, text: str) -> Ranges:
+def _matched_ranges(pattern: Pattern, text: str) -> Ranges:
     return Ranges(pattern.ranges(text))
 
 
@@ -319,11 +319,12 @@ class EntityIndex:
             if sex := self._sex_at(text.closed, start):
                 sexes.setdefault(entity, sex)
                 titled.setdefault(key_of(text.closed[start:end]), {})[text, start] = sex
-            if not any(matched_ranges(each, text.closed).hold(start, end) for each in self._plain_places):
+            if not any(_matched_ranges(each, text.closed).hold(start, end) for each in self._plain_places):
                 private.add(entity)
         people = [name for name in self.spellings if self._is_person(self.by_key[key_of(name)])]
         fullest = full_names(people, self._conventions)
-        shared, owners_of = set(), {}
+        shared: set[Entity] = set()
+        owners_of: dict[str, list[Entity]] = {}
         for name in sorted(people, key=lambda name: (-len(name), name)):
             entity = self.by_key[key := key_of(name)]
             owners = dict.fromkeys(self.by_key[key_of(each)] for each in fullest.get(name, ()))
