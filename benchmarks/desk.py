@@ -1,6 +1,6 @@
 """How long the desk takes to show its first document, and each next one, with 2,000 in the queue.
 
-    python benchmarks/desk.py [--documents N]
+    python benchmarks/desk.py [--documents N] [--quick]
 
 It starts the command on real judgments and drives Chromium. The first time runs from the start of the
 process until the text is on the screen; the others from the key until the next text is.
@@ -48,7 +48,9 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--documents", type=int, default=2000)
-    count = parser.parse_args().documents
+    parser.add_argument("--quick", action="store_true", help="stop before all documents have been read")
+    arguments = parser.parse_args()
+    count = arguments.documents
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         inputs = Path(folder, "in")
         inputs.mkdir()
@@ -66,9 +68,10 @@ def main() -> None:
                 page.wait_for_selector("#text:not(:empty)", timeout=300_000)
                 print(f"first of {count:,} documents: {time.perf_counter() - start:.1f} s", flush=True)
                 time_keys(page, "while it reads")
-                page.wait_for_selector("#status:empty", state="attached", timeout=3_000_000)
-                print(f"all read and in order: {time.perf_counter() - start:.0f} s")
-                time_keys(page, "when all are read")
+                if not arguments.quick:
+                    page.wait_for_selector("#status:empty", state="attached", timeout=3_000_000)
+                    print(f"all read and in order: {time.perf_counter() - start:.0f} s")
+                    time_keys(page, "when all are read")
                 print(f"load average: {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
             finally:
                 server.terminate()

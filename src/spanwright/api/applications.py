@@ -45,6 +45,7 @@ def redact(
     policy: str | Path | None = None,
     style: str | None = None,
     corrections: str | Path | Sequence[Correction] | None = None,
+    case_folders: bool = False,
     read_options: ReadOptions | None = None,
 ) -> Redaction | list[Redaction] | Summary:
     """Mask people and their identifiers, in texts or in files.
@@ -60,12 +61,13 @@ def redact(
         policy: A shipped policy's name, or the path of a policy file. The default suits the model's language.
         style: How names are masked, if not as the policy says.
         corrections: A table of what to mask or keep, whatever the model says.
+        case_folders: With `output`, each first-level folder is one case, in which a person has one mask.
         read_options: How to read the files, and which columns hold the text and the id.
     """
     options = read_options or ReadOptions()
     redactor = Redactor(loaded(model), policy, style=style, corrections=corrections)
     if output is not None:
-        return redact_files(redactor, _files(texts), output, options)
+        return redact_files(redactor, _files(texts), output, options, case_folders=case_folders)
     results = [redactor.redact(each.text, str(each.id)) for each in _documents(texts, options)]
     return results[0] if is_one_text(texts) else results
 
