@@ -50,7 +50,7 @@ BESIDE_GOLD = {
     ),
 }
 DROPPED, MISTYPED = 0.25, 0.10
-SENTENCES = 50
+SENTENCES = 20
 
 Result = dict[str, float]
 

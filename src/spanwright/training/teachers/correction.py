@@ -12,8 +12,11 @@ from spanwright.learners.tags import read_spans
 from spanwright.project.settings import Project
 from spanwright.training.corpus import Corpus, FeaturizedDocument
 from spanwright.training.examples import example
+from spanwright.training.sampling import drawn_to_size
 from spanwright.training.teachers.source import Teacher
 from spanwright.training.trainer import SURE, Trainer, completed_costs, likely_entities
+
+_COPIED_TOKENS = 60_000
 
 
 def corrected_by_gold(
@@ -43,8 +46,15 @@ def corrected_by_gold(
         replace(corpus, knowledge=knowledge, gold=list(map(reread, corpus.gold)), weak=[], raw=raw),
         progress,
     )
+    # It first learns to copy the teachers, so that a little gold changes only what it contradicts.
+    copying = [
+        replace(pairs[index][1], attributes=raw[index].attributes, weak=False)
+        for index in drawn_to_size([len(each.tokens) for each in raw], _COPIED_TOKENS, trainer.random)
+    ]
+    base = trainer.blank.branch()
+    base.learn(copying, trainer.random)
     # No teacher has read a text in which mentions were swapped.
-    trained = trainer.finish(trainer.blank, (), "learning", swap=False)
+    trained = trainer.finish(base, (), "learning", swap=False)
     document_pass = trainer.document_pass(trained, knowledge)
     covered = np.any([each.covers for each in corpus.gold], axis=0)
     corrected = []

@@ -88,16 +88,19 @@ def _examples(project: Project, trainer: Trainer, progress: Progress) -> list[Ex
     """The weak and raw text, as the teachers and the other sources label it and as the gold corrects that."""
     corpus, knowledge, teachers = trainer.corpus, trainer.knowledge, teachers_in(trainer.knowledge)
     taught = np.isin(knowledge.labels, [label for each in teachers for label in each.declaration.labels])
+
+    def where_answered(reading: FeaturizedDocument, example: Example) -> Example:
+        return replace(example, tags=np.where(answered_by_all(reading, teachers), example.tags, UNKNOWN))
+
     examples, pairs = [], []
     for reading, weak in zip(trainer.unlabelled, trainer.weak_examples(partial=True), strict=True):
         if answered_by_all(reading, teachers).any():
             costs = np.where(taught, np.float32(_MISS_COST), weak.unmarked_costs)
-            pairs.append((reading, replace(weak, unmarked_costs=costs)))
+            pairs.append((reading, where_answered(reading, replace(weak, unmarked_costs=costs))))
         elif (costs := weak.unmarked_costs * (reading.covers | ~taught)).any():
             examples.append(replace(weak, unmarked_costs=costs))
     if any(len(each.spans) for each in corpus.gold):
-        pairs = corrected_by_gold(project, corpus, pairs, progress.within("Fitting the teacher to the gold"))
-    return examples + [
-        replace(each, tags=np.where(answered_by_all(reading, teachers), each.tags, UNKNOWN))
-        for reading, each in pairs
-    ]
+        told = progress.within("Fitting the teacher to the gold")
+        corrected = corrected_by_gold(project, corpus, pairs, told)
+        return examples + [where_answered(*pair) for pair in corrected]
+    return examples + [each for _, each in pairs]
