@@ -261,7 +261,7 @@ def test_an_older_doccano_export_is_merged_and_edited(read, save):
 def test_prodigy_answers_add_up(read):
     result = read(CASES / "prodigy-binary.jsonl")
     assert result.entities == [("Jonas Weller", "PER"), ("Mara Lindqvist", "PER")]
-    assert "safer as weak data: 2" in result.warnings[0]
+    assert "may hold more entities: 2" in result.warnings[0]
 
 
 def test_what_nobody_annotated_is_not_gold(read, read_saved):

@@ -11,7 +11,7 @@ import numpy as np
 from spanwright.errors import InputError, SpanwrightWarning, UsageError
 from spanwright.evaluation.labelled_sets import LabelledSet, as_sets, labelled, only_labels, without_overlaps
 from spanwright.formats import read_documents
-from spanwright.formats.annotations import doccano
+from spanwright.formats.annotations import doccano, prodigy
 from spanwright.formats.annotations.review import LABELS_FIELD
 from spanwright.io.progress import Progress
 from spanwright.kernels import BoolArray, Int32Array
@@ -95,6 +95,7 @@ def load_corpus(
             groups = [([replace(each, spans=()) for each in group], ()) for group, _ in groups]
         files[kind] = [labelled(group, declared, project.rename) for group, declared in groups]
 
+    _move_binary_answers_to_weak(files)
     _move_unlabelled_to_raw(files)
 
     # A text that is both learnt from and scored on would flatter every score.
@@ -218,6 +219,21 @@ def read_files(
             raise InputError(f"{first.path}: it holds no documents. Check the path.")
         read_sets.append((documents, first.labels))
     return read_sets
+
+
+def _move_binary_answers_to_weak(files: dict[str, list[LabelledSet]]) -> None:
+    """As gold they would teach that every entity which nobody was asked about is none."""
+    gold, moved = [], 0
+    for group in files["gold"]:
+        complete = [each for each in group.documents if not prodigy.is_binary(each)]
+        if binary := list(filter(prodigy.is_binary, group.documents)):
+            files["weak"].append(group._replace(documents=binary))
+            moved += len(binary)
+        if complete or not binary:
+            gold.append(group._replace(documents=complete))
+    files["gold"] = gold
+    if moved:
+        _warn(f"{moved} gold document(s) have only binary Prodigy answers, and are used as weak data.")
 
 
 def _move_unlabelled_to_raw(files: dict[str, list[LabelledSet]]) -> None:

@@ -19,6 +19,7 @@ class Answer(Document):
     example: Hashable = None  # Beside the text, what the answers to be merged have in common.
     time: str = ""  # Sorts as the time at which it was given.
     is_partial: bool = False  # It may concern only one label or span, so it does not vote against others.
+    is_binary: bool = False  # It says yes to one span, and nothing of the rest of the text.
     may_be_unseen: bool = False  # With no spans, it may mean that the annotator never opened the text.
 
     @classmethod
@@ -96,7 +97,8 @@ def agreed(answers: Sequence[Answer], tally: Tally) -> Document:
     tally["Spans on which the answers disagree, settled by vote"] += (
         sum(count < len(answers) for count in votes.values()) if voters else len(votes) - len(kept)
     )
-    return _plain(answers[0], sorted(kept, key=lambda span: (span.start, -span.end)))
+    fullest = min(answers, key=lambda answer: answer.is_binary)  # Its fields say how the text was annotated.
+    return _plain(fullest, sorted(kept, key=lambda span: (span.start, -span.end)))
 
 
 def _overlap(one: Span, other: Span) -> bool:

@@ -27,11 +27,16 @@ def to_document(row: Row, options: ReadOptions, tally: Tally) -> Document | None
     document = plain_document(row.without("spans", "tokens"), options, claimed_spans(entries, row.where))
     if "answer" not in row.values:
         return document
-    is_binary = row.values.get("_view_id") == "ner" and options.labelled is not False
-    tally["Binary Prodigy answers, whose texts may hold more entities and are safer as weak data"] += (
-        is_binary
+    binary, time = is_binary(document), str(row.values.get("_timestamp", ""))
+    tally["Binary Prodigy answers, whose texts may hold more entities"] += (
+        binary and options.labelled is not False
     )
-    return Answer.of(document, time=str(row.values.get("_timestamp", "")), is_partial=True)
+    return Answer.of(document, time=time, is_partial=True, is_binary=binary)
+
+
+def is_binary(document: Document) -> bool:
+    """Whether its spans were only accepted one by one, so that nobody looked for the others."""
+    return document.fields.get("_view_id") == "ner"
 
 
 def _text_of_tokens(span: dict[str, Any], tokens: Any) -> str | None:
