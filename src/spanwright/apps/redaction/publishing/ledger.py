@@ -91,6 +91,10 @@ class Ledger:
         if entry.fingerprint == result.fingerprint:
             return True
         if cases and (earlier := set(entry.cases) - {place}):
+            if result.documents == len(earlier) == 1 and result.staged and entry.sketch:
+                # A ruling and a judgment share their case's number. A text that was cut or added to is one.
+                shared = max(share_kept(entry.sketch, result.sketch), share_kept(result.sketch, entry.sketch))
+                return cases == earlier and shared >= _LIGHT_EDIT
             # Two exports that merely overlap are two inputs.
             return cases <= earlier or 2 * len(cases & earlier) > len(earlier)
         if not entry.place:
