@@ -70,6 +70,10 @@ def test_chardet_knows_every_encoding():
     [
         (ENGLISH, "Latin script, and the model was trained on Chinese"),
         ("Martin Okafor,13900000001\nAda Thorne,13900000002", "Latin"),
+        *((name, "Latin") for name in ("John Smith", "7,JOHN SMITH", "Okafor, Martin", "J. O'Brien")),
+        (NUMBERS + "John Smith", "Latin"),
+        ("Иван Петров", "Cyrillic"),
+        *((f"1\n{misread(name, 'gbk', 'utf-8')}\n1391", "encoding") for name in ("肖强", "叶伟", "陆平")),
         (POLISH, "Latin"),
         (JAPANESE, "Kana"),
         (KOREAN, "Hangul"),

@@ -2,9 +2,11 @@
 
 import gzip
 import json
+from collections import Counter
 
 import pytest
 
+from spanwright.io.encodings import detect_encoding
 from spanwright.io.files import HEAD_BYTES, InputFile
 
 CHINESE = "原告：陈望舒，男，1980年1月2日出生。本院认为，原告的请求成立，予以支持。"
@@ -38,6 +40,16 @@ def test_a_table_of_numbers_and_a_few_names(read_saved, names, numeric_rows):
     cells = [str(number * 7919) for number in range(numeric_rows)] + names
     table = "id,text,amount\r\n" + "".join(f"{row},{cell},6522.50\r\n" for row, cell in enumerate(cells))
     assert read_saved("a.csv", table.encode("gbk"), language="zh").texts == cells
+
+
+def test_a_lone_name_in_gbk_is_never_taken_for_big5():
+    names = [
+        surname + given for surname in "王李张刘陈杨黄赵吴周" for given in "伟芳娜敏静丽强磊军洋勇艳杰娟涛"
+    ]
+    found = Counter(detect_encoding(f"id,note\n1,{name}\n".encode("gbk"), "zh") for name in names)
+    assert found.keys() == {"gb18030", None}
+    assert found[None] < len(names) / 10
+    assert detect_encoding("id,note\n1,陳麗華已還款\n".encode("big5"), "zh") == "big5hkscs"
 
 
 @pytest.mark.parametrize(("text", "encoding"), [(CHINESE, "gb18030"), (POLISH, "cp1250")])

@@ -173,6 +173,57 @@ def test_a_csv_files_headings_lose_names_and_nothing_else(run, encoding):
     )
 
 
+@pytest.mark.parametrize("suffix", [".jsonl", ".parquet"])
+def test_a_key_with_a_names_shape_is_masked_and_loses_no_row_or_value(run, suffix):
+    import pyarrow.parquet
+
+    path = save(f"a{suffix}", "")
+    rows = [{"正文": "收据一张。", "陈望舒": number, "陈青禾": 7, "金额": 9} for number in range(2)]
+    if suffix == ".parquet":
+        pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows), path)
+    else:
+        path.write_text("\n".join(map(json.dumps, rows)))
+    assert run().status == 0
+    if suffix == ".parquet":
+        written = pyarrow.parquet.read_table("out/a.parquet").to_pylist()
+    else:
+        written = list(map(json.loads, outputs()["a.jsonl"].splitlines()))
+    assert written == [{"正文": "收据一张。", "陈某": number, "陈某2": 7, "金额": 9} for number in range(2)]
+
+
+@pytest.mark.parametrize("rows", [1, 2])
+def test_a_full_name_in_letters_does_not_stay_as_a_key(knowing, rows):
+    values = [{"text": "Ada Price sued."}, {"text": "It was paid."}][:rows]
+    redactor = Redactor(knowing({"Ada Price": None}))
+    for key, failed in (("Price", 0), ("Ada Price", 1)):
+        save("a.jsonl", "\n".join(map(json.dumps, [*values[:-1], values[-1] | {key: 3}])))
+        assert redact_files(redactor, "in", "out").failed == failed
+        assert "Ada" not in str(outputs())
+
+
+def test_a_row_of_foreign_names_is_masked_or_refused(run):
+    save("a.csv", "姓名,备注\nJohn Smith,3\nИван Петров,4\n,John Smith\n")
+    status, _, err = run()
+    assert (status, err.count("not written, since"), "line 4" in err) == (1, 1, True)
+    assert len(outputs()["a.csv"].splitlines()) == 3
+    assert "Smith" not in outputs()["a.csv"]
+
+
+@pytest.mark.parametrize("heading", ["name", "note"])
+@pytest.mark.parametrize("name", ["肖强", "叶伟", "陆平"])
+def test_a_lone_name_in_gbk_that_is_valid_utf8_is_not_published(run, heading, name):
+    save("a.csv", "").write_bytes(f"id,{heading}\n1,{name}\n".encode("gbk"))
+    status, _, err = run()
+    assert (status, outputs(), "--encoding" in err) == (1, {}, True)
+
+
+def test_a_misread_correction_stops_the_run(run):
+    save("a.txt", "收据一张，肖强。")
+    Path("fixes.csv").write_bytes("action,text\nmask,肖强\n".encode("gbk"))
+    status, _, err = run("--corrections", "fixes.csv")
+    assert (status, outputs(), "encoding" in err) == (2, {}, True)
+
+
 def test_words_own_styles_are_left_alone(run):
     document = docx.Document()
     document.add_paragraph(OTHER + "正文如上。", document.styles.add_style("正文文本", 1))
@@ -216,6 +267,16 @@ def test_another_text_under_the_same_path_replaces_nothing(run, second):
         assert run().status == 0
     assert list(outputs()) == ["download (2).txt", "download.txt"]
     assert outputs()["download.txt"] == LETTER.format("陈某")
+
+
+def test_another_document_of_the_same_case_replaces_nothing_but_a_cut_one_does(run, judgment):
+    head = judgment.partition("原告：")[0]
+    ruling = head + "本院于今日发现判决书中存在笔误，应予补正。依照民事诉讼法的规定，裁定更正其落款日期。"
+    for text in (judgment, ruling, judgment.partition("判决如下")[0]):
+        save("download.txt", text)
+        assert run().status == 0
+    assert list(outputs()) == ["download (2).txt", "download.txt"]
+    assert "判决如下" not in outputs()["download.txt"]
 
 
 @pytest.mark.parametrize(("old", "new"), [("", ""), ("十日", "十五日"), ("损失。", "损失。证人何远山到庭。")])

@@ -37,7 +37,8 @@ Each is a **passage**, with ``text``, ``kind``, ``replace(start, end, new)`` and
 refer to ``text``, so replacements can come in any order; a range may cross runs and nodes. Escapes in links
 and scripts are decoded in ``text``. A record's own spans move with the edits. The main passage of HTML also
 has ``wrap(start, end)``, which adds ``<span translate="no">`` (one for each text node that the range
-crosses), and ``untranslatable``, the ranges that are so marked already.
+crosses), and ``untranslatable``, the ranges that are so marked already. In JSON and Parquet,
+``record.renamed`` gives fields new names; a Parquet file takes those of its first record that is kept.
 
 What surrounds a table's rows comes as one more record, with ``is_frame`` set and an empty main text: the
 title rows of a CSV file (first, if any), and the titles, sheet names, properties and other sheets of a

@@ -208,6 +208,7 @@ class Record:
     others: list[Passage] = field(default_factory=list)
     is_frame: bool = False  # Not a document, but what surrounds the rows of a table.
     dropped: bool = False
+    renamed: Mapping[str, str] = field(default_factory=dict)  # New names of fields, for JSON and Parquet.
 
     @property
     def passages(self) -> list[Passage]:

@@ -7,6 +7,8 @@ from spanwright.errors import InputError
 from spanwright.languages.encodings import encodings_of
 
 _LEAST_CONFIDENCE = 0.01
+# A lone name in GBK is often as likely in Big5, which is far rarer. So Big5 has to win by this factor.
+_CLEAR_LEAD = {"big5hkscs": 2}
 _SAMPLE_BYTES = 200_000
 _CONTEXT = 4  # ASCII bytes kept on each side of the others: the rest of a character, and its neighbours.
 _FILLER = re.compile(rb"[\x01-\x7f]{12,}")
@@ -32,9 +34,15 @@ def detect_encoding(data: bytes | Iterable[bytes], language: str | None = None) 
 
     sample = _sample(_blocks(data) if isinstance(data, bytes) else data)
     candidates = encodings_of(language)
-    found = chardet.detect(
-        sample, include_encodings=candidates, no_match_encoding="utf-8", compat_names=False
+    found, *rivals = chardet.detect_all(
+        sample,
+        ignore_threshold=True,
+        include_encodings=candidates,
+        no_match_encoding="utf-8",
+        compat_names=False,
     )
+    if rivals and found["confidence"] < _CLEAR_LEAD.get(str(found["encoding"]), 0) * rivals[0]["confidence"]:
+        return None
     # With every code page allowed, one of them fits any bytes at all.
     if candidates is None and found["confidence"] < _LEAST_CONFIDENCE:
         return None

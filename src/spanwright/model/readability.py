@@ -2,7 +2,8 @@
 
 Each token gets a weight, which is negative if it is like the training text and positive if it is not. A text
 is unreadable if its weights, or those of one stretch of it, add up to too much. Numbers and names weigh next
-to nothing. The evidence is the tagger's hashed table of word frequencies, so no vocabulary is stored.
+to nothing, except in a text with no word in the model's scripts, where one name is enough. The evidence is
+the tagger's hashed table of word frequencies, so no vocabulary is stored.
 """
 
 from collections.abc import Sequence
@@ -21,6 +22,7 @@ from spanwright.text.tokens import DIGIT, LOWER, SPACED, UNSPACED, UPPER, Tokens
 # The most that a whole text may weigh, a stretch of any kind, and a stretch of garbled characters.
 _MOST, _MOST_IN_STRETCH, _MOST_GARBLED = 2.9, 200.0, 40.0
 _GARBLED_WEIGHT, _MOST_GARBLED_SHARE = 2.5, 0.02
+_DECISIVE = 2 * _MOST  # For each token of the text, so that no amount of numbers outweighs it.
 # Levels are ignored while they fill more of the table than this, or unseen words would often seem known.
 _FULLEST = 0.03
 # With so many common words and pairs, what a model has not seen is telling.
@@ -29,6 +31,17 @@ _GARBLED = regex.compile(
     r"[\ufffd\x80-\x84\x86-\x9f]"  # bytes that stood for nothing
     r"|[Â-ÅÐÑ×-Ùâ-éĂĹ][\xa1-\xbf€‚ƒ„†‡ˆ‰Š‹Œ˜™š›œžŸ](?<!é[»®™š]|[äé][šž])"  # UTF-8 as a Western code page
     r"|[³¹¿±¶¼¾£¯](?<=\p{Latin}.)(?=\p{Ll})"  # one code page as another
+)
+# What becomes of a short Chinese name in GBK, which by chance is valid UTF-8: a jumble of small alphabets.
+MISREAD_NAME = regex.compile(
+    r"(?<![A-Za-z\x80-\u07ff])(?!\p{Cyrillic}{3}|\p{Greek}{3}|\p{Arabic}{3}|\p{Hebrew}{3}|×)"
+    r"[\x80-\u07ff]{2,}+(?![A-Za-z])"
+)
+# Two capitalised words. Those that follow a number are a product's, as in iPhone 13 Pro Max.
+_FULL_NAME = regex.compile(
+    r"\b(?=\p{Lu})(?<!\p{Ll} \d+ (?:\p{L}+ ){0,2})"
+    r"(?:\p{Lu}\p{Ll}+,? (?:\p{Lu}\.? )?|\p{Lu}\. ?)(?:\p{Lu}['’])?\p{Lu}\p{Ll}"
+    r"|\b\p{Lu}{3,} \p{Lu}{3,}\b"
 )
 
 
@@ -62,9 +75,12 @@ class Readability:
         if not len(tokens):
             return
         scripts = script_table().take(initials(tokens))
-        foreign = self._is_foreign.take(scripts) & (tokens.kinds >= UNSPACED) & (tokens.kinds != DIGIT)
+        foreign = self._is_foreign.take(scripts) & _is_letter(tokens)
         characters, words = self._weights(tokens, foreign)
-        garbled = _garbled(tokens)
+        garbled = _weights_of(_GARBLED, tokens, _GARBLED_WEIGHT)
+        if self._scripts and not (_is_letter(tokens) & ~foreign).any():
+            garbled += _weights_of(MISREAD_NAME, tokens, _DECISIVE * len(tokens))
+            words += foreign * _weights_of(_FULL_NAME, tokens, _DECISIVE * len(tokens))
         weights = characters + words + garbled
         # Where only accented letters are garbled most words are sound, but many names are not.
         is_garbled = garbled.sum() > max(_MOST, _MOST_GARBLED_SHARE * _GARBLED_WEIGHT * len(tokens))
@@ -130,13 +146,15 @@ class Readability:
         return float(np.mean(levels >= least))
 
 
-def _garbled(tokens: Tokens) -> Float64Array:
-    """Weights for what only a wrong decoding gives."""
+def _is_letter(tokens: Tokens) -> BoolArray:
+    return (tokens.kinds >= UNSPACED) & (tokens.kinds != DIGIT)
+
+
+def _weights_of(pattern: regex.Pattern[str], tokens: Tokens, weight: float) -> Float64Array:
+    """Give a weight to each token in which a match starts."""
     weights = np.zeros(len(tokens))
-    places = [match.start() for match in _GARBLED.finditer(tokens.text)]
-    np.add.at(
-        weights, np.minimum(tokens.ends.searchsorted(places, "right"), len(tokens) - 1), _GARBLED_WEIGHT
-    )
+    places = [match.start() for match in pattern.finditer(tokens.text)]
+    np.add.at(weights, np.minimum(tokens.ends.searchsorted(places, "right"), len(tokens) - 1), weight)
     return weights
 
 

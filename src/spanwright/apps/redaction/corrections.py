@@ -16,6 +16,7 @@ from spanwright.formats import ReadOptions, read_documents
 from spanwright.formats.catalog import by_suffix
 from spanwright.formats.tables.csv import guarded, write_rows
 from spanwright.formats.tables.records import MissingFieldError, find_field
+from spanwright.model.readability import MISREAD_NAME
 from spanwright.settings import suggest
 from spanwright.text.document import Document
 
@@ -79,6 +80,10 @@ def read_corrections(path: str | Path, language: str | None = None) -> list[Corr
         if action == "role":
             replacement = roles.get(key_of(replacement), replacement)
         corrections.append(Correction(action, text, document, replacement))
+        if language == "zh" and MISREAD_NAME.fullmatch(text):
+            raise UsageError(
+                f"{row.id}: its encoding was misread, as {text!r}. Save it as UTF-8 or as .xlsx."
+            )
         if fault := _stray_comma(fields) or fault_of(corrections[-1]):
             raise UsageError(f"{row.id}: {fault}")
     return corrections

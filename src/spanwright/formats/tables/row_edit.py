@@ -68,7 +68,8 @@ class RowEdit:
         main = self.record.main
         if main.changed:
             json_shapes.replace_spans(values, main.edited, main.moved(self.record.document.spans))
-        return values
+        renamed = self.record.renamed
+        return {renamed.get(name, name): value for name, value in values.items()} if renamed else values
 
     def _collect(self, value: Any, kind: str) -> Any:
         self._others.append(EscapedPassage(kind, as_text(value) or ""))

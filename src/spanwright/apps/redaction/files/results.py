@@ -66,7 +66,7 @@ class FileResult:
     guessed: dict[str, str] = field(
         default_factory=dict
     )  # Names that only its folders hold, and their masks.
-    headings: dict[str, str] = field(default_factory=dict)  # Of a CSV file, and what they are to become.
+    headings: dict[str, str] = field(default_factory=dict)  # Of columns, and what they are to become.
     documents: int = 0
     characters: int = 0
     masks: int = 0
@@ -108,8 +108,8 @@ class FileResult:
             self.forget_output()
 
     def fail(self, message: str) -> None:
-        """Publish nothing of the file."""
-        self.errors.append(message if self.name in message else f"{self.name}: {message}")
+        """Publish nothing of the file. The message names it, as every error of an input does."""
+        self.errors.append(message)
         self.is_broken = True
         self.forget_output()
 

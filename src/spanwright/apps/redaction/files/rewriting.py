@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, count
 from pathlib import Path, PurePosixPath
 from typing import IO
 from uuid import uuid4
@@ -16,7 +16,7 @@ from spanwright.apps.redaction.doubts import find_cautions, find_doubts
 from spanwright.apps.redaction.files.hashing import buckets_of, merged, sketch_of
 from spanwright.apps.redaction.files.last_search import refuse_leftovers
 from spanwright.apps.redaction.files.results import FileResult, Review, Shown
-from spanwright.apps.redaction.files.sharing import SharedSecrets, share
+from spanwright.apps.redaction.files.sharing import SharedSecrets, is_program_key, share
 from spanwright.apps.redaction.files.staging import (
     Notes,
     StagedFormat,
@@ -28,7 +28,7 @@ from spanwright.apps.redaction.files.staging import (
 from spanwright.apps.redaction.planning.finder import key_of
 from spanwright.apps.redaction.planning.people import PATTERN_SCORE, Text
 from spanwright.apps.redaction.planning.plan import GUESS, UNLIKELY, RedactionPlan
-from spanwright.apps.redaction.planning.search import CORRECTION, Mask, Search
+from spanwright.apps.redaction.planning.search import CORRECTION, Mask, Search, Secret
 from spanwright.apps.redaction.redactor import Redactor, edits_for, refuse_leaks
 from spanwright.errors import InputError
 from spanwright.formats import ReadOptions
@@ -47,6 +47,7 @@ _MACHINERY = regex.compile(
 _LONGEST_CATEGORY = 4
 _SUFFIX = regex.compile(r"(?i)(?:\.[a-z][a-z0-9]{0,7})?(?:\.gz)?$")
 _NOT_IN_NAMES = regex.compile(r"[/\ud800-\udfff]")
+_IN_LETTERS = regex.compile(r"\p{Lu}[\p{LC}.,'’-]++(?: [\p{LC}.,'’-]++)+$")
 _LONGEST_COLUMN_NAME = 30
 _HEADINGS = ("sheet name", "style name", "font name", "number format")
 
@@ -178,9 +179,10 @@ class _Rewriting:
             result.withheld.append((record.where, plan.withheld))
             record.drop()
             return
-        if not record.is_frame:
-            self._redactor.refuse_unreadable(_content(record), record.where)
         masks = {text: plan.masks(text) for text in texts.values()}
+        if not record.is_frame:
+            unread = (_without_foreign_names(each.text, masks[texts[each]]) for each in _content(record))
+            self._redactor.refuse_unreadable(unread, record.where)
         for passage, text in texts.items():
             for start, end, new in edits_for(passage.text, masks[text]):
                 passage.replace(start, end, new)
@@ -192,6 +194,8 @@ class _Rewriting:
             if FORMATS[self._file.format].header not in ("first row", "schema"):
                 raise
             self._header_fault, headings = self._header_fault or error, []
+        if not result.has_header:  # A CSV file's is changed when all its rows are known.
+            record.renamed = result.headings
 
         is_first = not (record.is_frame or result.own_name)
         if record.is_frame:
@@ -277,17 +281,21 @@ class _Rewriting:
         return {passage: distinct[passage.kind, passage.text] for passage in record.passages}
 
     def _plan(self, record: Record, texts: dict[Passage, Text]) -> RedactionPlan:
-        names = self._names(record)
         known = self._result.secrets if record.is_frame else None
-        try:
-            plan = self._redactor.plan([*dict.fromkeys(texts.values()), *self._path], names, known)
-        except InputError as error:
-            raise type(error)(f"{record.where}: {error}") from None
+        plan = self._plan_of(record, [*dict.fromkeys(texts.values()), *self._path], known)
         for key, secret in plan.search.secrets.items():
             known_score = self._result.secrets.setdefault(key, secret).score
             if (secret.score or 0) > (known_score or 0):
                 self._result.secrets[key] = secret
         return plan
+
+    def _plan_of(
+        self, record: Record, texts: list[Text], known: dict[str, Secret] | None = None
+    ) -> RedactionPlan:
+        try:
+            return self._redactor.plan(texts, self._names(record), known)
+        except InputError as error:
+            raise type(error)(f"{record.where}: {error}") from None
 
     def _names(self, record: Record) -> list[str]:
         """List all that a clerk might call a document."""
@@ -298,7 +306,8 @@ class _Rewriting:
     def _check_columns(self, record: Record, plan: RedactionPlan) -> list[Shown]:
         """Check the names of columns, and return those in which something was guessed, for the report.
 
-        Keys and schemas are not edited, and in a table without a header the names of columns are a row.
+        A guess is masked where it stands. Anything surer is refused, since in a table without a header
+        the names of columns are a row.
         """
         columns = [str(name) for name in record.document.fields]
         new = [column for column in columns if column not in self._checked_columns]
@@ -307,7 +316,7 @@ class _Rewriting:
             return []
         for column in columns:
             is_heading = self._result.has_header and len(column) <= _LONGEST_COLUMN_NAME
-            if not (is_heading or (column.isascii() and not any(map(str.isdigit, column)))):
+            if not (is_heading or is_program_key(column, plan.search)):
                 refuse_leaks(plan.search, column, "header", record.where)
         if not new:
             return []
@@ -317,15 +326,15 @@ class _Rewriting:
             else Text(name, is_prose=not name.isascii(), is_heading=True)
             for name in new
         ]
-        found = self._redactor.plan(texts, self._names(record))
+        found = self._plan_of(record, texts)
         masks, labels = {text: found.masks(text) for text in texts}, self._redactor.policy.labels
         names = []
         for text in texts:
             for mask in masks[text]:
                 is_name = mask.kind in (*labels, GUESS, CORRECTION)
-                if self._result.has_header and text.is_heading and is_name:
-                    self._result.headings[text.value] = apply_edits(
-                        text.value, edits_for(text.value, masks[text])
+                if text.is_heading and is_name:
+                    self._rename(
+                        text.value, apply_edits(text.value, edits_for(text.value, masks[text])), columns
                     )
                 elif mask.score is None or mask.score >= PATTERN_SCORE or mask.kind == GUESS:
                     names.append(mask.text)
@@ -336,6 +345,13 @@ class _Rewriting:
             )
         self._checked_columns.update(new)
         return [_shown("heading", text, masks[text], found) for text in texts]
+
+    def _rename(self, column: str, new: str, columns: Collection[str]) -> None:
+        """Note a column's new name. Two keys may not become one, which would lose a value."""
+        headings = self._result.headings
+        taken = () if self._result.has_header else {*columns, *self._checked_columns, *headings.values()}
+        names = chain([new], (f"{new}{number}" for number in count(2)))
+        headings.setdefault(column, next(name for name in names if name not in taken))
 
     def _search_again(self, staged: Path, notes: Notes) -> None:
         """Read the saved bytes as a stranger would, so that a fault in writing them is caught too."""
@@ -372,12 +388,15 @@ def _is_read(shown: Shown) -> bool:
 
 
 def sketch_of_record(record: Record) -> list[int]:
-    return sketch_of("".join("".join(_content(record)).split()))
+    return sketch_of("".join("".join(each.text for each in _content(record)).split()))
 
 
-def _content(record: Record) -> list[str]:
+def _content(record: Record) -> list[Passage]:
     """List a document's text, or a row's values, without styles and settings."""
-    fields = (
-        each.text for each in record.others if each.kind.startswith("field ") and each.kind != "field code"
-    )
-    return [record.main.text, *fields]
+    fields = (each for each in record.others if each.kind.startswith("field ") and each.kind != "field code")
+    return [record.main, *fields]
+
+
+def _without_foreign_names(text: str, masks: list[Mask]) -> str:
+    """Take out the names in an alphabet that are masked, so that a row is not unreadable for their sake."""
+    return apply_edits(text, [(mask.start, mask.end, " ") for mask in masks if _IN_LETTERS.match(mask.text)])

@@ -59,6 +59,13 @@ def _is_shared(policy: Policy, key: str, note: RowNote) -> bool:
     )
 
 
+def is_program_key(key: str, search: Search) -> bool:
+    """Tell whether a field's name is a program's, whose ``price`` says nothing of a Mr Price."""
+    if not key.isascii() or any(map(str.isdigit, key)):
+        return False
+    return all(leak.isalpha() for leak in search.leaks(key))
+
+
 class SharedSecrets:
     """The secrets of tables in a database, behind a filter of fixed size. Any process can read them."""
 
@@ -208,7 +215,7 @@ class _Sharing:
         """List the names of fields, where they cannot be edited."""
         if self._result.has_header or FORMATS[str(self._format.options.format)].header == "sheet":
             return []
-        return [key for key in map(str, record.document.fields) if not key.isascii()]
+        return [key for key in map(str, record.document.fields) if not (key.isascii() and key.isidentifier())]
 
     def _next(self, notes: Iterator[RowNote]) -> RowNote:
         if (note := next(notes, None)) is None:
@@ -229,7 +236,8 @@ class _Sharing:
         if (search := self._search_for(record, note)) is None:
             return False
         for column in self._keys(record):
-            refuse_leaks(search, column, "header", self._result.name)
+            if not is_program_key(column, search):
+                refuse_leaks(search, column, "header", self._result.name)
         texts = {passage: Text(passage.text) for passage in record.passages}
         found = {text: _found(search, text) for text in texts.values()}
         present = list(dict.fromkeys(secret for each in found.values() for _, secret in each))

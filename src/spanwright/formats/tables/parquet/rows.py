@@ -1,8 +1,8 @@
 """Reads, edits and writes Parquet, a batch of rows at a time."""
 
 import json
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from itertools import islice
 from typing import IO, Any
@@ -78,20 +78,28 @@ def read(source: InputFile, options: ReadOptions, tally: Tally) -> Results:
 def edit(source: InputFile, options: ReadOptions, output: Output) -> Records:
     with _open(source, options) as file:
         span_rows.refuse_edit(file.schema_arrow.names, source.name)
-        schema = pyarrow.schema(pyarrow.field(field.name, field.type) for field in file.schema_arrow)
+        schema = file.schema_arrow
         opaque = [] if output.keep_opaque else [field.name for field in schema if "binary" in str(field.type)]
-        with pyarrow.parquet.ParquetWriter(output.stream, schema) as writer:
-            kept: list[dict[str, Any]] = []
+        with ExitStack() as stack:
+
+            def start(renamed: Mapping[str, str]) -> Any:
+                fields = [(renamed.get(field.name, field.name), field.type) for field in schema]
+                return stack.enter_context(
+                    pyarrow.parquet.ParquetWriter(output.stream, pyarrow.schema(fields))
+                )
+
+            writer, kept = None, list[dict[str, Any]]()
             for row in _rows(file, source):
                 output.removed.update("binary values" for name in opaque if row.values[name] is not None)
                 row.values.update(dict.fromkeys(opaque))
                 row_edit = RowEdit.attempt(row, options, typed=True)
                 yield row_edit if isinstance(row_edit, InputError) else row_edit.record
                 if isinstance(row_edit, RowEdit) and not row_edit.record.dropped:
+                    writer = writer or start(row_edit.record.renamed)
                     kept.append(row_edit.values())
                 if len(kept) == _WRITTEN_ROWS:
                     _write_rows(writer, kept, source)
-            _write_rows(writer, kept, source)
+            _write_rows(writer or start({}), kept, source)
 
 
 def _write_rows(writer: Any, rows: list[dict[str, Any]], source: InputFile) -> None:
