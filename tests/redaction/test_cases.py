@@ -3,6 +3,7 @@
 import html
 import json
 import zipfile
+from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -27,7 +28,9 @@ def everything_in(path):
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.get("kind") or case["file"])
-def test_the_command_gives_the_right_result(cli, tmp_path, case):
+def test_the_command_gives_the_right_result(cli, tmp_path, monkeypatch, case):
+    # These are the results of the base install, which refuses a scan.
+    monkeypatch.setattr("spanwright.errors.find_spec", lambda name: name != "rapidocr" and find_spec(name))
     if "text" in case:
         source = tmp_path / "a.txt"
         source.write_text(case["text"], "utf-8")

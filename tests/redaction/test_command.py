@@ -324,7 +324,7 @@ def test_the_report_and_the_table_are_private_and_escaped(run, judgment):
         ("-o", "in/out"),
         ("-o", "."),
         ("-o", "one.txt"),
-        ("-o", "out", "--style", "initials"),
+        ("-o", "out", "--style", "stars"),
         ("-o", "out", "--policy", "lax"),
     ],
 )
