@@ -26,6 +26,13 @@ def test_an_everyday_title_stays_and_changes_nothing(redactor, word, kind):
     assert plan.masks(text) == redactor.plan([text], []).masks(text)
 
 
+@pytest.mark.parametrize("word", ["马力", "余杭", "周期", "余量", "刘岚"])
+def test_a_short_heading_is_masked_only_if_it_is_surely_a_name(redactor, word):
+    heading = Text(word, is_heading=True)
+    masks = redactor.plan([heading], []).masks(heading)
+    assert [mask.replacement for mask in masks] == ["刘某"] * (word == "刘岚")
+
+
 def test_a_guess_is_listed(knowing):
     title = Text("刑事", is_path=True)
     plan = Redactor(knowing({"刑事": None})).plan([Text("判决书"), title], [])

@@ -195,10 +195,17 @@ def test_a_key_with_a_names_shape_is_masked_and_loses_no_row_or_value(run, suffi
 def test_a_full_name_in_letters_does_not_stay_as_a_key(knowing, rows):
     values = [{"text": "Ada Price sued."}, {"text": "It was paid."}][:rows]
     redactor = Redactor(knowing({"Ada Price": None}))
-    for key, failed in (("Price", 0), ("Ada Price", 1)):
+    for key, failed in (("Price", 0), ("ADA PRICE", 1)):
         save("a.jsonl", "\n".join(map(json.dumps, [*values[:-1], values[-1] | {key: 3}])))
         assert redact_files(redactor, "in", "out").failed == failed
-        assert "Ada" not in str(outputs())
+        assert "ada" not in str(outputs()).lower()
+
+
+def test_a_heading_in_letters_loses_a_sure_name(knowing):
+    model = knowing({"Ada Price": None, "Doc Type": None}, scores={"Doc Type": 0.65})
+    save("a.csv", "Doc Type,Ada Price\nbill,3\n")
+    redact_files(Redactor(model, style="surname"), "in", "out")
+    assert outputs()["a.csv"] == "Doc Type,A\nbill,3\n"
 
 
 def test_a_row_of_foreign_names_is_masked_or_refused(run):

@@ -8,7 +8,7 @@ from spanwright.languages.encodings import encodings_of
 
 _LEAST_CONFIDENCE = 0.01
 # A lone name in GBK is often as likely in Big5, which is far rarer. So Big5 has to win by this factor.
-_CLEAR_LEAD = {"big5hkscs": 2}
+_CLEAR_LEAD = {"big5hkscs": 2.5}
 _SAMPLE_BYTES = 200_000
 _CONTEXT = 4  # ASCII bytes kept on each side of the others: the rest of a character, and its neighbours.
 _FILLER = re.compile(rb"[\x01-\x7f]{12,}")

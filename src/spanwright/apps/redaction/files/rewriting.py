@@ -323,7 +323,7 @@ class _Rewriting:
         texts = [
             Text(name)
             if len(name) > _LONGEST_COLUMN_NAME
-            else Text(name, is_prose=not name.isascii(), is_heading=True)
+            else Text(name, is_prose=" " in name or not name.isascii(), is_heading=True)
             for name in new
         ]
         found = self._plan_of(record, texts)

@@ -290,6 +290,8 @@ class RedactionPlan:
                 or (span.source in names.found)
                 or (score >= _SURE_GUESS and len(name) > 2 and matches(names.cell, name))
             )
+            if text.is_heading and score < _SURE_GUESS and (len(text.closed) == 2 or text.closed.isascii()):
+                is_name = False  # Few columns are named after a person, and 周期 or Doc Type looks like one.
             if is_name or score >= label.threshold:
                 new = self._styler.unnumbered(name, span.label) if is_name else name
                 guesses.append(Mask(span.start, span.end, name, new, GUESS, None, score, span.source))
