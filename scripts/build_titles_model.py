@@ -32,7 +32,7 @@ It misses some titles, and marks some other names. Spanwright's docs/titles.md g
 """
 
 WORK = Path(__file__).parents[1] / "build" / "pl-titles"
-LABELLING_MINUTES = 6
+LABELLING_MINUTES = 6  # By then the teacher has read nearly all sentences in which the CRF suspects a title.
 HELD_OUT_EVERY = 6  # The teacher goes without these gold documents, so that students can be judged on them.
 
 
