@@ -67,6 +67,8 @@ class F1(NamedTuple):
 class Trainer:
     def __init__(self, project: Project, corpus: Corpus, progress: Progress) -> None:
         self.settings = project.training
+        # Without the feature, the copies would only teach that any words may be an entity.
+        self._in_italics = project.training.italic_copies if dict(project.features)["italics"] else ()
         self.corpus = corpus
         self.knowledge = knowledge = corpus.knowledge
         self.progress = progress
@@ -206,9 +208,9 @@ class Trainer:
 
     def _with_italics(self, examples: Sequence[Example], originals: Sequence[Example]) -> Sequence[Example]:
         """Add fresh copies of the originals in italics, if the project asks for them."""
-        if not (labels := self.settings.italic_copies):
+        if not self._in_italics:
             return examples
-        return [*examples, *italic_copies(originals, self.knowledge, labels, self.random)]
+        return [*examples, *italic_copies(originals, self.knowledge, self._in_italics, self.random)]
 
 
 Strategy = Callable[[Trainer], Trained]
