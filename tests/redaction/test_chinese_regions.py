@@ -3,6 +3,7 @@
 import pytest
 
 from spanwright.apps.redaction import Redactor
+from spanwright.apps.redaction.planning.views import without_layout
 from spanwright.languages.zh.script import is_traditional
 
 
@@ -88,3 +89,15 @@ def test_a_given_name_after_a_word_of_kinship_goes(redact):
 @pytest.mark.parametrize("place", ["萍乡市金隆", "美的集团股份有限公司", "清苑县"])
 def test_a_place_or_company_that_the_model_takes_for_a_person_stays(redact, place):
     assert place in redact(f"货物来自{place}。", place)
+
+
+def test_an_unpunctuated_header_shows_its_names_without_a_model(redact):
+    text = "111年度訴字第9號原告劉郭靜枝蕭博翰被告開劼訴訟代理人雷張林權律師上列當事人，劉郭靜枝到庭。"
+    assert redact(text, "蕭博翰", "劉郭靜").endswith(
+        "號原告劉○○蕭○○被告開○○訴訟代理人雷○○律師上列當事人，劉○○到庭。"
+    )
+
+
+def test_an_indented_name_is_not_joined_to_the_long_line_above():
+    text = "被　　　告　蕭博翰　　住臺中市西屯區青雲路2段88巷6號5樓\n　　　　　　歐陽志明\n"
+    assert without_layout(text).text == text

@@ -70,6 +70,7 @@ Regex = Annotated[Pattern, PlainValidator(_compile)]
 class Label(Settings):
     person: bool = True
     threshold: float = Field(default=0.3, gt=0, lt=1)
+    plausible_threshold: float = Field(default=0, ge=0, lt=1)
     keep: frozenset[str] = frozenset()
     only: frozenset[str] = frozenset()
     found: Regex | None = None

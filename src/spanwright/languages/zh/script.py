@@ -8,9 +8,10 @@ from opencc import OpenCC
 CHARACTER, FULL_STOP = r"\p{Han}", "。"
 ORDINARY = r"[\u4e00-\u9fff0-9,。、:;()]"  # What has no other form.
 UNSPACED = r"[\p{Han}\u3001-\u303f\uff01-\uff0f\uff1a-\uff1f·×]"  # A space beside these means nothing.
-# The end of a long Chinese line in mid-sentence, as in a PDF, unless a numbered item follows.
+# The end of a long Chinese line in mid-sentence, as in a PDF, unless a numbered item follows, or an
+# indented name, as in a list of parties.
 WRAP = r"""(?x:(?=[\r\n])(?<=[^\r\n\t]{16})(?<=\p{Han}[^\r\n]{0,40})(?<![。：:；;！？]\x20*)
-    \r?\n(?!\s*\d{1,2}[、.．)）]\D)[\x20\u3000]*(?=\S))"""
+    \r?\n(?!\s*\d{1,2}[、.．)）]\D|[\x20\u3000]{3,}\p{Han}{2,4}(?:律[師师])?[\s（(])[\x20\u3000]*(?=\S))"""
 # PDF files often give a radical for the character that looks the same. Unicode decomposes only the Kangxi
 # radicals, so each radical of the supplement is followed here by its character.
 _SUPPLEMENT = (

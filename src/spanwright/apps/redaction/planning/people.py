@@ -218,7 +218,10 @@ class EntityIndex:
             return
         score = 1.0 if span.score is None else span.score
         is_doubtful = score < label.threshold and not (
-            label.person and matches(names.plausible, name) and times <= _SELDOM
+            label.person
+            and score >= label.plausible_threshold
+            and matches(names.plausible, name)
+            and times <= _SELDOM
         )
         if label.person and not is_introduced and matches(names.ordinary, name):
             return
