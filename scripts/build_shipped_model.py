@@ -2,19 +2,29 @@
 
 import os
 import sys
+from dataclasses import replace
 from pathlib import Path
+from random import Random
+
+from zh_judgments import data
 
 import spanwright
+from spanwright.knowledge.collection import Knowledge
 from spanwright.model.folder import SHIPPED
 
 ABOUT = """
-`zh-judgments` finds persons, organisations and places in the judgments of Chinese courts.
+`zh-judgments` finds persons, organisations and places in the judgments of Chinese courts, in simplified
+or traditional characters.
 
-It was trained with the recipe of the same name. The gold is 80 judgments that are **model-labelled**, in
-one pass: contract, criminal, tort, trademark and enforcement cases. The raw text is 3,575 more. All were
-published by Chinese courts, and come from copies in the GitHub repositories IanHongruZhang/Openlaw_tools,
-caokangx/wenshu-court-data, liuhuanyong/LawCrimeMining, Ironstarboy/JudicatureAutoLabel,
-panzovor/LawSummarizor and liuyixin-louis/judgement-document-entity-extraction, which state no licence.
+It was trained with the recipe of the same name. The labels of the judgments are **model-labelled**, in one
+pass: 80 mainland judgments with all three labels, and for persons alone 40 Taiwanese judgments and
+excerpts of mainland ones. The other gold is 6,954 sentences of the People's Daily (from
+OYE93/Chinese-NLP-Corpus), and sentences and lists with invented names. The raw text is about 3,500
+judgments. All were published by courts, and come from copies in the GitHub repositories
+IanHongruZhang/Openlaw_tools, caokangx/wenshu-court-data, liuhuanyong/LawCrimeMining,
+Ironstarboy/JudicatureAutoLabel, panzovor/LawSummarizor, liuyixin-louis/judgement-document-entity-extraction
+and kiangkiangkiang/NLLP. None of these states a licence. The ordinary words are chosen from the dictionary
+of jieba (Sun Junyi, MIT licence).
 
 It misses some names. Spanwright's docs/redaction.md gives the measured rate. `make shipped-model` rebuilds
 it.
@@ -22,11 +32,28 @@ it.
 
 if "SPANWRIGHT_DATA" not in os.environ:
     sys.exit("Set SPANWRIGHT_DATA to the folder of evaluation data; see docs/benchmarks.md.")
-data = Path(os.environ["SPANWRIGHT_DATA"]) / "zh-judgments"
-spanwright.train(
+folder = Path(os.environ["SPANWRIGHT_DATA"])
+raw = data.raw_judgments(folder)
+names = data.plain_names(raw)
+words = data.ordinary_words(names)
+files = [folder / "zh-judgments" / f"{name}.jsonl" for name in ("train", "dev", "dev-other-cases")]
+mainland = list(spanwright.read_documents(files))
+taiwan, excerpts = (list(data.labelled(name, raw)) for name in ("taiwan.jsonl", "excerpts.jsonl"))
+made = data.made_examples(mainland + excerpts, taiwan, names, words, Random(0))
+model = spanwright.train(
     recipe="zh-judgments",
-    gold=[data / f"{name}.jsonl" for name in ("train", "dev", "dev-other-cases")],
-    raw=[data / f"{name}.jsonl.gz" for name in ("raw-1000", "raw-more")],
-    set={"about": ABOUT, "training.report": False},
-    output=SHIPPED / "zh-judgments",
+    gold=[mainland, [*taiwan, *excerpts, *data.news(folder), *made]],  # The second speaks only for persons.
+    raw=list(raw.values()),
+    set={
+        "about": ABOUT,
+        "simplify_chinese": True,
+        "gazetteers": [data.telling_words(words)],
+        "learner.max_features": 120_000,
+        "training.gold_epochs": 5,
+        "training.report": False,
+    },
 )
+# A few masked names run into a number. Cutting words there would halve the speed of tagging.
+known = model.knowledge
+uncut = Knowledge(known.sources, known.labels, known.renames, folding=known.folding)
+replace(model, knowledge=uncut).save(SHIPPED / "zh-judgments")

@@ -92,3 +92,22 @@ def test_raw_judgments_improve_on_gold_alone(data):
     scores = {system: by_label["all labels"] for system, by_label in model.card.scores.items()}
     assert scores["final model"] > scores["gold alone"] + 2
     assert model.card.scores["final model"]["PERSON"] > 97
+
+
+@pytest.mark.parametrize("gap", ["", "\n"])
+def test_a_taiwanese_header_and_signature(annotate, gap):
+    lines = [
+        "民事判决111年度诉字第9号",
+        "原告郑雅筑",
+        "被告萧博翰",
+        "诉讼代理人赖冠廷律师",
+        "上列当事人间请求赔偿。",
+    ]
+    lines += ["简易庭法官李宜蓁", "以上正本系照原本作成。", "书记官王柏翔"]
+    assert annotate(gap.join(lines)) == [
+        ("郑雅筑", "party"),
+        ("萧博翰", "party"),
+        ("赖冠廷", "lawyer"),
+        ("李宜蓁", "court"),
+        ("王柏翔", "court"),
+    ]
