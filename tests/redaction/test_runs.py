@@ -12,6 +12,7 @@ import docx
 import openpyxl
 import pytest
 
+import spanwright
 from spanwright.apps.redaction import Correction, Redactor, redact_files
 from spanwright.apps.redaction.planning.plan import RedactionPlan
 from spanwright.apps.redaction.publishing.ledger import state_path
@@ -208,10 +209,12 @@ def test_a_heading_in_letters_loses_a_sure_name(knowing):
     assert outputs()["a.csv"] == "Doc Type,A\nbill,3\n"
 
 
-def test_a_row_of_foreign_names_is_masked_or_refused(run):
+def test_a_row_of_foreign_names_is_masked_or_refused(knowing):
+    model = knowing({})
+    model.check_readable = spanwright.load("zh-judgments").check_readable
     save("a.csv", "姓名,备注\nJohn Smith,3\nИван Петров,4\n,John Smith\n")
-    status, _, err = run()
-    assert (status, err.count("not written, since"), "line 4" in err) == (1, 1, True)
+    [error] = redact_files(Redactor(model), "in", "out").results[0].errors
+    assert "line 4: not written, since the model cannot read" in error
     assert len(outputs()["a.csv"].splitlines()) == 3
     assert "Smith" not in outputs()["a.csv"]
 
