@@ -286,7 +286,7 @@ class Model:
     def _spans(self, text: str, view: TextView, tokens: Tokens, decision: _Decision) -> tuple[Span, ...]:
         rows, scores, sources, roles = decision
         starts, ends = tokens.starts.take(rows[:, 0]).tolist(), tokens.ends.take(rows[:, 1] - 1).tolist()
-        if view.pieces and starts:
+        if view.changes and starts:
             starts, ends = zip(*map(view.to_original, starts, ends), strict=True)
         labels = map(self.labels.__getitem__, rows[:, 2].tolist())
         texts = [text[start:end] for start, end in zip(starts, ends, strict=True)]

@@ -19,45 +19,43 @@ _PLAIN_FORMS: dict[int, str] = {
     ord("\r"): "\n",
 }
 _ODD = "".join(map(chr, _PLAIN_FORMS))
-_ODD_PIECE = regex.compile(rf"\r\n|[{_ODD}]")
-_TO_REWRITE = regex.compile(
-    rf"{_ODD_PIECE.pattern}|[^\s{_ODD}]?[\p{{NFC_QC=N}}\p{{NFC_QC=M}}\p{{M}}]{{1,32}}"
-)
+_ODD_FORM = regex.compile(rf"\r\n|[{_ODD}]")
+_TO_REWRITE = regex.compile(rf"{_ODD_FORM.pattern}|[^\s{_ODD}]?[\p{{NFC_QC=N}}\p{{NFC_QC=M}}\p{{M}}]{{1,32}}")
 
 
 @dataclass(frozen=True, slots=True)
 class TextView:
-    """The view, and for each rewritten piece its (start, end) in the view and in the original."""
+    """The view, and for each change of length its (start, end) in the view and in the original."""
 
     text: str
-    pieces: list[tuple[int, int]]
-    original_pieces: list[tuple[int, int]]
+    changes: list[tuple[int, int]]
+    original_changes: list[tuple[int, int]]
 
     def to_original(self, start: int, end: int) -> tuple[int, int]:
-        return _carry(start, end, self.pieces, self.original_pieces)
+        return _carry(start, end, self.changes, self.original_changes)
 
     def from_original(self, start: int, end: int) -> tuple[int, int]:
-        return _carry(start, end, self.original_pieces, self.pieces)
+        return _carry(start, end, self.original_changes, self.changes)
 
     def ranges_from_original(self, ranges: Ranges) -> Ranges:
-        return tuple(self.from_original(*each) for each in ranges) if self.pieces else ranges
+        return tuple(self.from_original(*each) for each in ranges) if self.changes else ranges
 
 
 def rewrite(text: str, pattern: regex.Pattern[str], new_for: Callable[[regex.Match[str]], str]) -> TextView:
     """Replace each match with ``new_for(match)``, and keep the map between old and new offsets."""
-    pieces, original_pieces = [], []
+    changes, original_changes = [], []
     shift = 0
 
     def replace(match: regex.Match[str]) -> str:
         nonlocal shift
         new, (start, end) = new_for(match), match.span()
         if len(new) != end - start:
-            original_pieces.append((start, end))
-            pieces.append((start + shift, start + shift + len(new)))
+            original_changes.append((start, end))
+            changes.append((start + shift, start + shift + len(new)))
             shift += len(new) - (end - start)
         return new
 
-    return TextView(pattern.sub(replace, text), pieces, original_pieces)
+    return TextView(pattern.sub(replace, text), changes, original_changes)
 
 
 def plain_text(text: str) -> TextView:
@@ -65,7 +63,7 @@ def plain_text(text: str) -> TextView:
     is_composed = unicodedata.is_normalized("NFC", text)
     if is_composed and not any(map(text.__contains__, _ODD)):
         return TextView(text, [], [])
-    pattern = _ODD_PIECE if is_composed else _TO_REWRITE  # looking for accents is many times slower
+    pattern = _ODD_FORM if is_composed else _TO_REWRITE  # looking for accents is many times slower
     return rewrite(text, pattern, _plain_form)
 
 
@@ -87,14 +85,14 @@ def plain_document(document: Document) -> Document:
 
 
 def _carry(
-    start: int, end: int, pieces: list[tuple[int, int]], counterparts: list[tuple[int, int]]
+    start: int, end: int, changes: list[tuple[int, int]], counterparts: list[tuple[int, int]]
 ) -> tuple[int, int]:
-    """Move a range to the other side. An edge inside a rewritten piece widens to hold all of it."""
-    before = bisect_right(pieces, start, key=lambda piece: piece[0]) - 1
+    """Move a range to the other side. An edge inside a change widens to hold all of it."""
+    before = bisect_right(changes, start, key=lambda change: change[0]) - 1
     if before >= 0:
-        past = start - pieces[before][1]
+        past = start - changes[before][1]
         start = counterparts[before][0] if past < 0 else counterparts[before][1] + past
-    before = bisect_left(pieces, end, key=lambda piece: piece[0]) - 1
+    before = bisect_left(changes, end, key=lambda change: change[0]) - 1
     if before >= 0:
-        end = counterparts[before][1] + max(end - pieces[before][1], 0)
+        end = counterparts[before][1] + max(end - changes[before][1], 0)
     return start, end

@@ -215,7 +215,7 @@ def tokenize_entries(entries: list[tuple[str, int]]) -> tuple[Tokens, Int32Array
     lengths = np.array([len(text) for text, _ in entries], np.int32)
     ends = (np.cumsum(lengths + 1) - 1).astype(np.int32)
     starts = ends - lengths
-    if view.pieces:
+    if view.changes:
         moved = [view.from_original(*bounds) for bounds in zip(starts.tolist(), ends.tolist(), strict=True)]
         starts, ends = np.array(moved, np.int32).T
     tokens = tokenize(view.text)

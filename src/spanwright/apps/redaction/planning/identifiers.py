@@ -28,7 +28,7 @@ def mask_identifiers(text: Text, search: Search, styler: Styler) -> list[Mask]:
     spared = Ranges(search.spared_in(text.closed))
     # A line break between digits may part two numbers or lie inside one, so both readings count.
     joined = unwrapped(text.cue + text.value, text.view)
-    views = [TextView(text.closed, [], []), *([joined] if joined.pieces else [])]
+    views = [TextView(text.closed, [], []), *([joined] if joined.changes else [])]
     for name, identifier, found in _matches(text, views, search.policy):
         for start, end in found:
             if spared.hold(start, end) or _stays(identifier, text, start, search):

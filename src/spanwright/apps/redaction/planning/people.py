@@ -490,7 +490,7 @@ def _model_spans(model: Model, text: Text) -> Iterator[Span]:
         start, end = text.view.from_original(*plain.to_original(span.start, span.end))
         yield span._replace(start=start, end=end)
     # A name that is only ever padded or broken shows when the gaps are closed.
-    for span in model(text.closed).spans if text.view.pieces else ():
+    for span in model(text.closed).spans if text.view.changes else ():
         start, end = text.view.to_original(span.start, span.end)
         if end - start > span.end - span.start:
             yield span
