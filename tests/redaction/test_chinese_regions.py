@@ -101,3 +101,7 @@ def test_an_unpunctuated_header_shows_its_names_without_a_model(redact):
 def test_an_indented_name_is_not_joined_to_the_long_line_above():
     text = "被　　　告　蕭博翰　　住臺中市西屯區青雲路2段88巷6號5樓\n　　　　　　歐陽志明\n"
     assert without_layout(text).text == text
+
+
+def test_a_scanners_stamp_stays(redact):
+    assert redact("原告王望舒，男。\n扫描全能王 创建", "王望舒", "描全") == "原告王某，男。\n扫描全能王 创建"

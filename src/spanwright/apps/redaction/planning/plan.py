@@ -275,6 +275,9 @@ class RedactionPlan:
         shields, names = Ranges(self.search.shields(text.closed)), self._policy.names
         guesses = []
         for span in spans:
+            may_overrun = span.end - span.start > 2 and span.source not in names.found
+            if may_overrun and names.next_word and names.next_word.at(text.closed, span.end - 1):
+                span = span._replace(end=span.end - 1)
             name, label = text.closed[span.start : span.end], self._policy.labels.get(span.label)
             score = 1.0 if span.score is None else span.score
             if label is None or len(key_of(name)) < 2 or shields.hold(span.start, span.end):
