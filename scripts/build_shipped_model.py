@@ -10,7 +10,7 @@ from zh_judgments import data
 
 import spanwright
 from spanwright.knowledge.collection import Knowledge
-from spanwright.model.folder import SHIPPED
+from spanwright.model.loading import SHIPPED
 
 ABOUT = """
 `zh-judgments` finds persons, organisations and places in the judgments of Chinese courts, in simplified

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import spanwright
-from spanwright.model.folder import SHIPPED
+from spanwright.model.loading import SHIPPED
 
 ABOUT = """
 `pl-titles` finds the titles of works and periodicals in Polish: in quotation marks, in italics or bare. It

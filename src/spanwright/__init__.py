@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from spanwright.formats import ReadOptions, read_documents, write_documents
     from spanwright.formats.objects import to_frame
     from spanwright.knowledge.functions import labelling_function
-    from spanwright.model.folder import load
+    from spanwright.model.loading import load
     from spanwright.model.recogniser import Model
 
     __version__: str
@@ -33,7 +33,7 @@ _HOMES = {
     "evaluate": "api.evaluation",
     "explain": "api.evaluation",
     "labelling_function": "knowledge.functions",
-    "load": "model.folder",
+    "load": "model.loading",
     "protect": "api.applications",
     "read_documents": "formats",
     "redact": "api.applications",

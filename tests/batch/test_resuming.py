@@ -15,7 +15,7 @@ from spanwright.apps.redaction.publishing import output
 from spanwright.batch import journal, redaction, tagging
 from spanwright.batch.journal import Journal
 from spanwright.io.files import InputFile
-from spanwright.model.folder import locate
+from spanwright.model.loading import locate
 
 pytestmark = pytest.mark.usefixtures("small_pieces")
 HARBOUR = Path(__file__).parents[2] / "examples" / "harbour"

@@ -14,7 +14,7 @@ import pytest
 
 import spanwright
 from spanwright import Document, Span
-from spanwright.model.folder import locate
+from spanwright.model.loading import locate
 
 NAMES = ["".join(parts) for parts in product("林许陆顾沈唐霍邵", "望晚听青景一砚云", "舒舟澜禾川行")]
 TITLES = [" ".join(parts) for parts in product(["Biała", "Stara", "Cicha"], ["droga", "rzeka", "wyspa"])]

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import spanwright
-from spanwright.model.folder import locate
+from spanwright.model.loading import locate
 
 CASES = Path(__file__).parent / "cases"
 ITALIC = re.findall("<i>(.*?)</i>", (CASES / "article.html").read_text("utf-8"))

@@ -12,7 +12,7 @@ from spanwright.formats.objects import as_documents, split_sets
 from spanwright.formats.options import excerpt
 from spanwright.io.paths import STDIN
 from spanwright.knowledge.source import Source
-from spanwright.model.folder import load
+from spanwright.model.loading import load
 from spanwright.model.recogniser import Model
 from spanwright.project.file import load_project
 from spanwright.project.labels import parse_label

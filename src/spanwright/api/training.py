@@ -23,7 +23,7 @@ from spanwright.formats import ReadOptions
 from spanwright.io.paths import refuse_overwrite
 from spanwright.io.progress import Listener, Progress
 from spanwright.knowledge.source import Source
-from spanwright.model.folder import paths_of_model
+from spanwright.model.loading import paths_of_model
 from spanwright.model.outside_models import behind, outside_tagger, with_labels
 from spanwright.model.recogniser import Model
 from spanwright.model.storage import check_destination

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 
 from spanwright.errors import UsageError
 from spanwright.io.paths import digest_of, walk
-from spanwright.model.folder import load, locate
+from spanwright.model.loading import load, locate
 from spanwright.model.outside.catalog import is_outside
 from spanwright.model.storage import CARD
 

@@ -29,7 +29,7 @@ from spanwright.formats.reader import split
 from spanwright.io.files import InputFile
 from spanwright.io.paths import Inputs, as_paths, digest_of
 from spanwright.io.pool import PerProcess, in_order
-from spanwright.model.folder import load
+from spanwright.model.loading import load
 from spanwright.model.recogniser import warm_up
 from spanwright.text.document import Document
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from spanwright.batch.keys import model_key
 from spanwright.errors import InputError, UsageError
-from spanwright.model.folder import address_of, load
+from spanwright.model.loading import address_of, load
 from spanwright.model.recogniser import Model, check_threshold
 from spanwright.text.document import Document, Span
 

@@ -42,7 +42,7 @@ def desk(
     require_web_extra()
     from spanwright.apps.redaction import Redactor
     from spanwright.batch.keys import digest_of_values, model_key
-    from spanwright.model.folder import load
+    from spanwright.model.loading import load
     from spanwright.web.desk.app import create_app
     from spanwright.web.desk.desk import Desk
     from spanwright.web.desk.places import reserved_database

@@ -38,7 +38,7 @@ def explain(
 ) -> None:
     """Show why spans are tagged or missed, by source, feature and document signal."""
     from spanwright.evaluation import explaining
-    from spanwright.model.folder import load
+    from spanwright.model.loading import load
 
     loaded = load(model)
     documents = [Document(text)]

@@ -52,7 +52,7 @@ def tag(
     processes = start_jobs(jobs)
     from spanwright.batch.tagger import BatchTagger
     from spanwright.batch.tagging import tag_files
-    from spanwright.model.folder import paths_of_model
+    from spanwright.model.loading import paths_of_model
 
     options = read_options(from_, encoding, text_field, id_field)
     tagger = BatchTagger(model, threshold=threshold, labels=label_names(label))

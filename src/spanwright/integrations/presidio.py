@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from spanwright.errors import require_extra
-from spanwright.model.folder import load
+from spanwright.model.loading import load
 from spanwright.model.recogniser import Model
 
 require_extra("presidio", "The recogniser", "presidio_analyzer")

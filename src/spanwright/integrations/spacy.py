@@ -70,7 +70,7 @@ class Component:
 
 
 def _load(model: str | Path | bytes) -> "Model":
-    from spanwright.model.folder import load
+    from spanwright.model.loading import load
 
     return load(model)
 

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, Pos
 from spanwright.formats import ReadOptions
 from spanwright.knowledge.declared import KnowledgeSettings
 from spanwright.learners.catalog import LearnerSettings
-from spanwright.model.folder import paths_of_model
+from spanwright.model.loading import paths_of_model
 from spanwright.settings import Label, Settings
 
 

@@ -7,7 +7,7 @@ from spanwright.knowledge.gazetteers.source import build_gazetteer
 from spanwright.knowledge.source import Source
 from spanwright.knowledge.triggers.files import read_reviewed, read_triggers
 from spanwright.knowledge.triggers.source import Trigger, Triggers, overruled
-from spanwright.model import folder
+from spanwright.model import loading
 from spanwright.project.settings import Project
 from spanwright.text.tokens import Tokens
 
@@ -34,8 +34,8 @@ def added_sources(project: Project, labels: Sequence[str]) -> list[Source]:
     """Triggers come last. Those that are to be mined are empty until ``fit_knowledge`` has seen the gold."""
     sources: list[Source] = []
     if path := project.names.model:
-        is_shipped = not path.exists() and (folder.SHIPPED / path.name).is_dir()
-        sources.append(folder.as_source(folder.load(path.name if is_shipped else path)))
+        is_shipped = not path.exists() and (loading.SHIPPED / path.name).is_dir()
+        sources.append(loading.as_source(loading.load(path.name if is_shipped else path)))
     listed = listed_triggers(project, labels)
     if listed or mines_triggers(project):
         analyser = project.analyser().without_context()

@@ -24,7 +24,7 @@ from spanwright.io.paths import STDIN, walk
 from spanwright.knowledge.linguistic.analyser import Analyser
 from spanwright.languages.identify import language_of
 from spanwright.languages.pl.letters import looks_polish
-from spanwright.model.folder import load
+from spanwright.model.loading import load
 from spanwright.model.outside.catalog import is_outside
 from spanwright.model.recogniser import Model
 from spanwright.model.storage import is_one_file

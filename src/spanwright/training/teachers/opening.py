@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from spanwright.evaluation.labelled_sets import labelled
-from spanwright.model.folder import load
+from spanwright.model.loading import load
 from spanwright.model.outside.language_model import LanguageModel
 from spanwright.model.outside_models import as_model, outside_tagger, with_labels
 from spanwright.model.recogniser import Model

@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 from spanwright.errors import InputError, SpanwrightError, UsageError
-from spanwright.model.folder import load
+from spanwright.model.loading import load
 from spanwright.model.recogniser import Model
 from spanwright.training.teachers.opening import first_suggester
 from spanwright.web.review import training_job

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from spanwright.apps.redaction import Redactor, shipped_policies
 from spanwright.errors import InputError, UsageError
 from spanwright.formats.tables.records import span_record
-from spanwright.model.folder import load
+from spanwright.model.loading import load
 from spanwright.model.recogniser import Model, warm_up
 from spanwright.settings import suggest
 from spanwright.web.guard import Access
