@@ -191,7 +191,7 @@ def test_a_run_killed_while_it_publishes_can_be_corrected(cli, forked, judgments
 
     def kill_in_the_second_copy():
         write = output._write_staged
-        output._write_staged = lambda *both: kill() if len(contents()) == 2 else write(*both)
+        output._write_staged = lambda *both: kill() if "out/0-2020-0506.txt" in contents() else write(*both)
 
     command = ("redact", "zh-judgments", "in", "-o", "out")
     assert forked(*command, before=kill_in_the_second_copy)[0] == -9

@@ -29,9 +29,9 @@ def test_tag_reads_by_the_language_of_the_model():
 
 def test_training_reads_by_the_language_of_the_project():
     Path("names.txt").write_bytes("Michał\n".encode("cp1250"))
-    Path("raw.txt").write_bytes("Tu Michał.\n".encode("cp1250"))
+    Path("raw.txt").write_bytes("był tu Michał.\n".encode("cp1250"))
     model = spanwright.train(raw="raw.txt", gazetteer="PERSON=names.txt", set={"language": "pl"})
-    assert [span.text for span in model("Tu Michał.").spans] == ["Michał"]
+    assert [span.text for span in model("był tu Michał.").spans] == ["Michał"]
 
 
 def test_a_glossary_is_read_by_the_language_of_the_document():

@@ -266,7 +266,7 @@ def test_a_spacy_pipeline_gives_tags_and_names_and_is_missed_when_gone(sentences
         [True, True, False, False],
     ]
     shutil.rmtree(tmp_path / "pipeline")
-    spacy_pipelines._load.cache_clear()
+    spacy_pipelines.load_pipeline.cache_clear()
     pos_tagger.spacy_tagger.cache_clear()
     with pytest.raises(UsageError, match=r"spaCy pipeline .*pipeline is needed"):
         spanwright.load(tmp_path / "model")

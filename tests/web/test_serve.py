@@ -137,7 +137,7 @@ def test_a_port_in_use_is_explained(cli, server, model_folder):
 
 
 def test_a_missing_extra_is_named(cli, monkeypatch):
-    monkeypatch.setattr("spanwright.cli.serve.find_spec", lambda name: None)
+    monkeypatch.setattr("spanwright.errors.find_spec", lambda name: None)
     for name in ("serve", "review"):
         result = cli(name, "anything")
         assert result.status == 2 and 'pip install ".[web]"' in result.err
