@@ -73,7 +73,7 @@ def _orthonormal(vectors: Float32Array) -> tuple[Float32Array, Float32Array]:
 
 def _unit_rows(vectors: Float32Array) -> Float32Array:
     lengths: Float32Array = np.sqrt(np.square(vectors).sum(axis=1, keepdims=True))
-    return vectors / np.maximum(lengths, np.float32(1e-9))
+    return (vectors / np.maximum(lengths, 1e-9)).astype(np.float32, copy=False)
 
 
 def _k_means(vectors: Float32Array, count: int, random: np.random.Generator) -> Int32Array:

@@ -1,6 +1,7 @@
 """The table of learners, and the project's [learner] table, which chooses one."""
 
 from collections.abc import Callable, Mapping, Sequence
+from types import GenericAlias
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, TypeAdapter, field_validator, model_validator
@@ -59,8 +60,8 @@ class LearnerSettings(BaseModel):
         for key, value in keys.items():
             owners = [each for each in (self.type, *kinds.values()) if key in each.settings.model_fields]
             if key in kinds:  # validated inside a dict, so that a fault's place includes the key
-                table = TypeAdapter(dict[str, kinds[key].settings])  # type: ignore[valid-type]
-                keys.update(table.validate_python({key: value}))
+                table: Any = GenericAlias(dict, (str, kinds[key].settings))
+                keys.update(TypeAdapter(table).validate_python({key: value}))
             elif owners:
                 owners[0].settings.model_validate({key: value})
             else:

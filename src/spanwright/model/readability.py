@@ -147,7 +147,7 @@ class Readability:
 
 
 def _is_letter(tokens: Tokens) -> BoolArray:
-    return (tokens.kinds >= UNSPACED) & (tokens.kinds != DIGIT)
+    return np.asarray((tokens.kinds >= UNSPACED) & (tokens.kinds != DIGIT))
 
 
 def _weights_of(pattern: regex.Pattern[str], tokens: Tokens, weight: float) -> Float64Array:

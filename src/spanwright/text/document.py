@@ -85,7 +85,8 @@ class Document:
 
     def to_dict(self) -> dict[str, Any]:
         """Return it as `spanwright tag` writes it: `id`, `text`, `spans`, any `italics`, and its fields."""
-        record = {"id": self.id, "text": self.text, "spans": [span.to_dict() for span in self.spans]}
+        spans = [span.to_dict() for span in self.spans]
+        record: dict[str, Any] = {"id": self.id, "text": self.text, "spans": spans}
         if self.italics:
             record["italics"] = list(map(list, self.italics))
         return with_fields(record, self.fields)

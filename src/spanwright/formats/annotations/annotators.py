@@ -24,7 +24,16 @@ class Answer(Document):
 
     @classmethod
     def of(cls, document: Document, example: Hashable = None, time: str = "", **kind: bool) -> "Answer":
-        return cls(document.text, document.spans, document.id, document.fields, example, time, **kind)
+        return cls(
+            document.text,
+            document.spans,
+            document.id,
+            document.fields,
+            document.italics,
+            example,
+            time,
+            **kind,
+        )
 
 
 def merged(documents: Iterable[Document], options: ReadOptions, tally: Tally) -> Iterator[Document]:
@@ -68,7 +77,7 @@ def _settled(groups: list[list[Document]], options: ReadOptions, tally: Tally) -
 
 
 def _plain(document: Document, spans: Iterable[Span] = ()) -> Document:
-    return Document(document.text, tuple(spans), document.id, document.fields)
+    return Document(document.text, tuple(spans), document.id, document.fields, document.italics)
 
 
 def agreed(answers: Sequence[Answer], tally: Tally) -> Document:

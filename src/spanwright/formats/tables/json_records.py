@@ -149,7 +149,8 @@ def edit(source: InputFile, options: ReadOptions, output: Output) -> Records:
 
 def to_line(document: Document) -> bytes:
     """``Document.to_dict`` as a line of JSON, several times as fast as the standard library writes it."""
-    record = {"id": document.id, "text": document.text, "spans": list(starmap(_SpanRecord, document.spans))}
+    spans = list(starmap(_SpanRecord, document.spans))
+    record: dict[str, Any] = {"id": document.id, "text": document.text, "spans": spans}
     if document.italics:
         record["italics"] = document.italics
     # Dates and the like are left to ``to_json``, so that they read the same in every format.

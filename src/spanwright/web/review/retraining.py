@@ -40,7 +40,8 @@ class Retraining:
         self._started_with: int | None = self._database.note("gold count")
         self._asked_for = first_model, list(labels)
         given = first_suggester(workspace.project, *self._asked_for)
-        self._given_name, self._given = given if given else (None, None)
+        self._given_name: str | None = given[0] if given else None
+        self._given: Model | None = given[1] if given else None
         self._retrained: Model | None = None
         # A teacher's labels are the project's, as they are in training.
         is_teacher = not first_model and not workspace.project.labels

@@ -25,12 +25,12 @@ export class Gate {
   async run(work) {
     if (this.busy) return;
     this.busy = true;
-    this.#show();
+    this.show();
     try {
       await work();
     } finally {
       this.busy = false;
-      this.#show();
+      this.show();
     }
   }
 
@@ -43,14 +43,14 @@ export class Gate {
   hold() {
     clearTimeout(this.#timer);
     this.#timer = setTimeout(() => this.release(), HOLD_MILLISECONDS);
-    this.#show();
+    this.show();
   }
 
   // End the hold, because the user has acted on what is shown.
   release() {
     clearTimeout(this.#timer);
     this.#timer = null;
-    this.#show();
+    this.show();
   }
 
   // Show a <dialog> whose form has method="dialog". Resolves to the value of the button that closed it.
@@ -62,7 +62,7 @@ export class Gate {
     ).finally(() => this.hold());
   }
 
-  #show() {
+  show() {
     this.#region.setAttribute("aria-busy", this.busy);
     for (const button of this.#region.querySelectorAll("[data-decides]")) {
       button.setAttribute("aria-disabled", this.busy || this.#timer !== null);

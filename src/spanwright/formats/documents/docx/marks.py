@@ -87,7 +87,7 @@ class WordFile:
         properties = run.findall("{*}rPr")
         pieces = [piece for child in run if child not in properties for piece in self._pieces(child)]
         for mark, group in groupby(pieces, lambda piece: piece[1]):
-            new = run.makeelement(run.tag, dict(run.attrib))
+            new = run.makeelement(run.tag, {str(name): str(value) for name, value in run.items()})
             new.extend([*map(deepcopy, properties), *(element for element, _ in group)])
             run.addprevious(new)
             if mark:

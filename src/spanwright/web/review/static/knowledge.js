@@ -109,6 +109,7 @@ async function showDecisions() {
     ];
   };
   fill(find("#decisions"), decisions.length ? table(columns, decisions.map(row)) : quiet(say("none")));
+  gate.show(); // The new buttons may have come during a hold.
 }
 
 export async function show() {
