@@ -2,14 +2,15 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test lint shipped-model titles-model constraints
+.PHONY: demo test lint shipped-model en-model titles-model constraints
 
 demo: .venv/base
 	$(BIN)/spanwright train examples/harbour -o build/demo-model
 	$(BIN)/spanwright tag build/demo-model examples/harbour/new.txt --to text
 	rm -rf build/demo-public
+	XDG_STATE_HOME=$(CURDIR)/build $(BIN)/spanwright redact en-judgments examples/decision.txt -o build/demo-public
 	XDG_STATE_HOME=$(CURDIR)/build $(BIN)/spanwright redact zh-judgments examples/judgment.txt -o build/demo-public
-	cat build/demo-public/judgment.txt
+	cat build/demo-public/decision.txt build/demo-public/judgment.txt
 
 # tests/conftest.py makes the groups. Each process gets one core's worth of threads.
 test: .venv/dev
@@ -27,6 +28,10 @@ shipped-model: .venv/dev
 
 titles-model: .venv/dev
 	$(BIN)/python scripts/build_titles_model.py
+
+# Needs SPANWRIGHT_DATA too.
+en-model: .venv/dev
+	$(BIN)/python scripts/build_en_model.py
 
 # Pins what is installed in .venv, after a dependency was added or upgraded there.
 constraints:

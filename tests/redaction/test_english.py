@@ -2,7 +2,9 @@
 
 import pytest
 
+import spanwright
 from spanwright.apps.redaction import Redactor
+from spanwright.model.loading import SHIPPED
 
 
 @pytest.fixture(scope="module")
@@ -174,3 +176,11 @@ def test_a_birth_date_goes_in_its_other_spellings(redact):
 )
 def test_amounts_dates_and_citations_stay(redact, text):
     assert redact(text) == text
+
+
+def test_the_shipped_model_is_small_and_redacts_a_note():
+    assert sum(path.stat().st_size for path in (SHIPPED / "en-judgments").iterdir()) < 10_000_000
+    note = "Spoke to Siobhan today. Her neighbour Wojciech Nowak saw it, and the Council has been told."
+    assert spanwright.redact("en-judgments", note).text == (
+        "Spoke to [PERSON_1] today. Her neighbour [PERSON_2] saw it, and the Council has been told."
+    )
