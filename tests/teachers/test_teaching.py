@@ -1,5 +1,8 @@
 """A teacher beside gold, rules and lists: in distill, train, annotate, cascade and review."""
 
+import re
+from dataclasses import replace
+
 import pytest
 
 import spanwright
@@ -41,6 +44,29 @@ def test_gold_overrules_the_teacher_and_adds_its_own_labels(server, labeller, le
     assert found(student(NEW)) == {"Mrs Edda Marsh": "PERSON", "K2041": "CODE", "Kestle": "LOC"}
     assert [student.card.scores["teacher"][label] for label in ("PERSON", "LOC")] == [0, 100]
     assert gold[0].text in [each["content"] for each in server.requests[-1]["messages"]]
+
+
+def test_what_the_gold_alone_makes_sure_overrules_a_convention_that_it_never_met(server, labeller, letters):
+    """The teacher takes a surname for a town, and in the gold it is right about every town."""
+    raw = [re.sub(r"(Mrs \w+) \w+", r"\1 Wexby", text, count=1) for text in texts(letters(20, 1))]
+    student = spanwright.distill(labeller(), texts=raw, gold=letters(8, 0), set=QUICK)
+    assert student.card.strategy == "distil"
+    assert student(raw[0]).spans[0].text.endswith(" Wexby") and student(raw[0]).spans[0].label == "PERSON"
+
+
+def test_a_teacher_that_does_harm_is_left_out(server, labeller, letters):
+    more = " A copy is kept in the annex."
+    server.fault = lambda passage: more in passage and server.completion([("annex", "LOC")])
+    data = {
+        "gold": letters(6, 0),
+        "texts": [text + more for text in texts(letters(20, 1))],
+        "dev": [replace(each, text=each.text + more) for each in letters(4, 2)],
+        "set": QUICK | {"training.report": False},
+    }
+    model = spanwright.distill(labeller(), **data)
+    assert model.card.facts["Effect of the teacher"].endswith("so the final model was trained without it")
+    assert "annex" not in found(model(NEW + more))
+    assert model(NEW + more).spans == spanwright.train(**data)(NEW + more).spans
 
 
 def test_gold_for_other_labels_does_not_unteach_the_teachers(labeller, letters):

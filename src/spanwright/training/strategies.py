@@ -106,11 +106,16 @@ def fit_and_hold_out(project: Project, corpus: Corpus, progress: Progress) -> tu
     trainer = Trainer(project, fit_knowledge(project, corpus, progress), progress)
     trained = STRATEGIES[project.training.strategy](trainer)
     model = finished(project, trainer, trained)
+    return model, tag_held_out(model, trainer, trained)
+
+
+def tag_held_out(model: Model, trainer: Trainer, trained: Trained) -> list[Document]:
+    """Tag each gold document with the tagger that has not seen it. The list is empty if there is none."""
     tagged: dict[int, Document] = {}
     for tagger, fold in trained.held_out:
         own = replace(model, tagger=tagger, knowledge=trainer.knowledge.for_tagging())
         tagged |= {id(each): own(each.document) for each in fold}
-    return model, [tagged[id(each)] for each in trainer.corpus.gold] if tagged else []
+    return [tagged[id(each)] for each in trainer.corpus.gold] if tagged else []
 
 
 def finished(project: Project, trainer: Trainer, trained: Trained) -> Model:

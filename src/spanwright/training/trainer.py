@@ -1,6 +1,6 @@
 """The steps that strategies are made of."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, islice, pairwise
@@ -44,6 +44,8 @@ _WEAK_SWAPS, _GOLD_SWAPS = 0.25, 0.5
 _MODEL_MISS_COST = 5.0
 # The loss of F1, in points, above which raw text is given up.
 HARM = 0.5
+
+Labeller = Callable[[Tagger, Iterable[FeaturizedDocument]], list[Example]]
 
 
 @dataclass(frozen=True)
@@ -104,22 +106,30 @@ class Trainer:
         return self._pretrain(weak, _WEAK_TOKENS, swap, self.progress, step)
 
     def self_trained(self, teacher: Trained, step: str) -> Trained:
-        """Let the teacher label the raw text, and train a fresh model on that and then on the gold.
+        """Let the teacher label the raw text, and train a fresh model on that and then on the gold."""
+        document_pass = self.document_pass(teacher, self.knowledge)
+
+        def label(tagger: Tagger, readings: Iterable[FeaturizedDocument]) -> list[Example]:
+            return [completed_example(each, tagger, self.knowledge, document_pass) for each in readings]
+
+        return self.student_of(teacher, label, self.unlabelled, step)
+
+    def student_of(
+        self, teacher: Trained, label: Labeller, readings: Sequence[FeaturizedDocument], step: str
+    ) -> Trained:
+        """Train a fresh model on what ``label`` makes of the readings with a teacher, and then on the gold.
 
         Each held-out tagger teaches a student of its own, on a sample. The main teacher's labels would
         pass on the names in the held-out gold, which would then show gains and certainty that are not there.
         """
         swap = self.settings.swap_mentions
-        weak = self.completed_examples(teacher, f"{step}: labelling raw text")
+        weak = label(teacher.tagger, self.progress.track(readings, f"{step}: labelling raw text"))
         base = self.pretrain(weak, f"{step}: learning from it", swap=swap)
         tagger = self._adapt(base, self.corpus.gold, weak, swap) if self.corpus.gold else base.tagger()
         del base, weak
-        document_pass, held_out = self.document_pass(teacher, self.knowledge), []
+        held_out = []
         for own_teacher, gold in self.progress.track(teacher.held_out, f"{step}: checking on held-out gold"):
-            weak = [
-                completed_example(reading, own_teacher, self.knowledge, document_pass)
-                for reading in sample_of(self.unlabelled, _FOLD_SAMPLE, self.knowledge, self.random)
-            ]
+            weak = label(own_teacher, sample_of(readings, _FOLD_SAMPLE, self.knowledge, self.random))
             base = self._pretrain(weak, _FOLD_TOKENS, swap, Progress(), "")
             left_out = set(map(id, gold))
             rest = [each for each in self.corpus.gold if id(each) not in left_out]
@@ -219,12 +229,18 @@ Strategy = Callable[[Trainer], Trained]
 def completed_example(
     reading: FeaturizedDocument, tagger: Tagger, knowledge: Knowledge, document_pass: DocumentPass
 ) -> Example:
-    # In a hard domain few spans reach SURE, and a student of those alone would find fewer still.
-    least = min(SURE, 2 * document_pass.threshold)
-    sure, doubtful = likely_entities(reading, tagger, knowledge, document_pass, least)
+    sure, doubtful = likely_entities(reading, tagger, knowledge, document_pass, sure_enough(document_pass))
     return example(
         reading, sure, np.concatenate([doubtful, reading.spans]), completed_costs(knowledge), weak=True
     )
+
+
+def sure_enough(document_pass: DocumentPass) -> float:
+    """Give the probability above which a span is taught as an entity.
+
+    In a hard domain few spans reach SURE, and a student of those alone would find fewer still.
+    """
+    return min(SURE, 2 * document_pass.threshold)
 
 
 def likely_entities(

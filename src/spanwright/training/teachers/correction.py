@@ -7,65 +7,78 @@ import numpy as np
 
 from spanwright.io.progress import Progress
 from spanwright.kernels import Int32Array
-from spanwright.learners.protocol import Example
+from spanwright.learners.protocol import Example, Tagger
 from spanwright.learners.tags import read_spans
 from spanwright.project.settings import Project
 from spanwright.training.corpus import Corpus, FeaturizedDocument
 from spanwright.training.examples import example
 from spanwright.training.sampling import drawn_to_size
+from spanwright.training.teachers.baseline import Baseline, as_crf, reread
 from spanwright.training.teachers.source import Teacher
-from spanwright.training.trainer import SURE, Trainer, completed_costs, likely_entities
+from spanwright.training.trainer import Trained, Trainer, completed_costs, likely_entities, sure_enough
 
 _COPIED_TOKENS = 60_000
 
 
-def corrected_by_gold(
-    project: Project, corpus: Corpus, pairs: Sequence[tuple[FeaturizedDocument, Example]], progress: Progress
-) -> list[tuple[FeaturizedDocument, Example]]:
-    """Relabel the text with a CRF that learnt from the gold, with the teachers' spans as features.
+class Corrector:
+    """A CRF that learns from the gold, with the teachers' spans as features, and relabels their text.
 
     It learns where the gold differs from them, in what counts as an entity and where one ends. It also
-    finds the gold's other labels, which a teacher's spans often give away.
+    finds the gold's other labels, which a teacher's spans often give away. But it keeps their
+    conventions wherever the gold is silent, so the baseline, which knows only the gold's, may overrule it.
     """
-    knowledge = corpus.knowledge.with_sources(
-        [
-            replace(each, as_feature=True) if isinstance(each, Teacher) else each
-            for each in corpus.knowledge.sources
+
+    def __init__(
+        self,
+        project: Project,
+        corpus: Corpus,
+        taught: Sequence[tuple[FeaturizedDocument, Example]],
+        baseline: Baseline,
+        progress: Progress,
+    ) -> None:
+        self._knowledge = corpus.knowledge.with_sources(
+            [
+                replace(each, as_feature=True) if isinstance(each, Teacher) else each
+                for each in corpus.knowledge.sources
+            ]
+        )
+        self._covered = np.any([each.covers for each in corpus.gold], axis=0)
+        self._featured = {id(reading): reread(reading, self._knowledge) for reading, _ in taught}
+        gold, raw = [reread(each, self._knowledge) for each in corpus.gold], list(self._featured.values())
+        trainer = Trainer(
+            as_crf(project), replace(corpus, knowledge=self._knowledge, gold=gold, weak=[], raw=raw), progress
+        )
+        # It first learns to copy the teachers, so that a little gold changes only what it contradicts.
+        copying = [
+            replace(taught[index][1], attributes=raw[index].attributes, weak=False)
+            for index in drawn_to_size([len(each.tokens) for each in raw], _COPIED_TOKENS, trainer.random)
         ]
-    )
+        base = trainer.blank.branch()
+        base.learn(copying, trainer.random)
+        # No teacher has read a text in which mentions were swapped.
+        trained = trainer.finish(base, (), "learning", swap=False)
+        self._document_pass = trainer.document_pass(trained, self._knowledge)
+        own = dict(zip(map(id, gold), corpus.gold, strict=True))
+        held_out = [(tagger, [own[id(each)] for each in fold]) for tagger, fold in trained.held_out]
+        self.trained = Trained(trained.tagger, held_out)
+        # For each of its taggers, the baseline's that learnt from the same gold.
+        self._baseline, self._partners = baseline, {id(trained.tagger): baseline.trained.tagger}
+        for (tagger, _), (partner, _) in zip(held_out, baseline.trained.held_out, strict=True):
+            self._partners[id(tagger)] = partner
 
-    def reread(reading: FeaturizedDocument) -> FeaturizedDocument:
-        matches, attributes = knowledge.read(reading.tokens)
-        return replace(reading, matches=matches, attributes=attributes)
-
-    raw = [reread(reading) for reading, _ in pairs]
-    training = project.training.model_copy(update={"document_pass": True})
-    as_crf = project.model_copy(update={"training": training, "learner": project.learner.for_strategies()})
-    trainer = Trainer(
-        as_crf,
-        replace(corpus, knowledge=knowledge, gold=list(map(reread, corpus.gold)), weak=[], raw=raw),
-        progress,
-    )
-    # It first learns to copy the teachers, so that a little gold changes only what it contradicts.
-    copying = [
-        replace(pairs[index][1], attributes=raw[index].attributes, weak=False)
-        for index in drawn_to_size([len(each.tokens) for each in raw], _COPIED_TOKENS, trainer.random)
-    ]
-    base = trainer.blank.branch()
-    base.learn(copying, trainer.random)
-    # No teacher has read a text in which mentions were swapped.
-    trained = trainer.finish(base, (), "learning", swap=False)
-    document_pass = trainer.document_pass(trained, knowledge)
-    covered = np.any([each.covers for each in corpus.gold], axis=0)
-    corrected = []
-    for featured, (reading, weak) in progress.track(list(zip(raw, pairs, strict=True)), "labelling"):
-        sure, doubtful = likely_entities(featured, trained.tagger, knowledge, document_pass, SURE)
-        sure, doubtful = sure[covered[sure[:, 2]]], doubtful[covered[doubtful[:, 2]]]
-        others = read_spans(weak.tags)
-        spans = np.concatenate([sure, _beside(sure, others[~covered[others[:, 2]]], len(weak.tags))])
+    def corrected(self, tagger: Tagger, reading: FeaturizedDocument, weak: Example) -> Example:
+        """Relabel a text with one of the trained taggers. Labels that the gold lacks stay as in ``weak``."""
+        knowledge, document_pass, covered = self._knowledge, self._document_pass, self._covered
+        sure, doubtful = likely_entities(
+            self._featured[id(reading)], tagger, knowledge, document_pass, sure_enough(document_pass)
+        )
+        overruling, possible = self._baseline.entities(self._partners[id(tagger)], reading)
+        doubtful, others = np.concatenate([doubtful, possible]), read_spans(weak.tags)
+        spans = overruling[covered[overruling[:, 2]]]
+        for more in (sure[covered[sure[:, 2]]], others[~covered[others[:, 2]]]):
+            spans = np.concatenate([spans, _beside(spans, more, len(weak.tags))])
         costs = np.where(covered, completed_costs(knowledge), weak.unmarked_costs)
-        corrected.append((reading, example(reading, spans, doubtful, costs, weak=True)))
-    return corrected
+        return example(reading, spans, doubtful[covered[doubtful[:, 2]]], costs, weak=True)
 
 
 def _beside(taken: Int32Array, spans: Int32Array, size: int) -> Int32Array:

@@ -1,5 +1,6 @@
 """A fast student learns from outside teachers, whom gold, rules and lists may overrule."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,7 +8,8 @@ import numpy as np
 
 from spanwright.errors import UsageError
 from spanwright.io.progress import Progress
-from spanwright.learners.protocol import UNKNOWN, Example, Schedule
+from spanwright.learners.catalog import LearnerSettings
+from spanwright.learners.protocol import UNKNOWN, Example, Schedule, Tagger
 from spanwright.model.recogniser import Model
 from spanwright.project.review_database import document_key
 from spanwright.project.settings import Project
@@ -15,20 +17,24 @@ from spanwright.training.corpus import Corpus, FeaturizedDocument
 from spanwright.training.fitting import fit_knowledge, read_in_full
 from spanwright.training.lstm import train_lstm
 from spanwright.training.sampling import in_parts
-from spanwright.training.strategies import finished
-from spanwright.training.teachers.correction import corrected_by_gold
+from spanwright.training.strategies import finished, tag_held_out
+from spanwright.training.teachers.baseline import Baseline
+from spanwright.training.teachers.correction import Corrector
 from spanwright.training.teachers.labelling import Work, label_texts
 from spanwright.training.teachers.report import reported, set_aside
-from spanwright.training.teachers.source import answered_by_all, overruled, teachers_in
-from spanwright.training.trainer import Trainer
+from spanwright.training.teachers.source import Teacher, answered_by_all, overruled, teachers_in
+from spanwright.training.trainer import Trained, Trainer
 
 _LONGEST_PART = 2_000  # tokens, so that a corpus in one file is sampled all over
 # Minus the log of the chance that a teacher leaves an entity unmarked.
 _MISS_COST = 5.0
 
+_Labelled = tuple[FeaturizedDocument, Example]
+
 
 def learn_from_teachers(project: Project, corpus: Corpus, cache: Path | None, progress: Progress) -> Model:
     """The teachers are among the corpus's sources, and have labelled nothing yet."""
+    given = corpus
     corpus, works = _labelled(corpus, cache, progress)
     teachers = teachers_in(corpus.knowledge)
     needs_judges = project.training.report and not corpus.dev
@@ -37,14 +43,14 @@ def learn_from_teachers(project: Project, corpus: Corpus, cache: Path | None, pr
     corpus = replace(corpus, raw=[read_in_full(each, corpus.knowledge) for each in corpus.raw])
     learner = project.learner.with_defaults(project.learner.type.student_defaults)
     trainer = Trainer(project.model_copy(update={"learner": learner}), corpus, progress.within("Student"))
-    examples = _examples(project, trainer, progress)
-    if learner.type.train is Schedule.EPOCHS:
-        trained = train_lstm(learner, trainer, examples)
+    if any(len(each.spans) for each in corpus.gold):
+        untaught = replace(given, pretrained=corpus.pretrained)
+        baseline = Baseline(project, untaught, progress.within("Without the teacher"))
+        trained = _corrected_by_gold(project, learner, trainer, baseline, progress)
     else:
-        swap = project.training.swap_mentions
-        base = trainer.pretrain(examples, "learning from the teacher", swap=swap)
-        trained = trainer.finish(base, examples, "learning from gold", swap=swap)
+        baseline, trained = None, _as_labelled(learner, trainer)
     student = finished(project, trainer, trained)
+    student = replace(student, card=student.card.model_copy(update={"strategy": "distil"}))
 
     raw = corpus.raw + kept_back
     labelled = sum(int(answered_by_all(each, teachers).sum()) for each in raw)
@@ -52,8 +58,9 @@ def learn_from_teachers(project: Project, corpus: Corpus, cache: Path | None, pr
         "Teacher": ", ".join(each.name for each in teachers),
         "Labelled by it": f"{labelled:,} of {sum(len(each.tokens) for each in raw):,} raw tokens",
     }
-    card = student.card.model_copy(update={"strategy": "distil", "facts": student.card.facts | facts})
-    student = replace(student, card=card)
+    if baseline and learner.type.train is not Schedule.EPOCHS:
+        student = baseline.or_student(student, tag_held_out(student, trainer, trained))
+    student = replace(student, card=student.card.model_copy(update={"facts": facts | student.card.facts}))
     return reported(student, corpus, kept_back, works) if project.training.report else student
 
 
@@ -84,23 +91,56 @@ def _labelled(corpus: Corpus, cache: Path | None, progress: Progress) -> tuple[C
     return replace(corpus, gold=list(map(matched, corpus.gold)), raw=raw), works
 
 
-def _examples(project: Project, trainer: Trainer, progress: Progress) -> list[Example]:
-    """The weak and raw text, as the teachers and the other sources label it and as the gold corrects that."""
-    corpus, knowledge, teachers = trainer.corpus, trainer.knowledge, teachers_in(trainer.knowledge)
-    taught = np.isin(knowledge.labels, [label for each in teachers for label in each.declaration.labels])
+def _as_labelled(learner: LearnerSettings, trainer: Trainer) -> Trained:
+    """Train on the weak and raw text, as the teachers and the other sources label it."""
+    taught, others = _weak_examples(trainer)
+    examples, swap = [weak for _, weak in others + taught], trainer.settings.swap_mentions
+    if learner.type.train is Schedule.EPOCHS:
+        return train_lstm(learner, trainer, examples)
+    base = trainer.pretrain(examples, "learning from the teacher", swap=swap)
+    return trainer.finish(base, examples, "learning from gold", swap=swap)
 
-    def where_answered(reading: FeaturizedDocument, example: Example) -> Example:
-        return replace(example, tags=np.where(answered_by_all(reading, teachers), example.tags, UNKNOWN))
 
-    examples, pairs = [], []
+def _corrected_by_gold(
+    project: Project, learner: LearnerSettings, trainer: Trainer, baseline: Baseline, progress: Progress
+) -> Trained:
+    """Train on the weak and raw text, after the gold has corrected what the teachers said of it."""
+    teachers, (taught, others) = teachers_in(trainer.knowledge), _weak_examples(trainer)
+    told = progress.within("Fitting the teacher to the gold")
+    corrector = Corrector(project, trainer.corpus, taught, baseline, told)
+    to_correct, as_they_are = ({id(reading): weak for reading, weak in each} for each in (taught, others))
+
+    def label(tagger: Tagger, readings: Iterable[FeaturizedDocument]) -> list[Example]:
+        examples = []
+        for each in readings:
+            if id(each) in to_correct:
+                corrected = corrector.corrected(tagger, each, to_correct[id(each)])
+                examples.append(_where_answered(each, corrected, teachers))
+            elif id(each) in as_they_are:  # An excerpt that a sample cut from a long weak text is in neither.
+                examples.append(as_they_are[id(each)])
+        return examples
+
+    readings = [reading for reading, _ in others + taught]
+    if learner.type.train is Schedule.EPOCHS:
+        return train_lstm(learner, trainer, label(corrector.trained.tagger, readings))
+    return trainer.student_of(corrector.trained, label, readings, "learning from the teacher")
+
+
+def _weak_examples(trainer: Trainer) -> tuple[list[_Labelled], list[_Labelled]]:
+    """Label the text by all sources: that which the teachers have read, and the rest."""
+    teachers = teachers_in(trainer.knowledge)
+    known = np.isin(
+        trainer.knowledge.labels, [label for each in teachers for label in each.declaration.labels]
+    )
+    taught, others = [], []
     for reading, weak in zip(trainer.unlabelled, trainer.weak_examples(partial=True), strict=True):
         if answered_by_all(reading, teachers).any():
-            costs = np.where(taught, np.float32(_MISS_COST), weak.unmarked_costs)
-            pairs.append((reading, where_answered(reading, replace(weak, unmarked_costs=costs))))
-        elif (costs := weak.unmarked_costs * (reading.covers | ~taught)).any():
-            examples.append(replace(weak, unmarked_costs=costs))
-    if any(len(each.spans) for each in corpus.gold):
-        told = progress.within("Fitting the teacher to the gold")
-        corrected = corrected_by_gold(project, corpus, pairs, told)
-        return examples + [where_answered(*pair) for pair in corrected]
-    return examples + [each for _, each in pairs]
+            costs = np.where(known, np.float32(_MISS_COST), weak.unmarked_costs)
+            taught.append((reading, _where_answered(reading, replace(weak, unmarked_costs=costs), teachers)))
+        elif (costs := weak.unmarked_costs * (reading.covers | ~known)).any():
+            others.append((reading, replace(weak, unmarked_costs=costs)))
+    return taught, others
+
+
+def _where_answered(reading: FeaturizedDocument, example: Example, teachers: Sequence[Teacher]) -> Example:
+    return replace(example, tags=np.where(answered_by_all(reading, teachers), example.tags, UNKNOWN))
