@@ -67,11 +67,12 @@ def test_a_policy_file_alone_serves_another_language(redact, policy):
 def test_a_language_adds_its_dates_and_case_numbers_in_one_class(knowing, policy, tmp_path, monkeypatch):
     monkeypatch.setitem(CONVENTIONS, "xx", Toy())
     redactor, source = Redactor(knowing({"Tom Reed": None}), policy), tmp_path / "a.txt"
-    for text in ("No. 7/20. Adjourned.", "No. 7/20. Tom Reed, born 4 March 1985. File 1985-03-04."):
-        source.write_text(text)
+    # Only their case numbers tell these from one text that was corrected, so both outputs stay.
+    for case in ("No. 7/20", "No. 8/20"):
+        source.write_text(f"{case}. Tom Reed, born 4 March 1985. File 1985-03-04.")
         redact_files(redactor, [source], tmp_path / "out")
-    assert [path.read_text() for path in (tmp_path / "out").iterdir()] == [
-        "No. 7/20. [PERSON_1], born [BIRTH_DATE_1]. File [BIRTH_DATE_1]."
+    assert sorted(path.read_text() for path in (tmp_path / "out").iterdir()) == [
+        f"{case}. [PERSON_1], born [BIRTH_DATE_1]. File [BIRTH_DATE_1]." for case in ("No. 7/20", "No. 8/20")
     ]
 
 
