@@ -16,8 +16,6 @@ demo() {
   environment/bin/spanwright tag model examples/harbour/new.txt --to text | grep -F '[Elsa Norwick PERSON]'
   environment/bin/spanwright redact zh-judgments examples/judgment.txt -o "$1"
   grep -F '原告：林某' "$1/judgment.txt"
-  environment/bin/spanwright redact en-judgments examples/decision.txt -o "$1"
-  grep -F 'Ms [PERSON_1]' "$1/decision.txt"
   environment/bin/spanwright redact en-judgments examples/decision.txt -o "$1-en"
   grep -F 'Ms [PERSON_1] lent' "$1-en/decision.txt"
 }
