@@ -1,5 +1,4 @@
 import csv
-import os
 import re
 import zipfile
 from pathlib import Path
@@ -17,6 +16,7 @@ from spanwright.knowledge.linguistic.analyser import Analyser
 from spanwright.text.document import Document
 
 CASES = Path(__file__).parent / "cases"
+SCHEMAS = Path(__file__).parents[2] / "build" / "schemas"
 VERSION_2 = (
     '<xliff version="2.0" xmlns="urn:oasis:names:tc:xliff:document:2.0" srcLang="pl" trgLang="de">'
     '<file id="f"><unit id="u"><segment><source>Czytam „Lalkę” i <pc id="1">znam Zimną</pc> wojnę.</source>'
@@ -185,13 +185,11 @@ def test_translate_toolkit_reads_them_back(exchanged):
     assert (len(terms), terms["Lalka"], terms["Pan Tadeusz"]) == (7, "The Doll", "Pan Tadeusz")
 
 
+@pytest.mark.skipif(not SCHEMAS.is_dir(), reason="run scripts/fetch_schemas.sh first")
 def test_they_are_valid(exchanged):
-    if not (folder := os.environ.get("SPANWRIGHT_SCHEMAS")):
-        pytest.skip("SPANWRIGHT_SCHEMAS is not set; see docs/protect.md")
-
     class Local(etree.Resolver):
         def resolve(self, url, id, context):
-            return self.resolve_filename(str(Path(folder, url.rpartition("/")[2])), context)
+            return self.resolve_filename(str(SCHEMAS / url.rpartition("/")[2]), context)
 
     parser = etree.XMLParser()
     parser.resolvers.add(Local())
