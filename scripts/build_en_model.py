@@ -1,9 +1,7 @@
 """Train the en-judgments model that ships inside the package. No dev or test file is read."""
 
 import importlib
-import os
 import random
-import sys
 import tomllib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -11,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import regex
+from evaluation_data import data_folder
 from faker.config import AVAILABLE_LOCALES
 from faker.providers.address.en_US import Provider as Places
 
@@ -151,11 +150,9 @@ def training_data(data: Path) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    if "SPANWRIGHT_DATA" not in os.environ:
-        sys.exit("Set SPANWRIGHT_DATA to the folder of evaluation data; see docs/benchmarks.md.")
     spanwright.train(
         recipe="en-judgments",
-        **training_data(Path(os.environ["SPANWRIGHT_DATA"])),
+        **training_data(data_folder()),
         set={
             "about": ABOUT,
             "training.report": False,

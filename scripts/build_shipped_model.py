@@ -1,11 +1,9 @@
 """Train the zh-judgments model that ships inside the package. No test file is read."""
 
-import os
-import sys
 from dataclasses import replace
-from pathlib import Path
 from random import Random
 
+from evaluation_data import data_folder
 from zh_judgments import data
 
 import spanwright
@@ -30,9 +28,7 @@ It misses some names. Spanwright's docs/redaction.md gives the measured rate. `m
 it.
 """
 
-if "SPANWRIGHT_DATA" not in os.environ:
-    sys.exit("Set SPANWRIGHT_DATA to the folder of evaluation data; see docs/benchmarks.md.")
-folder = Path(os.environ["SPANWRIGHT_DATA"])
+folder = data_folder()
 raw = data.raw_judgments(folder)
 names = data.plain_names(raw)
 words = data.ordinary_words(names)

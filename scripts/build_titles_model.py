@@ -3,10 +3,10 @@
 The teacher and its labels are kept in build/pl-titles, so a second run trains only the student.
 """
 
-import os
-import sys
 from pathlib import Path
 from typing import Any
+
+from evaluation_data import data_folder
 
 import spanwright
 from spanwright.model.loading import SHIPPED
@@ -76,6 +76,4 @@ def student(data: Path, output: Path, **options: Any) -> spanwright.Model:
 
 
 if __name__ == "__main__":
-    if "SPANWRIGHT_DATA" not in os.environ:
-        sys.exit("Set SPANWRIGHT_DATA to the folder of evaluation data; see docs/benchmarks.md.")
-    student(Path(os.environ["SPANWRIGHT_DATA"]) / "pl-titles", SHIPPED / "pl-titles")
+    student(data_folder() / "pl-titles", SHIPPED / "pl-titles")
