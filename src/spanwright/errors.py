@@ -1,5 +1,6 @@
 """Errors that a user can act on. The command line prints them without a traceback."""
 
+import warnings
 from importlib.util import find_spec
 
 
@@ -17,6 +18,11 @@ class InputError(SpanwrightError):
 
 class SpanwrightWarning(UserWarning):
     """Something was adjusted so that work could go on. Given once, with a count."""
+
+
+def warn(message: str) -> None:
+    """Give a ``SpanwrightWarning``."""
+    warnings.warn(message, SpanwrightWarning, stacklevel=3)
 
 
 def require_extra(extra: str, needed_by: str, *modules: str, error: type[Exception] = UsageError) -> None:

@@ -1,6 +1,6 @@
 from spanwright import Document, Span
 from spanwright.knowledge.collection import Knowledge
-from spanwright.training.corpus import read
+from spanwright.training.corpus import featurize
 from spanwright.training.weak_labels.cleaning import without_plain_words
 
 
@@ -18,6 +18,6 @@ def test_only_plain_words_that_open_a_sentence_lose_their_weak_label():
             (start, name) for name in names for start in range(len(text)) if text.startswith(name, start)
         ]
         spans = tuple(Span(start, start + len(name), "X", name) for start, name in sorted(starts))
-        readings.append(read(Document(text, spans), Knowledge((), ["X"]), ["X"]))
+        readings.append(featurize(Document(text, spans), Knowledge((), ["X"]), ["X"]))
     assert [len(each.spans) for each in readings] == [1, 1, 3, 1, 0]
     assert [len(each.spans) for each in without_plain_words(readings)] == [0, 1, 3, 1, 0]

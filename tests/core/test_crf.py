@@ -19,7 +19,7 @@ from spanwright.learners.protocol import UNKNOWN, UNMARKED
 from spanwright.learners.tags import legal_transitions, read_spans, write_tags
 from spanwright.model.document_pass import calibration_terms, competing_probabilities
 from spanwright.text.tokens import UNSPACED, tokenize
-from spanwright.training.corpus import read
+from spanwright.training.corpus import featurize
 from spanwright.training.examples import gold_example
 
 NAMES = ["O", "B0", "I0", "E0", "S0", "B1", "I1", "E1", "S1"]
@@ -204,7 +204,7 @@ def peer(harbour, tmp_path_factory):
     """Examples, their hashed features, and CRFsuite trained on exactly those."""
     knowledge = Knowledge((), ["PERSON", "VESSEL"])
     examples = [
-        gold_example(read(each, knowledge, knowledge.labels))
+        gold_example(featurize(each, knowledge, knowledge.labels))
         for each in read_documents(harbour / "gold.jsonl")
     ]
     frequencies = features.count_frequencies(each.tokens for each in examples)

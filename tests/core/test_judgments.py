@@ -6,7 +6,7 @@ import spanwright
 from spanwright import Document
 from spanwright.io.progress import Progress
 from spanwright.project.file import load_project
-from spanwright.training.corpus import load_corpus, read
+from spanwright.training.corpus import featurize, load_corpus
 from spanwright.training.weak_labels.annotation import annotated_document
 
 STATUTES = "\n附：相关法律条文\n" + "第六十条　当事人应当按照约定全面履行自己的义务。\n" * 300
@@ -17,7 +17,7 @@ def annotate():
     knowledge = load_corpus(load_project(recipe="zh-judgments"), Progress()).knowledge
 
     def spans(text):
-        document = annotated_document(read(Document(text), knowledge), knowledge)
+        document = annotated_document(featurize(Document(text), knowledge), knowledge)
         return [(span.text, span.role or span.label) for span in document.spans]
 
     return spans

@@ -9,14 +9,14 @@ from spanwright.knowledge.collection import Knowledge
 from spanwright.knowledge.gazetteers.exact import Gazetteer, GazetteerSettings
 from spanwright.knowledge.rules import Rule, RuleSettings
 from spanwright.text.tokens import tokenize
-from spanwright.training.corpus import read
+from spanwright.training.corpus import featurize
 from spanwright.training.weak_labels.annotation import annotated_document
 
 
 def annotate(text, *sources):
     labels = sorted({label for source in sources for label in source.declaration.labels})
     knowledge = Knowledge(sources, labels)
-    return annotated_document(read(Document(text), knowledge), knowledge).spans
+    return annotated_document(featurize(Document(text), knowledge), knowledge).spans
 
 
 def found(text, *sources):

@@ -15,7 +15,7 @@ from spanwright.errors import SpanwrightWarning
 from spanwright.formats import write_documents
 from spanwright.formats.editable import open_editable
 from spanwright.project.settings import DataFile
-from spanwright.training.corpus import read_files
+from spanwright.training.data import read_files
 
 CASES = Path(__file__).with_name("cases")
 TEXT = "Anna Berg lives in Oslo"

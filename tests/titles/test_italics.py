@@ -12,7 +12,7 @@ from spanwright.knowledge.collection import Knowledge
 from spanwright.knowledge.linguistic.punctuation import italic_runs
 from spanwright.learners.tags import read_spans
 from spanwright.text.document import Document
-from spanwright.training.corpus import read
+from spanwright.training.corpus import featurize
 from spanwright.training.examples import gold_example
 from spanwright.training.italic_copies import italic_copies
 
@@ -105,13 +105,13 @@ def test_italics_go_through_json_and_a_field_of_that_name_stays(cli, tmp_path):
 
 def test_runs_follow_the_plain_view_and_lose_the_punctuation_at_their_edges():
     text = "a\r\nb\u00ad „Kim jesteś?”, c"
-    tokens = read(Document(text, italics=((6, 20),)), Knowledge([], [])).tokens
+    tokens = featurize(Document(text, italics=((6, 20),)), Knowledge([], [])).tokens
     assert [tokens.strings()[first:end] for first, end in italic_runs(tokens)] == [["Kim", "jesteś", "?"]]
 
 
 def test_copies_have_titles_and_other_words_in_italics(sentences):
     knowledge = Knowledge([], ["NAME", "TITLE"])
-    examples = [gold_example(read(each, knowledge, knowledge.labels)) for each in sentences]
+    examples = [gold_example(featurize(each, knowledge, knowledge.labels)) for each in sentences]
     copies = italic_copies(examples, knowledge, ["TITLE"], np.random.default_rng(0))
     found, others = set(), 0
     for copy in copies:

@@ -13,7 +13,7 @@ import spanwright
 from spanwright import Document, UsageError
 from spanwright.learners.transformer import LEARNER
 from spanwright.learners.transformer.learner import TransformerLearner
-from spanwright.training.corpus import read
+from spanwright.training.corpus import featurize
 from spanwright.training.transformer import run
 from spanwright.training.transformer.choices import cost_in_f1
 
@@ -83,7 +83,7 @@ def test_the_export_agrees_with_pytorch_and_the_crfs_share_is_chosen(quick, repo
 
 def test_the_cost_of_rounding_is_nothing_for_the_same_network_and_much_for_a_noisy_one(teacher, reports):
     model, random = spanwright.load(teacher), np.random.default_rng(0)
-    exact, sample = model.tagger, [read(Document(each.text), model.knowledge) for each in reports(10, 5)]
+    exact, sample = model.tagger, [featurize(Document(each.text), model.knowledge) for each in reports(10, 5)]
     noisy = replace(
         exact, encoder=lambda ids: (scores := exact.encoder(ids)) + random.normal(0, 5, scores.shape)
     )

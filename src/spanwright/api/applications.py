@@ -20,7 +20,7 @@ from spanwright.io.progress import Progress
 from spanwright.knowledge.source import Source
 from spanwright.model.recogniser import Model
 from spanwright.text.document import Document
-from spanwright.training.corpus import read_files
+from spanwright.training.data import read_files
 from spanwright.training.weak_labels.annotator import Annotator, SourceReport
 
 

@@ -19,7 +19,7 @@ from spanwright.project.labels import parse_label
 from spanwright.project.settings import DataFile, Project
 from spanwright.settings import Table
 from spanwright.text.document import Document
-from spanwright.training.corpus import read_files
+from spanwright.training.data import read_files
 
 # Data frames and spaCy's objects are known by their shape, so no type names all that these may be.
 Data = Any  # paths, documents in any shape, or lists of them; a string is a path

@@ -31,10 +31,11 @@ from spanwright.project.file import load_project
 from spanwright.project.labels import label_names
 from spanwright.project.settings import Project
 from spanwright.training.checkpoint import discard_checkpoint
+from spanwright.training.checks import check_learner
 from spanwright.training.corpus import load_corpus
 from spanwright.training.distillation.cascade import build_cascade, check_cascade, with_scores
 from spanwright.training.distillation.student import distil
-from spanwright.training.run import check_learner, train_model
+from spanwright.training.run import train_model
 from spanwright.training.teachers.opening import Wanted, open_teachers
 from spanwright.training.teachers.student import learn_from_teachers
 

@@ -8,6 +8,8 @@ from spanwright.knowledge.source import Declaration
 
 # The fact that names the encoder of a CRF with pretrained vectors.
 PRETRAINED = "Pretrained vectors"
+# The fact that names the encoder of a transformer.
+ENCODER = "Encoder"
 # The fact that names a model of other people's, which the files only point to.
 OUTSIDE = "Outside model"
 _ABOUT_LISTS = """\
@@ -102,7 +104,7 @@ def render_card(
             f"{_escaped(card.facts[OUTSIDE])} is not in these files. They hold its name or path, and it is",
             "opened from there whenever this model is loaded.",
         ]
-    if "Encoder" in card.facts:
+    if ENCODER in card.facts:
         lines += [
             "",
             "Beside these are the fine-tuned encoder, under its makers' licence, and its published",

@@ -13,7 +13,7 @@ from spanwright.knowledge.triggers.source import Triggers
 from spanwright.learners.protocol import Example, Tagger
 from spanwright.model.document_pass import DocumentPass
 from spanwright.text.document import Document
-from spanwright.training.corpus import FeaturizedDocument, read
+from spanwright.training.corpus import FeaturizedDocument, featurize
 from spanwright.training.examples import example
 from spanwright.training.fitting import OutOfFoldTriggers
 from spanwright.training.trainer import SURE, Trained, Trainer, likely_entities
@@ -24,7 +24,7 @@ _FOLDS = 4
 class Context(NamedTuple):
     """A sentence of the raw text, and the tokens at which a trigger expects an entity."""
 
-    reading: FeaturizedDocument
+    doc: FeaturizedDocument
     expected: BoolArray
 
 
@@ -41,7 +41,7 @@ def bootstrap(trainer: Trainer) -> Trained:
     students = [_student(trainer, corpus.gold_without(fold)) for fold in ([], *folds)]
     contexts = _contexts(trainer) if rounds or not corpus.gold else []
     # With no gold to start from, the knowledge labels the first sentences. Beside gold they do harm.
-    seeds = [each.reading for each in contexts if len(each.reading.matches) and not corpus.gold]
+    seeds = [each.doc for each in contexts if len(each.doc.matches) and not corpus.gold]
     students[0].unlabelled = corpus.weak + seeds
     given = students[0].weak_examples(partial=True)
 
@@ -102,10 +102,10 @@ def _contexts(trainer: Trainer) -> list[Context]:
         for first, end in tokens.sentences():
             if wanted[first:end].any():
                 text = tokens.text[tokens.starts[first] : tokens.ends[end - 1]]
-                reading = read(Document(text, id=raw.document.id), knowledge)
+                doc = featurize(Document(text, id=raw.document.id), knowledge)
                 if values is not None:  # as they are within the document, and out of fold
-                    reading.attributes[:, -values.shape[1] :] = values[first:end]
-                contexts.append(Context(reading, expected[first:end]))
+                    doc.attributes[:, -values.shape[1] :] = values[first:end]
+                contexts.append(Context(doc, expected[first:end]))
     return contexts
 
 
@@ -114,8 +114,8 @@ def _agreed(
 ) -> list[Example]:
     costs = np.full(len(trainer.knowledge.labels), np.inf)
     examples = []
-    for reading, expected in contexts:
-        sure, doubtful = likely_entities(reading, tagger, trainer.knowledge, document_pass, SURE)
+    for doc, expected in contexts:
+        sure, doubtful = likely_entities(doc, tagger, trainer.knowledge, document_pass, SURE)
         if expected[sure[:, 0]].any():
-            examples.append(example(reading, sure, doubtful, costs, weak=True))
+            examples.append(example(doc, sure, doubtful, costs, weak=True))
     return examples

@@ -62,9 +62,9 @@ def fit_document_pass(
         [*signal_spread, *[_LABEL_SPREAD] * label_count, *[_SOURCE_SPREAD] * source_count, _BIAS_SPREAD]
     )
     parts, offset = [], 0
-    for candidates, reading in held_out:
-        parts.append(_cases(candidates, reading, source_count, offset))
-        offset += len(reading.tokens)
+    for candidates, doc in held_out:
+        parts.append(_cases(candidates, doc, source_count, offset))
+        offset += len(doc.tokens)
     if not any(len(part.spans) for part in parts):
         return _document_pass(prior, label_count)
     cases = _Cases(*map(np.concatenate, zip(*parts, strict=True)))
@@ -82,7 +82,7 @@ def fit_document_pass(
 
     # A span raises the expected F1 if its probability is above half of that F1.
     kept = cases.right[choose(cases.spans, logistic(terms @ calibration), 0.3, offset)]
-    half_f1 = kept.sum() / max(len(kept) + sum(len(reading.spans) for _, reading in held_out), 1)
+    half_f1 = kept.sum() / max(len(kept) + sum(len(doc.spans) for _, doc in held_out), 1)
     threshold = max(float(half_f1), _LOWEST_THRESHOLD)
     return replace(
         _document_pass(fitted, label_count), calibration=tuple(calibration.tolist()), threshold=threshold
@@ -94,18 +94,18 @@ def _document_pass(weights: Float64Array, label_count: int) -> DocumentPass:
     return DocumentPass(signals, labels + bias, sources)
 
 
-def _cases(candidates: Candidates, reading: FeaturizedDocument, source_count: int, offset: int) -> _Cases:
+def _cases(candidates: Candidates, doc: FeaturizedDocument, source_count: int, offset: int) -> _Cases:
     by_source = np.zeros((len(candidates.spans), source_count))
     np.add.at(by_source, tuple(candidates.matches.T), 1)
-    by_label = np.eye(len(reading.covers))[candidates.spans[:, 2]]
-    judged = reading.covers[candidates.spans[:, 2]]
+    by_label = np.eye(len(doc.covers))[candidates.spans[:, 2]]
+    judged = doc.covers[candidates.spans[:, 2]]
     features = np.column_stack([candidates.signals, by_label, by_source, np.ones(len(judged))])[judged]
-    spans, truth = candidates.spans[judged], as_set(reading.spans)
+    spans, truth = candidates.spans[judged], as_set(doc.spans)
     right = np.array([tuple(row) in truth for row in spans.tolist()], np.bool_)
 
     # Candidates that overlap are one decision, so they share a weight and are used or left out together.
     decision = np.cumsum(spans[:, 0] >= np.maximum.accumulate(np.r_[0, spans[:, 1]])[:-1]) - 1
-    lacking = np.zeros(len(reading.tokens) + 1)
+    lacking = np.zeros(len(doc.tokens) + 1)
     for first, end, _ in truth - as_set(spans):
         lacking[first + 1 : end + 1] = 1
     lacking = np.cumsum(lacking)

@@ -25,9 +25,9 @@ def fingerprint(settings: Any, corpora: Iterable[Corpus]) -> str:
     digest = hashlib.sha256(json.dumps([version("spanwright"), settings], sort_keys=True).encode())
     for corpus in corpora:
         digest.update(repr((corpus.knowledge.labels, corpus.knowledge.declarations)).encode())
-        for readings in (corpus.gold, corpus.weak, corpus.raw, corpus.dev):
-            digest.update(b"%d" % len(readings))
-            for each in readings:
+        for docs in (corpus.gold, corpus.weak, corpus.raw, corpus.dev):
+            digest.update(b"%d" % len(docs))
+            for each in docs:
                 digest.update(each.document.text.encode("utf-8", "surrogatepass"))
                 for array in (each.spans, each.covers, each.matches, each.attributes):
                     digest.update(repr(array.shape).encode() + array.tobytes())

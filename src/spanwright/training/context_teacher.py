@@ -17,7 +17,7 @@ from spanwright.learners.pretrained.learner import PretrainedLearner
 from spanwright.learners.pretrained.teacher import Teacher
 from spanwright.learners.protocol import UNKNOWN, Example, Tagger
 from spanwright.model.recogniser import tag_scores
-from spanwright.training.corpus import FeaturizedDocument
+from spanwright.training.corpus import FeaturizedDocument, covered_labels
 from spanwright.training.examples import Excerpts, gold_example
 from spanwright.training.sampling import in_parts
 from spanwright.training.trainer import Trained, Trainer
@@ -45,7 +45,7 @@ def with_context(trainer: Trainer, trained: Trained) -> Trained:
     examples = {id(each): _read_part(each, contexts) for each in gold if contexts.was_read(each.tokens).any()}
 
     # Of a label that the gold is silent about, only the fast model knows anything.
-    covered = np.repeat(np.any([each.covers for each in gold], axis=0), 4)
+    covered = np.repeat(covered_labels(gold), 4)
     known = np.zeros(padded(1 + len(covered)), np.float32)
     known[1 : 1 + len(covered)] = covered
 
@@ -69,20 +69,20 @@ def with_context(trainer: Trainer, trained: Trained) -> Trained:
     return mixed(share)
 
 
-def _by_doubt(readings: Sequence[FeaturizedDocument], tagger: Tagger) -> Iterable[TokenRange]:
+def _by_doubt(docs: Sequence[FeaturizedDocument], tagger: Tagger) -> Iterable[TokenRange]:
     """Passages, first those that have the most doubt and known entities for their length."""
     passages, worths = [], []
-    for reading in readings:
-        tokens = reading.tokens
+    for doc in docs:
+        tokens = doc.tokens
         if not len(tokens):
             continue
-        scores = tag_scores(tagger, tokens, reading.attributes)
+        scores = tag_scores(tagger, tokens, doc.attributes)
         spans, probabilities = likely_spans(scores, tagger.transitions, _LOWEST_PROBABILITY)
         # The root gives weight to slight doubts, which is all that a model has of a name that it misses.
         doubts = np.bincount(spans[:, 0], probabilities * (1 - probabilities), len(tokens)) ** 0.5
-        doubts[reading.spans[:, 0]] += 1
+        doubts[doc.spans[:, 0]] += 1
         edges = [0]
-        for first in gold_example(reading).sentences[:, 0].tolist():
+        for first in gold_example(doc).sentences[:, 0].tolist():
             if edges[-1] + _PASSAGE <= first <= len(tokens) - _PASSAGE // 2:
                 edges.append(first)
         passages += [TokenRange(tokens, *bounds) for bounds in pairwise([*edges, len(tokens)])]
@@ -90,8 +90,8 @@ def _by_doubt(readings: Sequence[FeaturizedDocument], tagger: Tagger) -> Iterabl
     return [passages[index] for index in np.argsort(np.negative(worths), kind="stable")]
 
 
-def _read_part(reading: FeaturizedDocument, contexts: Contexts) -> Example:
-    whole = gold_example(reading)
-    read = np.logical_and.reduceat(contexts.was_read(reading.tokens), whole.sentences[:, 0])
+def _read_part(doc: FeaturizedDocument, contexts: Contexts) -> Example:
+    whole = gold_example(doc)
+    read = np.logical_and.reduceat(contexts.was_read(doc.tokens), whole.sentences[:, 0])
     tags = np.where(np.repeat(read, np.diff(whole.sentences)[:, 0]), whole.tags, UNKNOWN).astype(np.int32)
     return Excerpts(whole.tokens, whole.attributes, tags, whole.unmarked_costs)

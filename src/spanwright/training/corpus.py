@@ -1,17 +1,15 @@
 """A project's documents and knowledge, read once and ready to learn from."""
 
-import warnings
 from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice, permutations
 
 import numpy as np
 
-from spanwright.errors import InputError, SpanwrightWarning, UsageError
-from spanwright.evaluation.labelled_sets import LabelledSet, as_sets, labelled, only_labels, without_overlaps
+from spanwright.errors import InputError, UsageError, warn
+from spanwright.evaluation.labelled_sets import LabelledSet, only_labels, without_overlaps
 from spanwright.formats import read_documents
-from spanwright.formats.annotations import doccano, prodigy
 from spanwright.formats.annotations.review import LABELS_FIELD
 from spanwright.io.progress import Progress
 from spanwright.kernels import BoolArray, Int32Array
@@ -20,7 +18,7 @@ from spanwright.knowledge.declared import FeatureSettings, build_sources
 from spanwright.knowledge.source import RawText, Source
 from spanwright.languages.zh.script import simplification
 from spanwright.learners.pretrained.learner import Pretrained
-from spanwright.project.review_database import document_key, skipped_keys
+from spanwright.project.review_database import document_key
 from spanwright.project.settings import DataFile, Project
 from spanwright.settings import suggest
 from spanwright.text.document import Document
@@ -28,6 +26,7 @@ from spanwright.text.folding import Folding
 from spanwright.text.normalization import plain_document, plain_text
 from spanwright.text.tokens import PARAGRAPH, Tokens, tokenize
 from spanwright.text.word_cuts import WordCuts, learn_word_cuts
+from spanwright.training.data import read_data, usable_documents
 from spanwright.training.sources import added_sources, mines_triggers, reads_raw_in_part, trigger_sources
 
 _ENOUGH_FOR_CASE = 2000  # documents, to see how a text capitalises the entries of a list
@@ -55,6 +54,18 @@ class Corpus:
     raw: list[FeaturizedDocument]
     dev: list[FeaturizedDocument]
     pretrained: Pretrained | None = None
+
+    @property
+    def texts(self) -> list[Tokens]:
+        """The texts that are learnt from."""
+        return [each.tokens for each in self.gold + self.weak + self.raw]
+
+    def map(self, change: Callable[[FeaturizedDocument], FeaturizedDocument]) -> "Corpus":
+        """Make a corpus in which every document is changed."""
+        gold, weak, raw, dev = (
+            list(map(change, docs)) for docs in (self.gold, self.weak, self.raw, self.dev)
+        )
+        return replace(self, gold=gold, weak=weak, raw=raw, dev=dev)
 
     def gold_folds(self, most: int) -> list[list[int]]:
         """The gold's indexes in folds, or no folds if it is all one text. Copies of a text share a fold."""
@@ -87,35 +98,8 @@ def load_corpus(
     """
     if background:
         project = project.model_copy(update={"features": FeatureSettings()})
-    files: dict[str, list[LabelledSet]] = {}
-    for kind in ("gold", "weak", "dev", "raw"):
-        groups = read_files(getattr(project.data, kind), project.language, labelled=kind != "raw")
-        groups += [(each, ()) for each in as_sets((documents or {}).get(kind, ()))]
-        if kind == "raw":
-            groups = [([replace(each, spans=()) for each in group], ()) for group, _ in groups]
-        files[kind] = [labelled(group, declared, project.rename) for group, declared in groups]
-
-    _move_binary_answers_to_weak(files)
-    _move_unlabelled_to_raw(files)
-
-    # A text that is both learnt from and scored on would flatter every score.
-    in_gold, in_dev = (
-        {document_key(each.text) for group in files[kind] for each in group.documents}
-        for kind in ("gold", "dev")
-    )
-    if in_both := len(in_gold & in_dev):
-        _warn(f"{in_both} dev document(s) are also in the gold, and are not scored.")
-    not_raw = in_gold | in_dev | skipped_keys(project.folder)
-    left_out = {"gold": set(), "dev": in_gold, "weak": in_gold | in_dev, "raw": not_raw}
-    wanted = {
-        kind: [
-            (each, group.covered(each, project.rename))
-            for group in groups_of_kind
-            for each in group.documents
-            if document_key(each.text) not in left_out[kind]
-        ]
-        for kind, groups_of_kind in files.items()
-    }
+    files = read_data(project, documents or {})
+    wanted = usable_documents(project, files)
     unlabelled = [each for each, _ in wanted["weak"] + wanted["raw"]]
     raw = _text_to_study(project, unlabelled, background, progress)
     sources = [*build_sources(project, raw, project.language), *extra_sources]
@@ -126,27 +110,27 @@ def load_corpus(
     folding = Folding.of(simplification() if project.simplify_chinese else {})
     knowledge = Knowledge(sources, labels, project.rename, word_cuts, folding)
 
-    readings: dict[str, list[FeaturizedDocument]] = {}
+    docs: dict[str, list[FeaturizedDocument]] = {}
     for kind, pairs in wanted.items():
         resolved = without_overlaps([only_labels(each, labels) for each, _ in pairs], kind)
         in_full = kind != "raw" or not reads_raw_in_part(project)
-        readings[kind] = [
-            read(document, knowledge, covered, split_tokens=kind != "dev", in_full=in_full)
+        docs[kind] = [
+            featurize(document, knowledge, covered, split_tokens=kind != "dev", in_full=in_full)
             for document, (_, covered) in progress.track(
                 list(zip(resolved, pairs, strict=True)), f"Reading {kind}"
             )
         ]
     if mines_triggers(project) and (finder := trigger_sources(project, knowledge, raw)) is not knowledge:
         for kind in ("weak", "raw"):
-            readings[kind] = [replace(each, hits=finder.matches(each.tokens)) for each in readings[kind]]
+            docs[kind] = [replace(each, hits=finder.matches(each.tokens)) for each in docs[kind]]
     # The first documents that review sets aside may hold no entity. They score nothing, and are no mistake.
-    if all(LABELS_FIELD in each.document.fields and not len(each.spans) for each in readings["dev"]):
-        readings["dev"] = []
-    _warn_of_spans_out_of_reach(readings["gold"], word_cuts)
-    return Corpus(knowledge, readings["gold"], readings["weak"], readings["raw"], readings["dev"])
+    if all(LABELS_FIELD in each.document.fields and not len(each.spans) for each in docs["dev"]):
+        docs["dev"] = []
+    _warn_of_spans_out_of_reach(docs["gold"], word_cuts)
+    return Corpus(knowledge, docs["gold"], docs["weak"], docs["raw"], docs["dev"])
 
 
-def read(
+def featurize(
     document: Document,
     knowledge: Knowledge,
     covered: Iterable[str] = (),
@@ -174,6 +158,17 @@ def read(
     return FeaturizedDocument(document, tokens, matches, attributes, spans[spans[:, 0] < spans[:, 1]], covers)
 
 
+def refeaturize(doc: FeaturizedDocument, knowledge: Knowledge) -> FeaturizedDocument:
+    """Find a document's matches and attributes anew, with other knowledge."""
+    matches, attributes = knowledge.read(doc.tokens)
+    return replace(doc, matches=matches, attributes=attributes)
+
+
+def covered_labels(docs: Sequence[FeaturizedDocument]) -> BoolArray:
+    """Say for each label whether any of the documents speaks for it."""
+    return np.asarray(np.any([each.covers for each in docs], axis=0))
+
+
 def _text_to_study(
     project: Project, unlabelled: list[Document], background: Sequence[DataFile], progress: Progress
 ) -> list[Tokens]:
@@ -187,7 +182,7 @@ def _text_to_study(
     more = (
         each
         for file in files
-        for each in read_documents(file.path, file.read_options(project.language), _ignore)
+        for each in read_documents(file.path, file.read_options(project.language), lambda _: None)
     )
     texts = [each.text for each in islice(chain(unlabelled, more), None if needs_all else _ENOUGH_FOR_CASE)]
     # Short texts are joined, since much of the cost of matching is for each text.
@@ -197,73 +192,18 @@ def _text_to_study(
     ]
 
 
-def _ignore(error: InputError) -> None:
-    pass
-
-
-def read_files(
-    files: Sequence[DataFile], language: str | None, *, labelled: bool = True
-) -> list[tuple[list[Document], tuple[str, ...]]]:
-    """Each file's documents and declared labels. Files of one brat or doccano export count as one."""
-    sets: dict[Hashable, list[DataFile]] = {}
-    for number, file in enumerate(files):
-        is_brat = file.path.is_file() and file.path.with_suffix(".ann").is_file()
-        export = "brat" if is_brat else doccano.is_user_file(file.path) and file.path.parent
-        key = (export, file.labels, file.read_options(language)) if export else number
-        sets.setdefault(key, []).append(file)
-    read_sets = []
-    for first, *others in sets.values():
-        options = replace(first.read_options(language), labelled=labelled)
-        documents = list(read_documents([each.path for each in (first, *others)], options))
-        if not documents:
-            raise InputError(f"{first.path}: it holds no documents. Check the path.")
-        read_sets.append((documents, first.labels))
-    return read_sets
-
-
-def _move_binary_answers_to_weak(files: dict[str, list[LabelledSet]]) -> None:
-    """As gold they would teach that every entity which nobody was asked about is none."""
-    gold, moved = [], 0
-    for group in files["gold"]:
-        complete = [each for each in group.documents if not prodigy.is_binary(each)]
-        if binary := list(filter(prodigy.is_binary, group.documents)):
-            files["weak"].append(group._replace(documents=binary))
-            moved += len(binary)
-        if complete or not binary:
-            gold.append(group._replace(documents=complete))
-    files["gold"] = gold
-    if moved:
-        _warn(f"{moved} gold document(s) have only binary Prodigy answers, and are used as weak data.")
-
-
-def _move_unlabelled_to_raw(files: dict[str, list[LabelledSet]]) -> None:
-    """Gold with no spans and no declared labels speaks for no label."""
-    silent = [
-        group
-        for group in files["gold"]
-        if not group.labels and not any(LABELS_FIELD in each.fields for each in group.documents)
-    ]
-    if silent:
-        files["gold"] = [group for group in files["gold"] if not any(group is each for each in silent)]
-        files["raw"] += silent
-        _warn(
-            f"{len(silent)} gold file(s) have no spans, and are used as raw text. If a file truly has no "
-            "entities, declare its labels in the project file: { path = ..., labels = [...] }."
-        )
-
-
 def _warn_of_spans_out_of_reach(gold: Sequence[FeaturizedDocument], word_cuts: WordCuts) -> None:
     count = 0
-    for reading in gold:
-        whole_words, tokens = word_cuts.tokenize(reading.tokens.text), reading.tokens
-        firsts, lasts = reading.spans[:, 0], reading.spans[:, 1] - 1
+    for doc in gold:
+        whole_words, tokens = word_cuts.tokenize(doc.tokens.text), doc.tokens
+        firsts, lasts = doc.spans[:, 0], doc.spans[:, 1] - 1
         paragraph = np.cumsum(tokens.gaps == PARAGRAPH)
         whole = np.isin(tokens.starts[firsts], whole_words.starts) & np.isin(
             tokens.ends[lasts], whole_words.ends
         )
         count += int(np.sum(~whole | (paragraph[firsts] != paragraph[lasts])))
     if count:
-        _warn(
+        warn(
             f"{count} gold span(s) start or end inside a word in a way that too few others do, or cross an "
             "empty line. They are learnt from, but the model cannot tag them exactly."
         )
@@ -272,11 +212,7 @@ def _warn_of_spans_out_of_reach(gold: Sequence[FeaturizedDocument], word_cuts: W
 def _check_italic_copies(project: Project, labels: Sequence[str]) -> None:
     copied = project.training.italic_copies
     if copied and dict(project.features)["italics"] and set(copied).isdisjoint(labels):
-        _warn(f"No italics are taught: training.italic_copies names none of the labels {', '.join(labels)}.")
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, SpanwrightWarning, stacklevel=3)
+        warn(f"No italics are taught: training.italic_copies names none of the labels {', '.join(labels)}.")
 
 
 def _choose_labels(project: Project, sources: Sequence[Source], groups: Sequence[LabelledSet]) -> list[str]:

@@ -26,41 +26,39 @@ class Excerpts(Example):
 
 
 def example(
-    reading: FeaturizedDocument,
+    doc: FeaturizedDocument,
     spans: Int32Array,
     doubtful: Int32Array,
     unmarked_costs: Float32Array,
     weak: bool,
 ) -> Example:
-    tags = np.full(len(reading.tokens), UNMARKED, np.int32)
+    tags = np.full(len(doc.tokens), UNMARKED, np.int32)
     for first, end in doubtful[:, :2].tolist():
         tags[first:end] = UNKNOWN
     write_tags(np.ascontiguousarray(spans[:, :3]), tags)
-    return Example(reading.tokens, reading.attributes, tags, unmarked_costs.astype(np.float32), weak)
+    return Example(doc.tokens, doc.attributes, tags, unmarked_costs.astype(np.float32), weak)
 
 
-def gold_example(reading: FeaturizedDocument) -> Example:
+def gold_example(doc: FeaturizedDocument) -> Example:
     """Complete for the labels that its file speaks for, and silent about the others."""
-    return example(reading, reading.spans, reading.spans[:0], np.where(reading.covers, np.inf, 0), weak=False)
+    return example(doc, doc.spans, doc.spans[:0], np.where(doc.covers, np.inf, 0), weak=False)
 
 
 def completed_gold_example(
-    reading: FeaturizedDocument, knowledge: Knowledge, unmarked_costs: Float32Array
+    doc: FeaturizedDocument, knowledge: Knowledge, unmarked_costs: Float32Array
 ) -> Example:
     """The gold, and where it has no entity, the knowledge's spans of the labels that it is silent about."""
-    if reading.covers.all():
-        return gold_example(reading)
-    agreed, _ = annotate(
-        replace(reading, matches=reading.matches[~reading.covers[reading.matches[:, 2]]]), knowledge
-    )
-    taken = gold_example(reading).tags != UNMARKED
+    if doc.covers.all():
+        return gold_example(doc)
+    agreed, _ = annotate(replace(doc, matches=doc.matches[~doc.covers[doc.matches[:, 2]]]), knowledge)
+    taken = gold_example(doc).tags != UNMARKED
     free = np.array([not taken[first:end].any() for first, end in agreed[:, :2]], np.bool_)
-    spans = np.concatenate([reading.spans, agreed[free, :3]])
-    return example(reading, spans, spans[:0], np.where(reading.covers, np.inf, unmarked_costs), weak=False)
+    spans = np.concatenate([doc.spans, agreed[free, :3]])
+    return example(doc, spans, spans[:0], np.where(doc.covers, np.inf, unmarked_costs), weak=False)
 
 
-def weak_example(reading: FeaturizedDocument, knowledge: Knowledge, unmarked_costs: Float32Array) -> Example:
+def weak_example(doc: FeaturizedDocument, knowledge: Knowledge, unmarked_costs: Float32Array) -> Example:
     """The knowledge's spans, and the document's own where it has any; of two that overlap, the longer."""
-    agreed, disputed = annotate(reading, knowledge)
-    spans = longest_rows(np.concatenate([agreed[:, :3], reading.spans]), len(reading.tokens))
-    return example(reading, spans, disputed, unmarked_costs, weak=True)
+    agreed, disputed = annotate(doc, knowledge)
+    spans = longest_rows(np.concatenate([agreed[:, :3], doc.spans]), len(doc.tokens))
+    return example(doc, spans, disputed, unmarked_costs, weak=True)

@@ -65,11 +65,7 @@ def fit_knowledge(project: Project, corpus: Corpus, progress: Progress) -> Corpu
     by_text = {each.tokens.text: whole for each in corpus.dev}
     triggers = OutOfFoldTriggers(whole, by_text | {text: parts[n % _FOLDS] for text, n in numbers.items()})
     knowledge = old.with_sources([*old.sources[:-1], triggers])
-    gold, weak, raw, dev = (
-        [_with_triggers(each, triggers) for each in readings]
-        for readings in (corpus.gold, corpus.weak, corpus.raw, corpus.dev)
-    )
-    return Corpus(knowledge, gold, weak, raw, dev, corpus.pretrained)
+    return replace(corpus, knowledge=knowledge).map(lambda each: _with_triggers(each, triggers))
 
 
 def mine_project(project: Project, progress: Progress) -> list[Trigger]:
@@ -108,15 +104,15 @@ def marked_texts(corpus: Corpus) -> list[Marked]:
     return texts
 
 
-def read_in_full(reading: FeaturizedDocument, knowledge: Knowledge) -> FeaturizedDocument:
-    if reading.attributes.shape[1] == len(knowledge.attributes):
-        return reading
-    return replace(reading, attributes=knowledge.read(reading.tokens).attributes)
+def read_in_full(doc: FeaturizedDocument, knowledge: Knowledge) -> FeaturizedDocument:
+    if doc.attributes.shape[1] == len(knowledge.attributes):
+        return doc
+    return replace(doc, attributes=knowledge.read(doc.tokens).attributes)
 
 
-def _with_triggers(reading: FeaturizedDocument, triggers: Source) -> FeaturizedDocument:
+def _with_triggers(doc: FeaturizedDocument, triggers: Source) -> FeaturizedDocument:
     """The triggers are the last source, so their attributes are the last columns."""
-    if not reading.attributes.shape[1]:
-        return reading
-    values = np.column_stack(triggers.read(reading.tokens).attributes)
-    return replace(reading, attributes=np.column_stack([reading.attributes[:, : -values.shape[1]], values]))
+    if not doc.attributes.shape[1]:
+        return doc
+    values = np.column_stack(triggers.read(doc.tokens).attributes)
+    return replace(doc, attributes=np.column_stack([doc.attributes[:, : -values.shape[1]], values]))

@@ -14,8 +14,7 @@ def with_pretrained(project: Project, corpus: Corpus, progress: Progress) -> Cor
     """Fetch and read the encoder, unless the corpus has it already or the learner has no use for it."""
     if corpus.pretrained or not project.uses_pretrained:
         return corpus
-    texts = [each.tokens for each in corpus.gold + corpus.weak + corpus.raw]
-    name = project.pretrained
+    name, texts = project.pretrained, corpus.texts
     if not isinstance(name, str):
         name = encoder_for(project.language or language_of(texts), (each.text for each in texts))
     pretrained = Pretrained(

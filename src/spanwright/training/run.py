@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from spanwright.errors import UsageError, require_extra
 from spanwright.evaluation.labelled_sets import only_labels
 from spanwright.evaluation.scoring import compare
 from spanwright.io.progress import Progress
 from spanwright.model.recogniser import Model
 from spanwright.project.settings import Project
 from spanwright.text.document import Document
-from spanwright.training.corpus import Corpus, FeaturizedDocument, read
+from spanwright.training.checks import check_training
+from spanwright.training.corpus import Corpus, FeaturizedDocument, covered_labels, featurize, refeaturize
 from spanwright.training.pretrained import with_pretrained
 from spanwright.training.strategies import fit, fit_and_hold_out
 from spanwright.training.trainer import FOLDS, HARM
@@ -45,45 +45,6 @@ def cross_validate(
     return [tagged[index] for index in range(len(corpus.gold))]
 
 
-def check_learner(project: Project) -> None:
-    """Refuse a learner that cannot be trained, as far as that can be told without reading any data."""
-    name, learner, strategy = project.learner.name, project.learner.type, project.training.strategy
-    if learner.extra:
-        require_extra(learner.extra[0], f"The learner {name}", *learner.extra[1:])
-    if strategy in learner.refused_strategies:
-        raise UsageError(f"The strategy {strategy} is for the CRF. With {name}, choose merge or the default.")
-    project.learner.of(learner)
-
-
-def check_training(project: Project, corpus: Corpus) -> None:
-    if not (corpus.gold or corpus.weak or corpus.raw):
-        raise UsageError("There are no documents to learn from. Give --gold, --weak or --raw.")
-    labelled = any(len(each.spans) for each in corpus.gold + corpus.weak)
-    if not labelled and not any(len(each.matches) for each in corpus.raw + corpus.weak):
-        raise UsageError(
-            "There is no entity to learn from: no labelled document has one, and the knowledge matches "
-            "nothing in the raw text. `spanwright annotate` shows what each source finds."
-        )
-    if corpus.dev and not any(len(each.spans) for each in corpus.dev):
-        raise UsageError(
-            f"The dev documents have no span labelled {' or '.join(corpus.knowledge.labels)}. "
-            "Check the file, or rename its labels with --label OLD=NEW."
-        )
-    check_learner(project)
-    if project.learner.type.auxiliary_head and not any(
-        len(each.spans) or len(each.matches) for each in corpus.weak + corpus.raw
-    ):
-        cause = (
-            "the knowledge matches nothing in the raw text; `spanwright annotate` shows what it finds"
-            if corpus.raw
-            else "there is none; give --weak, or --raw together with a recipe, a rule or a gazetteer"
-        )
-        raise UsageError(
-            f"{project.learner.name} learns from auto-annotated text, and {cause}. "
-            "For gold alone, use --learner lstm."
-        )
-
-
 def _reported(
     project: Project, corpus: Corpus, model: Model, held_out: list[Document], progress: Progress
 ) -> Model:
@@ -111,7 +72,7 @@ def _reported(
 
     scores, facts = {}, {}
     if any(knowledge.labels_of(source) for source in range(len(knowledge.sources))):
-        unlabelled = (read(replace(each.document, spans=()), knowledge) for each in judges)
+        unlabelled = (featurize(replace(each.document, spans=()), knowledge) for each in judges)
         annotated = [annotated_document(each, knowledge) for each in unlabelled]
         scores[RULES_ALONE] = f1_by_label(judges, annotated, knowledge.labels)
     has_knowledge = bool(knowledge.sources or corpus.weak)
@@ -123,7 +84,7 @@ def _reported(
         return system in scores and scores[system][ALL_LABELS] > final[ALL_LABELS] + HARM
 
     # A label that the gold lacks is learnt from the raw text, which then has to stay.
-    in_gold = np.any([each.covers for each in corpus.gold], axis=0).all()
+    in_gold = covered_labels(corpus.gold).all()
     if beats_final(GOLD_ALONE) and corpus.raw and in_gold:
         without_raw = replace(corpus, raw=[])
         better = score(without_raw, "Without raw text") if has_knowledge else scores[GOLD_ALONE]
@@ -156,15 +117,13 @@ def f1_by_label(
     judged = [
         only_labels(each, names[judge.covers].tolist()) for judge, each in zip(judges, tagged, strict=True)
     ]
-    scored = names[np.any([judge.covers for judge in judges], axis=0)].tolist()
+    scored = names[covered_labels(judges)].tolist()
     result = compare([judge.document for judge in judges], judged, scored)
     scores = {label: score.f1 for label, score in result.labels.items()} | {ALL_LABELS: result.micro.f1}
     return {label: round(f1, 1) for label, f1 in scores.items()}
 
 
 def _gold_alone(corpus: Corpus) -> Corpus:
-    knowledge, gold = corpus.knowledge.with_sources(()), []
-    for reading in corpus.gold:
-        matches, attributes = knowledge.read(reading.tokens)
-        gold.append(replace(reading, matches=matches, attributes=attributes))
+    knowledge = corpus.knowledge.with_sources(())
+    gold = [refeaturize(each, knowledge) for each in corpus.gold]
     return Corpus(knowledge, gold, [], [], [], corpus.pretrained)

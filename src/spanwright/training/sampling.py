@@ -9,16 +9,16 @@ from spanwright.kernels import Int32Array
 from spanwright.knowledge.collection import Knowledge
 from spanwright.text.document import Document
 from spanwright.text.normalization import plain_document
-from spanwright.training.corpus import FeaturizedDocument, read
+from spanwright.training.corpus import FeaturizedDocument, featurize
 from spanwright.training.examples import gold_example
 
 
 def excerpts(
-    reading: FeaturizedDocument, bounds: Iterable[Sequence[int]], knowledge: Knowledge
+    doc: FeaturizedDocument, bounds: Iterable[Sequence[int]], knowledge: Knowledge
 ) -> Iterable[FeaturizedDocument]:
     """For each (first token, end token), that part of the text as a document of its own."""
-    document, covered = plain_document(reading.document), list(compress(knowledge.labels, reading.covers))
-    starts: Int32Array = np.append(reading.tokens.starts, len(document.text))
+    document, covered = plain_document(doc.document), list(compress(knowledge.labels, doc.covers))
+    starts: Int32Array = np.append(doc.tokens.starts, len(document.text))
     for first, end in bounds:
         start, stop = int(starts[first]), int(starts[end])
         spans = [
@@ -30,29 +30,29 @@ def excerpts(
             (max(a, start) - start, b - start) for a, b in document.italics if a < stop and b > start
         )
         part = Document(document.text[start:stop], tuple(spans), document.id, italics=italics)
-        yield read(part, knowledge, covered)
+        yield featurize(part, knowledge, covered)
 
 
 def in_parts(
-    readings: Iterable[FeaturizedDocument], tokens: int, knowledge: Knowledge
+    docs: Iterable[FeaturizedDocument], tokens: int, knowledge: Knowledge
 ) -> list[FeaturizedDocument]:
     """A longer document, such as a corpus in one file, is cut between sentences into such parts."""
     parts: list[FeaturizedDocument] = []
-    for reading in readings:
-        if len(reading.tokens) <= tokens:
-            parts.append(reading)
+    for doc in docs:
+        if len(doc.tokens) <= tokens:
+            parts.append(doc)
             continue
-        firsts = gold_example(reading).sentences[:, 0]
-        edges = [*firsts[np.unique(firsts // tokens, return_index=True)[1]].tolist(), len(reading.tokens)]
-        parts += excerpts(reading, pairwise(edges), knowledge)
+        firsts = gold_example(doc).sentences[:, 0]
+        edges = [*firsts[np.unique(firsts // tokens, return_index=True)[1]].tolist(), len(doc.tokens)]
+        parts += excerpts(doc, pairwise(edges), knowledge)
     return parts
 
 
 def sample_of(
-    readings: Iterable[FeaturizedDocument], tokens: int, knowledge: Knowledge, random: np.random.Generator
+    docs: Iterable[FeaturizedDocument], tokens: int, knowledge: Knowledge, random: np.random.Generator
 ) -> list[FeaturizedDocument]:
     """Documents drawn until they have so many tokens, and at most about twice as many."""
-    parts = in_parts(readings, tokens, knowledge)
+    parts = in_parts(docs, tokens, knowledge)
     return [parts[index] for index in drawn_to_size([len(each.tokens) for each in parts], tokens, random)]
 
 

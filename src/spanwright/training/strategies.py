@@ -132,7 +132,7 @@ def _model(
     facts: dict[str, str],
 ) -> Model:
     corpus = trainer.corpus
-    texts = [reading.tokens for reading in corpus.gold + corpus.weak + corpus.raw]
+    texts = corpus.texts
     if corpus.pretrained:
         facts = {PRETRAINED: corpus.pretrained.name} | facts
     card = Card(

@@ -78,7 +78,7 @@ class Trainer:
         self.random = np.random.default_rng(project.training.seed)
         at_their_word = self.settings.strategy in ("merge", "staged")
         self.unlabelled = (corpus.weak if at_their_word else without_plain_words(corpus.weak)) + corpus.raw
-        texts = [reading.tokens for reading in corpus.gold + self.unlabelled]
+        texts = [doc.tokens for doc in corpus.gold + self.unlabelled]
         self.blank = new_learner(
             project.learner, len(knowledge.labels), knowledge.attributes, texts, corpus.pretrained
         )
@@ -88,9 +88,9 @@ class Trainer:
         knowledge, known = self.knowledge, self._known_labels()
         costs = self._unmarked_costs if partial else np.inf
         examples = [
-            weak_example(reading, knowledge, np.where(known | reading.covers, costs, 0))
-            for reading in self.unlabelled
-            if (known | reading.covers).any()
+            weak_example(doc, knowledge, np.where(known | doc.covers, costs, 0))
+            for doc in self.unlabelled
+            if (known | doc.covers).any()
         ]
         return [replace(each, named_only=self.settings.named_sentences_only) for each in examples]
 
@@ -98,8 +98,8 @@ class Trainer:
         """The raw and weak text as the model labels it, with every source and the document pass."""
         document_pass = self.document_pass(trained, self.knowledge)
         return [
-            completed_example(reading, trained.tagger, self.knowledge, document_pass)
-            for reading in self.progress.track(self.unlabelled, step)
+            completed_example(doc, trained.tagger, self.knowledge, document_pass)
+            for doc in self.progress.track(self.unlabelled, step)
         ]
 
     def pretrain(self, weak: Sequence[Example], step: str, *, swap: bool) -> Learner:
@@ -109,13 +109,13 @@ class Trainer:
         """Let the teacher label the raw text, and train a fresh model on that and then on the gold."""
         document_pass = self.document_pass(teacher, self.knowledge)
 
-        def label(tagger: Tagger, readings: Iterable[FeaturizedDocument]) -> list[Example]:
-            return [completed_example(each, tagger, self.knowledge, document_pass) for each in readings]
+        def label(tagger: Tagger, docs: Iterable[FeaturizedDocument]) -> list[Example]:
+            return [completed_example(each, tagger, self.knowledge, document_pass) for each in docs]
 
         return self.student_of(teacher, label, self.unlabelled, step)
 
     def student_of(
-        self, teacher: Trained, label: Labeller, readings: Sequence[FeaturizedDocument], step: str
+        self, teacher: Trained, label: Labeller, docs: Sequence[FeaturizedDocument], step: str
     ) -> Trained:
         """Train a fresh model on what ``label`` makes of the readings with a teacher, and then on the gold.
 
@@ -123,13 +123,13 @@ class Trainer:
         pass on the names in the held-out gold, which would then show gains and certainty that are not there.
         """
         swap = self.settings.swap_mentions
-        weak = label(teacher.tagger, self.progress.track(readings, f"{step}: labelling raw text"))
+        weak = label(teacher.tagger, self.progress.track(docs, f"{step}: labelling raw text"))
         base = self.pretrain(weak, f"{step}: learning from it", swap=swap)
         tagger = self._adapt(base, self.corpus.gold, weak, swap) if self.corpus.gold else base.tagger()
         del base, weak
         held_out = []
         for own_teacher, gold in self.progress.track(teacher.held_out, f"{step}: checking on held-out gold"):
-            weak = label(own_teacher, sample_of(readings, _FOLD_SAMPLE, self.knowledge, self.random))
+            weak = label(own_teacher, sample_of(docs, _FOLD_SAMPLE, self.knowledge, self.random))
             base = self._pretrain(weak, _FOLD_TOKENS, swap, Progress(), "")
             left_out = set(map(id, gold))
             rest = [each for each in self.corpus.gold if id(each) not in left_out]
@@ -154,20 +154,20 @@ class Trainer:
     def document_pass(self, trained: Trained, knowledge: Knowledge) -> DocumentPass:
         documents = []
         for tagger, gold in trained.held_out:
-            for reading in chain(gold, *(_unaided_excerpts(each, knowledge) for each in gold)):
-                candidates = consider(tagger, knowledge, reading.tokens, *knowledge.read(reading.tokens))
-                documents.append((candidates, reading))
+            for doc in chain(gold, *(_unaided_excerpts(each, knowledge) for each in gold)):
+                candidates = consider(tagger, knowledge, doc.tokens, *knowledge.read(doc.tokens))
+                documents.append((candidates, doc))
         return fit_document_pass(documents, len(knowledge.labels), len(knowledge.sources))
 
     def f1(self, trained: Trained, dev: Sequence[FeaturizedDocument] = ()) -> F1:
         """Measure F1 on ``dev``, or else on the held-out gold."""
         knowledge, document_pass = self.knowledge, self.document_pass(trained, self.knowledge)
         counts = []
-        for tagger, readings in [(trained.tagger, dev)] if dev else trained.held_out:
-            for reading in readings:
-                found, _ = likely_entities(reading, tagger, knowledge, document_pass, document_pass.threshold)
-                found = found[reading.covers[found[:, 2]]]
-                counts.append((len(as_set(found) & as_set(reading.spans)), len(found) + len(reading.spans)))
+        for tagger, docs in [(trained.tagger, dev)] if dev else trained.held_out:
+            for doc in docs:
+                found, _ = likely_entities(doc, tagger, knowledge, document_pass, document_pass.threshold)
+                found = found[doc.covers[found[:, 2]]]
+                counts.append((len(as_set(found) & as_set(doc.spans)), len(found) + len(doc.spans)))
         right, total = np.array(counts).reshape(-1, 2).T
         if not total.any():
             return F1(np.nan, np.zeros(0))
@@ -227,12 +227,10 @@ Strategy = Callable[[Trainer], Trained]
 
 
 def completed_example(
-    reading: FeaturizedDocument, tagger: Tagger, knowledge: Knowledge, document_pass: DocumentPass
+    doc: FeaturizedDocument, tagger: Tagger, knowledge: Knowledge, document_pass: DocumentPass
 ) -> Example:
-    sure, doubtful = likely_entities(reading, tagger, knowledge, document_pass, sure_enough(document_pass))
-    return example(
-        reading, sure, np.concatenate([doubtful, reading.spans]), completed_costs(knowledge), weak=True
-    )
+    sure, doubtful = likely_entities(doc, tagger, knowledge, document_pass, sure_enough(document_pass))
+    return example(doc, sure, np.concatenate([doubtful, doc.spans]), completed_costs(knowledge), weak=True)
 
 
 def sure_enough(document_pass: DocumentPass) -> float:
@@ -244,16 +242,16 @@ def sure_enough(document_pass: DocumentPass) -> float:
 
 
 def likely_entities(
-    reading: FeaturizedDocument,
+    doc: FeaturizedDocument,
     tagger: Tagger,
     knowledge: Knowledge,
     document_pass: DocumentPass,
     threshold: float,
 ) -> tuple[Int32Array, Int32Array]:
     """Find the spans above a threshold, and all that are not out of the question."""
-    candidates = consider(tagger, knowledge, reading.tokens, reading.matches, reading.attributes)
+    candidates = consider(tagger, knowledge, doc.tokens, doc.matches, doc.attributes)
     spans, probabilities = candidates.spans, document_pass.probabilities(candidates)
-    chosen = choose(spans, probabilities, threshold, len(reading.tokens))
+    chosen = choose(spans, probabilities, threshold, len(doc.tokens))
     return spans[chosen], spans[probabilities > DOUBTFUL]
 
 
@@ -261,11 +259,11 @@ def completed_costs(knowledge: Knowledge) -> Float32Array:
     return np.full(len(knowledge.labels), _MODEL_MISS_COST, np.float32)
 
 
-def _unaided_excerpts(reading: FeaturizedDocument, knowledge: Knowledge) -> Iterator[FeaturizedDocument]:
+def _unaided_excerpts(doc: FeaturizedDocument, knowledge: Knowledge) -> Iterator[FeaturizedDocument]:
     """Parts of a long document in which no repeating source matches, to learn how to do without them."""
-    edges = gold_example(reading).sentences[::_EXCERPT_SENTENCES, 0]
+    edges = gold_example(doc).sentences[::_EXCERPT_SENTENCES, 0]
     if len(edges) < 3 or not knowledge.repeats.any():
         return
-    for excerpt in excerpts(reading, islice(pairwise(edges.tolist()), 0, None, _EXCERPT_EVERY), knowledge):
+    for excerpt in excerpts(doc, islice(pairwise(edges.tolist()), 0, None, _EXCERPT_EVERY), knowledge):
         if not knowledge.repeats[excerpt.matches[:, 3]].any():
             yield excerpt

@@ -18,9 +18,9 @@ from spanwright.learners.protocol import Schedule
 from spanwright.learners.tags import OUTSIDE, read_spans
 from spanwright.project.settings import DataFile, Project
 from spanwright.training.checkpoint import discard_checkpoint, fingerprint
+from spanwright.training.checks import check_learner, check_training
 from spanwright.training.corpus import Corpus, FeaturizedDocument, load_corpus
 from spanwright.training.examples import weak_example
-from spanwright.training.run import check_learner, check_training
 from spanwright.training.strategies import fit
 
 
@@ -145,10 +145,8 @@ def _load(
 
 def _sample(corpus: Corpus, varied: str, size: int, seed: int) -> Corpus:
     """Draw documents. A seed's larger samples hold its smaller ones, and every system gets the same."""
-    readings = getattr(corpus, varied)
-    drawn = [
-        readings[index] for index in sorted(np.random.default_rng(seed).permutation(len(readings))[:size])
-    ]
+    docs = getattr(corpus, varied)
+    drawn = [docs[index] for index in sorted(np.random.default_rng(seed).permutation(len(docs))[:size])]
     return replace(corpus, raw=drawn) if varied == "raw" else replace(corpus, gold=drawn)
 
 
@@ -178,7 +176,7 @@ def _cell(
         model = fit(project.model_copy(update={"training": training}), corpus, progress)
         # Each file judges only the labels that it speaks for.
         files = groupby(judges, key=lambda each: each.covers.tolist())
-        score = evaluate(model, [[each.document for each in readings] for _, readings in files]).micro
+        score = evaluate(model, [[each.document for each in docs] for _, docs in files]).micro
         with atomic_write(file) as stream:
             stream.write(json.dumps(asdict(score)).encode())
         discard_checkpoint(training.checkpoint)
@@ -191,10 +189,10 @@ def _cell(
 
 def _count_weak(corpus: Corpus, named_only: bool) -> WeakCounts:
     characters = sentences = entities = 0
-    for reading in corpus.raw:
-        example = weak_example(reading, corpus.knowledge, np.zeros(len(corpus.knowledge.labels), np.float32))
+    for doc in corpus.raw:
+        example = weak_example(doc, corpus.knowledge, np.zeros(len(corpus.knowledge.labels), np.float32))
         firsts, ends = replace(example, named_only=named_only).sentences.T
-        characters += int((reading.tokens.ends[ends - 1] - reading.tokens.starts[firsts]).sum())
+        characters += int((doc.tokens.ends[ends - 1] - doc.tokens.starts[firsts]).sum())
         sentences += len(firsts)
         entities += len(read_spans(np.maximum(example.tags, OUTSIDE)))
     return WeakCounts(len(corpus.raw), characters, sentences, entities)

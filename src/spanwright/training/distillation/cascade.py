@@ -12,7 +12,7 @@ from spanwright.knowledge.collection import Knowledge
 from spanwright.model.cascade import Cascade, Focusable, first_look
 from spanwright.model.recogniser import Model
 from spanwright.text.document import Document
-from spanwright.training.corpus import read
+from spanwright.training.corpus import featurize
 from spanwright.training.distillation.side_by_side import compared
 
 
@@ -63,7 +63,7 @@ def build_cascade(
 def with_scores(cascade: Cascade, dev: Sequence[LabelledSet], progress: Progress) -> Model:
     labels, renames = cascade.labels, cascade.knowledge.renames
     judges = [
-        read(resolved, Knowledge((), labels), file.covered(resolved, renames), split_tokens=False)
+        featurize(resolved, Knowledge((), labels), file.covered(resolved, renames), split_tokens=False)
         for file in dev
         for resolved in without_overlaps([only_labels(each, labels) for each in file.documents], "dev")
     ]

@@ -14,7 +14,7 @@ from spanwright.model.cascade import Cascade, FirstLook, first_look
 from spanwright.model.recogniser import Model
 from spanwright.project.settings import Project
 from spanwright.text.phrases import longest_rows
-from spanwright.training.corpus import Corpus, FeaturizedDocument, read
+from spanwright.training.corpus import Corpus, FeaturizedDocument, featurize
 from spanwright.training.distillation.side_by_side import compared
 from spanwright.training.distillation.teacher_labels import Taught, label_raw
 from spanwright.training.examples import Excerpts
@@ -60,7 +60,7 @@ def distil(
         raise UsageError("The teacher found no entity in the raw text. Give it more text, or more --minutes.")
 
     as_gold = [
-        read(teacher(each.tokens.text), corpus.knowledge, teacher.labels)
+        featurize(teacher(each.tokens.text), corpus.knowledge, teacher.labels)
         for each in progress.track(for_gold, "The teacher labels some whole documents in place of gold")
     ]
     learner = project.learner.with_defaults(project.learner.type.student_defaults)

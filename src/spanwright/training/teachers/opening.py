@@ -12,7 +12,7 @@ from spanwright.project.labels import label_names
 from spanwright.project.settings import Project
 from spanwright.text.document import Document
 from spanwright.text.labels import spelled_as
-from spanwright.training.corpus import read_files
+from spanwright.training.data import read_files
 from spanwright.training.teachers.source import Teacher
 
 

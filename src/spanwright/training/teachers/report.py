@@ -8,7 +8,7 @@ import numpy as np
 
 from spanwright.model.recogniser import Model, warm_up
 from spanwright.text.document import Document
-from spanwright.training.corpus import Corpus, FeaturizedDocument, read
+from spanwright.training.corpus import Corpus, FeaturizedDocument, featurize
 from spanwright.training.run import f1_by_label
 from spanwright.training.sampling import drawn_to_size
 from spanwright.training.teachers.labelling import Work
@@ -61,7 +61,7 @@ def reported(
             f"teacher {number}" if len(teachers) > 1 else "teacher",
             knowledge.with_sources([teacher]),
         )
-        tagged[name] = [annotated_document(read(each, alone), alone) for each in texts]
+        tagged[name] = [annotated_document(featurize(each, alone), alone) for each in texts]
         speeds[name] = round(work.characters / work.seconds) if work.seconds else 0
     warm_up(student)
     started = time.perf_counter()

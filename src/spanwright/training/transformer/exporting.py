@@ -16,7 +16,7 @@ from spanwright.learners.transformer.export import Exported
 from spanwright.learners.transformer.learner import TransformerLearner
 from spanwright.learners.transformer.tagger import TransformerTagger
 from spanwright.text.document import Document
-from spanwright.training.corpus import FeaturizedDocument, read
+from spanwright.training.corpus import FeaturizedDocument, featurize
 from spanwright.training.transformer.choices import cost_in_f1
 
 _MOST_INT8_COST = 0.5
@@ -70,7 +70,7 @@ def _sentences_with_entities(
                 sentences.append(tokens.text[tokens.starts[first] : tokens.ends[end - 1]])
                 size += end - first
         if sentences:
-            sample.append(read(Document("\n".join(sentences)), knowledge))
+            sample.append(featurize(Document("\n".join(sentences)), knowledge))
         if size >= _SAMPLE_TOKENS:
             break
     return sample

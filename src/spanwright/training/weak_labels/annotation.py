@@ -13,49 +13,47 @@ from spanwright.text.phrases import build_table, find_phrases, longest_rows, phr
 from spanwright.training.corpus import FeaturizedDocument
 
 
-def annotate(reading: FeaturizedDocument, knowledge: Knowledge) -> tuple[Int32Array, Int32Array]:
+def annotate(doc: FeaturizedDocument, knowledge: Knowledge) -> tuple[Int32Array, Int32Array]:
     """Rows (first, end, label, source): those agreed on, and those where sources differ on the label.
 
     Of overlapping spans the longest wins, so a name is not repeated inside a company's name.
     """
-    rows = longest_rows(with_repeats(reading, reading.matches, knowledge), len(reading.tokens))
+    rows = longest_rows(with_repeats(doc, doc.matches, knowledge), len(doc.tokens))
     rows = rows[np.sort(np.unique(rows[:, :3], axis=0, return_index=True)[1])]
     rows = rows[np.argsort(rows[:, 0], kind="stable")]
-    disputed = np.bincount(rows[:, 0], minlength=len(reading.tokens))[rows[:, 0]] > 1
+    disputed = np.bincount(rows[:, 0], minlength=len(doc.tokens))[rows[:, 0]] > 1
     return rows[~disputed], rows[disputed]
 
 
-def annotated_document(reading: FeaturizedDocument, knowledge: Knowledge) -> Document:
-    tokens, text = reading.tokens, reading.document.text
-    roles = knowledge.roles(
-        zip(_names(reading, reading.matches), reading.matches[:, 3].tolist(), strict=True)
-    )
+def annotated_document(doc: FeaturizedDocument, knowledge: Knowledge) -> Document:
+    tokens, text = doc.tokens, doc.document.text
+    roles = knowledge.roles(zip(_names(doc, doc.matches), doc.matches[:, 3].tolist(), strict=True))
     view = plain_text(text)
-    rows, _ = annotate(reading, knowledge)
+    rows, _ = annotate(doc, knowledge)
     spans = []
-    for name, (first, end, label, source) in zip(_names(reading, rows), rows.tolist(), strict=True):
+    for name, (first, end, label, source) in zip(_names(doc, rows), rows.tolist(), strict=True):
         start, stop = view.to_original(int(tokens.starts[first]), int(tokens.ends[end - 1]))
         origin = knowledge.declarations[source].name
         spans.append(
             Span(start, stop, knowledge.labels[label], text[start:stop], None, origin, roles.get(name))
         )
-    return replace(reading.document, spans=tuple(spans))
+    return replace(doc.document, spans=tuple(spans))
 
 
 def recall_by_label(gold: Sequence[FeaturizedDocument], knowledge: Knowledge, prior: float) -> Float64Array:
     """The share of gold entities that auto-annotation marks, drawn towards ``prior`` where gold is scarce."""
     marked, total = np.full(len(knowledge.labels), 5 * prior), np.full(len(knowledge.labels), 5.0)
-    for reading in gold:
-        found = as_set(annotate(reading, knowledge)[0])
-        for span in as_set(reading.spans):
+    for doc in gold:
+        found = as_set(annotate(doc, knowledge)[0])
+        for span in as_set(doc.spans):
             marked[span[2]] += span in found
             total[span[2]] += 1
     recall: Float64Array = marked / total
     return recall
 
 
-def with_repeats(reading: FeaturizedDocument, matches: Int32Array, knowledge: Knowledge) -> Int32Array:
-    tokens = reading.tokens
+def with_repeats(doc: FeaturizedDocument, matches: Int32Array, knowledge: Knowledge) -> Int32Array:
+    tokens = doc.tokens
     seeds = matches[knowledge.repeats[matches[:, 3]]]
     # One character recurs inside other words, so it is not repeated.
     seeds = seeds[tokens.ends[seeds[:, 1] - 1] - tokens.starts[seeds[:, 0]] > 1]
@@ -67,9 +65,9 @@ def with_repeats(reading: FeaturizedDocument, matches: Int32Array, knowledge: Kn
     )
 
 
-def _names(reading: FeaturizedDocument, rows: Int32Array) -> list[int]:
+def _names(doc: FeaturizedDocument, rows: Int32Array) -> list[int]:
     """Equal for mentions with the same words and label."""
-    names: list[int] = (phrase_keys(reading.tokens.words, rows) + rows[:, 2]).tolist()
+    names: list[int] = (phrase_keys(doc.tokens.words, rows) + rows[:, 2]).tolist()
     return names
 
 

@@ -15,7 +15,7 @@ from spanwright.knowledge.declared import FeatureSettings
 from spanwright.knowledge.source import Source
 from spanwright.project.settings import DataSettings, Project
 from spanwright.text.document import Document
-from spanwright.training.corpus import FeaturizedDocument, load_corpus, read
+from spanwright.training.corpus import FeaturizedDocument, featurize, load_corpus
 from spanwright.training.teachers.opening import open_teachers
 from spanwright.training.teachers.source import Teacher, overruled
 from spanwright.training.weak_labels.annotation import annotated_document, as_set, with_repeats
@@ -84,10 +84,10 @@ class Annotator:
                 "There is no rule or gazetteer to annotate with. "
                 "Give a project, --recipe, --gazetteer or --teacher."
             )
-        for reading in corpus.gold:
-            self._judge(reading)
+        for doc in corpus.gold:
+            self._judge(doc)
             if not (project.data.raw or raw):
-                self.add(self._count(reading))
+                self.add(self._count(doc))
 
     def annotate(
         self, documents: Iterable[Document], counts: Counter[str]
@@ -95,15 +95,15 @@ class Annotator:
         """Each document with its spans, or why it failed. ``counts`` grows by what ``add`` takes."""
         for document in documents:
             try:
-                reading = read(replace(document, spans=()), self.knowledge, in_full=False)
+                doc = featurize(replace(document, spans=()), self.knowledge, in_full=False)
             except InputError as error:
                 yield error
             else:
-                if fault := next(iter(self._faults(reading).values()), None):
+                if fault := next(iter(self._faults(doc).values()), None):
                     yield InputError(f"document {document.id}: {fault}")
                     continue
-                counts.update(self._count(reading))
-                yield annotated_document(overruled(reading, self.knowledge), self.knowledge)
+                counts.update(self._count(doc))
+                yield annotated_document(overruled(doc, self.knowledge), self.knowledge)
 
     def add(self, counts: Counter[str]) -> None:
         """Add to the reports what was counted, perhaps in other processes."""
@@ -122,38 +122,37 @@ class Annotator:
             f"{counted}; precision and recall on {self._gold_count} of gold" if self._gold_count else counted
         )
 
-    def _count(self, reading: FeaturizedDocument) -> Counter[str]:
-        sources = reading.matches[:, 3].tolist()
+    def _count(self, doc: FeaturizedDocument) -> Counter[str]:
+        sources = doc.matches[:, 3].tolist()
         counts = Counter(documents=1)
         counts.update(f"{source} documents" for source in set(sources))
         counts.update(f"{source} matches" for source in sources)
-        counts.update(f"{source} conflicts" for source in compress(sources, _conflicts(reading.matches)))
+        counts.update(f"{source} conflicts" for source in compress(sources, _conflicts(doc.matches)))
         return counts
 
-    def _faults(self, reading: FeaturizedDocument) -> dict[int, InputError]:
+    def _faults(self, doc: FeaturizedDocument) -> dict[int, InputError]:
         """By source, why a teacher left a part of the text unlabelled."""
         return {
             source: fault
             for source, each in enumerate(self.knowledge.sources)
-            if isinstance(each, Teacher) and (fault := each.fault_in(reading.tokens.text))
+            if isinstance(each, Teacher) and (fault := each.fault_in(doc.tokens.text))
         }
 
-    def _judge(self, reading: FeaturizedDocument) -> None:
-        truth, faults = as_set(reading.spans), self._faults(reading)
+    def _judge(self, doc: FeaturizedDocument) -> None:
+        truth, faults = as_set(doc.spans), self._faults(doc)
         for source, report in self._reports.items():
             if source in faults:
                 warnings.warn(
-                    f"{report.name} is not scored on the gold document {reading.document.id}: "
-                    f"{faults[source]}",
+                    f"{report.name} is not scored on the gold document {doc.document.id}: {faults[source]}",
                     SpanwrightWarning,
                     stacklevel=1,
                 )
                 continue
-            own = reading.matches[(reading.matches[:, 3] == source) & reading.covers[reading.matches[:, 2]]]
+            own = doc.matches[(doc.matches[:, 3] == source) & doc.covers[doc.matches[:, 2]]]
             report.gold_matches += len(as_set(own))
             report.right += len(as_set(own) & truth)
-            report.gold_spans += int(np.isin(reading.spans[:, 2], self.knowledge.labels_of(source)).sum())
-            report.found += len(as_set(with_repeats(reading, own, self.knowledge)) & truth)
+            report.gold_spans += int(np.isin(doc.spans[:, 2], self.knowledge.labels_of(source)).sum())
+            report.found += len(as_set(with_repeats(doc, own, self.knowledge)) & truth)
 
 
 def _conflicts(matches: Int32Array) -> list[bool]:

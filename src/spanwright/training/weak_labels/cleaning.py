@@ -23,34 +23,32 @@ def without_plain_words(weak: Sequence[FeaturizedDocument]) -> list[FeaturizedDo
     plain: Counter[int] = Counter()
     named: Counter[int] = Counter()
     openers = [_openers(each) for each in weak]
-    for reading, opens in zip(weak, openers, strict=True):
-        tokens, marked = reading.tokens, np.zeros(len(reading.tokens), np.bool_)
-        for first, end, _ in reading.spans.tolist():
+    for doc, opens in zip(weak, openers, strict=True):
+        tokens, marked = doc.tokens, np.zeros(len(doc.tokens), np.bool_)
+        for first, end, _ in doc.spans.tolist():
             marked[first:end] = True
         plain.update(tokens.words[(tokens.kinds == LOWER) & ~marked].tolist())
-        alone = reading.spans[_is_one_word(reading), 0]
+        alone = doc.spans[_is_one_word(doc), 0]
         named.update(tokens.words[alone[~opens[alone]]].tolist())
     cleaned = []
-    for reading, opens in zip(weak, openers, strict=True):
-        firsts = reading.spans[:, 0]
-        words = reading.tokens.words[firsts].tolist()
+    for doc, opens in zip(weak, openers, strict=True):
+        firsts = doc.spans[:, 0]
+        words = doc.tokens.words[firsts].tolist()
         is_plain = np.array([plain[word] >= _FEWEST_PLAIN_USES + named[word] for word in words], np.bool_)
-        cleaned.append(
-            replace(reading, spans=reading.spans[~(is_plain & opens[firsts] & _is_one_word(reading))])
-        )
+        cleaned.append(replace(doc, spans=doc.spans[~(is_plain & opens[firsts] & _is_one_word(doc))]))
     return cleaned
 
 
-def _openers(reading: FeaturizedDocument) -> BoolArray:
+def _openers(doc: FeaturizedDocument) -> BoolArray:
     """The capitalised tokens that begin a sentence."""
-    opens = np.zeros(len(reading.tokens), np.bool_)
-    opens[[first for first, _ in reading.tokens.sentences()]] = True
-    opens &= reading.tokens.kinds == UPPER
+    opens = np.zeros(len(doc.tokens), np.bool_)
+    opens[[first for first, _ in doc.tokens.sentences()]] = True
+    opens &= doc.tokens.kinds == UPPER
     return opens
 
 
-def _is_one_word(reading: FeaturizedDocument) -> BoolArray:
-    return np.asarray(reading.spans[:, 1] - reading.spans[:, 0] == 1)
+def _is_one_word(doc: FeaturizedDocument) -> BoolArray:
+    return np.asarray(doc.spans[:, 1] - doc.spans[:, 0] == 1)
 
 
 def with_common_words_outside(gold: Sequence[Example]) -> list[Example]:

@@ -20,7 +20,7 @@ from spanwright.project import edits
 from spanwright.settings import describe_faults
 from spanwright.text.document import Document
 from spanwright.text.overlaps import keep_longest
-from spanwright.training.corpus import FeaturizedDocument, read
+from spanwright.training.corpus import FeaturizedDocument, featurize
 from spanwright.training.weak_labels.annotation import as_set
 from spanwright.web.review.workspace import Workspace
 
@@ -68,7 +68,7 @@ class Findings:
 
 
 def raw_readings(workspace: Workspace, knowledge: Knowledge) -> Iterator[FeaturizedDocument]:
-    return (read(document, knowledge) for document in timed_sample(workspace))
+    return (featurize(document, knowledge) for document in timed_sample(workspace))
 
 
 def timed_sample(workspace: Workspace) -> Iterator[Document]:
@@ -83,7 +83,7 @@ def timed_sample(workspace: Workspace) -> Iterator[Document]:
 def gold_readings(workspace: Workspace, knowledge: Knowledge) -> Iterator[FeaturizedDocument]:
     for document, covered in workspace.gold():
         spans = keep_longest(only_labels(document, knowledge.labels).spans)
-        yield read(replace(document, spans=spans), knowledge, covered)
+        yield featurize(replace(document, spans=spans), knowledge, covered)
 
 
 def report(workspace: Workspace, knowledge: Knowledge) -> dict[str, Any]:

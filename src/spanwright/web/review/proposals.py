@@ -13,7 +13,7 @@ from spanwright.knowledge.triggers.source import Trigger
 from spanwright.model.recogniser import Model
 from spanwright.project import edits
 from spanwright.text.document import Document
-from spanwright.training.corpus import Corpus, read
+from spanwright.training.corpus import Corpus, featurize
 from spanwright.training.fitting import marked_texts
 from spanwright.web.review.knowledge import Excerpt, check_label, gold_readings, raw_readings, timed_sample
 from spanwright.web.review.workspace import Workspace
@@ -113,5 +113,5 @@ def _rows(workspace: Workspace, path: Path | None) -> list[Trigger]:
 
 
 def _is_known(text: str, knowledge: Knowledge) -> bool:
-    reading = read(Document(text), knowledge)
+    reading = featurize(Document(text), knowledge)
     return any(first == 0 and end == len(reading.tokens) for first, end in reading.matches[:, :2].tolist())

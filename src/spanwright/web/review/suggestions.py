@@ -9,7 +9,7 @@ from spanwright.knowledge.source import Source
 from spanwright.model.recogniser import Model
 from spanwright.text.document import Document, Span
 from spanwright.text.overlaps import keep_first
-from spanwright.training.corpus import read
+from spanwright.training.corpus import featurize
 from spanwright.training.weak_labels.annotation import annotated_document
 
 _WORTH_A_LOOK = 0.1
@@ -31,7 +31,7 @@ def suggest_spans(
     A later model speaks only for the labels that those before it lack. ``rejected`` has the label and text
     of list entries that no model may suggest, though it was trained before they were rejected.
     """
-    matched = annotated_document(read(document, knowledge), knowledge).spans
+    matched = annotated_document(featurize(document, knowledge), knowledge).spans
     if not models:
         return Suggestions(list(matched), [])
     known = {_identity(source) for model in models for source in model.knowledge.sources}

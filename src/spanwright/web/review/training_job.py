@@ -21,7 +21,7 @@ from spanwright.project.file import load_project
 from spanwright.project.settings import Project
 from spanwright.text.document import Document
 from spanwright.training.active_learning import worth
-from spanwright.training.corpus import Corpus, load_corpus, read
+from spanwright.training.corpus import Corpus, featurize, load_corpus
 from spanwright.training.strategies import fit
 from spanwright.training.teachers.opening import first_suggester
 from spanwright.training.weak_labels.annotation import annotated_document
@@ -80,7 +80,7 @@ def _learning_curve(project: Project, corpus: Corpus, whole: Evaluation) -> dict
         points.append({"documents": count, **_figures(_evaluate(corpus, model).micro)})
     points.append({"documents": len(corpus.gold), **_figures(whole.micro)})
     rules = _evaluate(
-        corpus, lambda document: annotated_document(read(document, corpus.knowledge), corpus.knowledge)
+        corpus, lambda document: annotated_document(featurize(document, corpus.knowledge), corpus.knowledge)
     )
     return {
         "points": points,
