@@ -154,9 +154,13 @@ def file_of(document: str) -> str:
     return _ROW_IN_NAME.split(document, 1)[0]
 
 
-def file_names(name: str, id: str) -> list[str]:
-    """List all that a clerk might call an input, from the name and the id of its ``InputFile``."""
-    names = [name, id, PurePath(id).name, os.path.abspath(name), os.path.relpath(name)]  # noqa: PTH100
+def file_names(name: str, id: str, folder: str | None = None) -> list[str]:
+    """List all that a clerk might call an input, from the name and the id of its ``InputFile``.
+
+    A relative name starts from ``folder``, or else from the working folder.
+    """
+    absolute = os.path.abspath(PurePath(folder or "", name))  # noqa: PTH100
+    names = [name, id, PurePath(id).name, absolute, os.path.relpath(absolute, folder)]
     return list(dict.fromkeys(names))
 
 

@@ -76,6 +76,7 @@ class Redactor:
             corrections = read_corrections(corrections, model.language)
         self.corrections = list(corrections or ())
         self.correction_index = CorrectionIndex(self.corrections)
+        self.working_folder: str | None = None  # Where the inputs were named, if on another machine.
         self._case_file: Mapping[str, Secret] = {}
 
     def corrected(self, corrections: Sequence[Correction]) -> "Redactor":

@@ -56,6 +56,7 @@ class FileResult:
     people: set[int] = field(default_factory=set)  # The buckets of its names and identifiers.
     staged: list[str] = field(default_factory=list)  # The path of a file for each portion.
     rows: str = ""  # The path of a portion's notes on its rows, until they have shared their secrets.
+    format: str = ""  # Of the input.
     has_header: bool = False  # Then each portion begins with it.
     is_broken: bool = False  # By a fault that is no single row's, so nothing of the file is published.
     is_refused: bool = False  # Some of it was read, and found unfit to publish.
@@ -84,7 +85,7 @@ class FileResult:
         """Take in the next portion of the same file, without its secrets and reviews."""
         joined = self.fingerprint + portion.fingerprint
         self.fingerprint = hashlib.sha256(joined.encode()).hexdigest() if self.fingerprint else joined
-        self.id = self.id or portion.id
+        self.id, self.format = self.id or portion.id, self.format or portion.format
         self.path, self.own_name = self.path or portion.path, self.own_name or portion.own_name
         self.sketch = merged(self.sketch, portion.sketch)
         self.people |= portion.people

@@ -16,7 +16,7 @@ from spanwright.apps.redaction.doubts import find_cautions, find_doubts
 from spanwright.apps.redaction.files.hashing import buckets_of, merged, sketch_of
 from spanwright.apps.redaction.files.last_search import refuse_leftovers
 from spanwright.apps.redaction.files.results import FileResult, Review, Shown
-from spanwright.apps.redaction.files.sharing import SharedSecrets, is_program_key, share
+from spanwright.apps.redaction.files.sharing import is_program_key, share_within
 from spanwright.apps.redaction.files.staging import (
     Notes,
     StagedFormat,
@@ -66,7 +66,7 @@ def redact_file(
     notes, records = Notes(staged.with_suffix(".rows")), 0
     with faults_fail(result):
         file = open_editable(source, replace(options, needs_text=False))
-        result.path = _legible(file.output_id)
+        result.path, result.format = _legible(file.output_id), file.format
         result.has_header = FORMATS[file.format].header == "first row"
         rewriting = _Rewriting(redactor, file, result, review)
         rewriting.run(staged, notes)
@@ -77,10 +77,7 @@ def redact_file(
         result.forget_output()
     if not source.is_chunk:
         if records > 1 or (records and result.has_header):
-            secrets = SharedSecrets(staged)
-            secrets.gather(redactor.policy, [result])
-            share(redactor.policy, result, secrets)
-            secrets.delete()
+            share_within(redactor.policy, result)
         result.rows = ""
     for path in (notes.path, staged, *map(staged.with_suffix, (".shared", ".headed"))):
         if str(path) not in (*result.staged, result.rows):
@@ -119,7 +116,8 @@ class _Rewriting:
         stem, self._suffix = split_suffix(name)
         self._path = [Text(part, is_path=True) for part in (*folders, stem)]
         self._digest = hashlib.sha256(ascii(file.source.id).encode())
-        self._file_names = file_names(file.source.name, file.source.id) if redactor.corrections else []
+        source, folder = file.source, redactor.working_folder
+        self._file_names = file_names(source.name, source.id, folder) if redactor.corrections else []
         self._frame_search: Search | None = None
         self._checked_columns: set[str] = set()
         self._header_fault: InputError | None = None

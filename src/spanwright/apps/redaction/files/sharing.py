@@ -145,6 +145,15 @@ def share(policy: Policy, result: FileResult, secrets: SharedSecrets) -> None:
             _Sharing(policy, result, lookup).run()
 
 
+def share_within(policy: Policy, result: FileResult) -> None:
+    """Let the rows of a file that was redacted in one piece share their secrets."""
+    if result.staged:
+        secrets = SharedSecrets(Path(result.rows))
+        secrets.gather(policy, [result])
+        share(policy, result, secrets)
+        secrets.delete()
+
+
 class _Sharing:
     def __init__(self, policy: Policy, result: FileResult, lookup: _Lookup) -> None:
         self._policy, self._result, self._lookup = policy, result, lookup
