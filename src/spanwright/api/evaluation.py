@@ -10,6 +10,7 @@ from spanwright.evaluation.explanation import Explanation
 from spanwright.evaluation.results import Evaluation
 from spanwright.formats import ReadOptions
 from spanwright.formats.catalog import by_suffix
+from spanwright.io.paths import suffix_of
 from spanwright.model.outside_models import in_terms_of
 from spanwright.model.recogniser import Model
 from spanwright.text.document import Document, Span
@@ -79,5 +80,4 @@ def explain(
 def _holds_predictions(given: object) -> bool:
     if not isinstance(given, str | Path):
         return given is not None and not isinstance(given, Model)
-    path = Path(given)
-    return bool(by_suffix(Path(path.name.lower().removesuffix(".gz")).suffix)) and path.is_file()
+    return bool(by_suffix(suffix_of(given))) and Path(given).is_file()

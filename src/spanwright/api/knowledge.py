@@ -150,7 +150,7 @@ def _label_and_name(row: Any) -> tuple[str, Any] | None:
 
 
 def _names(entries: Iterable[Any], label: str) -> tuple[str, ...]:
-    """Without the gaps that a column may have. A set is sorted, so that training can be repeated."""
+    """Check and list names, without a column's gaps. A set is sorted, so that training can be repeated."""
     if frame_records(entries) is not None or not isinstance(entries, Iterable):
         raise UsageError(f"The gazetteer for {label} is not a list of names. {_NAMES_NEED_A_LABEL}")
     names = [each for each in column_values(entries) if each is not None]
@@ -168,7 +168,7 @@ def _table(given: Rule | Gazetteer | Mapping[str, Any]) -> Table:
 
 
 def _as_written(value: Any) -> Any:
-    """A compiled pattern becomes its text, with its flags."""
+    """Turn a compiled pattern into its text, with its flags."""
     if not isinstance(value, re.Pattern | regex.Pattern):
         return value
     flags = "".join(letter for flag, letter in _INLINE_FLAGS.items() if value.flags & flag)
@@ -186,7 +186,7 @@ def _parse_argument(argument: str | Path) -> Table:
 
 
 def _existing(path: str | Path) -> str | Path:
-    """A string that is no file, and is not written like one, was meant as a name."""
+    """Return a path, or raise UsageError for a string that looks more like a name than a file."""
     if isinstance(path, str) and not os.path.exists(path) and not re.search(r"/|\.\w+$", path):  # noqa: PTH110
         raise UsageError(f"{excerpt(path)}: no such gazetteer file. {_NAMES_NEED_A_LABEL}")
     return path

@@ -24,6 +24,7 @@ from spanwright.cli.project_options import (
     RawOption,
     RecipeOption,
     SetOption,
+    parse_assignments,
 )
 from spanwright.errors import UsageError
 from spanwright.formats.writer import check_target
@@ -54,7 +55,6 @@ def annotate(
     from spanwright.batch.tagging import annotate_files
     from spanwright.io.pool import PerProcess
     from spanwright.io.progress import Progress
-    from spanwright.project.file import parse_override
     from spanwright.training.weak_labels.annotator import Annotator
 
     settings = assemble_project(
@@ -63,7 +63,7 @@ def annotate(
         {"raw": raw or (), "gold": gold or ()},
         gazetteer or (),
         label or (),
-        dict(map(parse_override, assignments or ())),
+        parse_assignments(assignments),
         read_options(from_, encoding, text_field, id_field),
         teachers=teacher or (),
     )

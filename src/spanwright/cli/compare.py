@@ -15,6 +15,7 @@ from spanwright.cli.project_options import (
     RecipeOption,
     SetOption,
     WeakOption,
+    parse_assignments,
 )
 from spanwright.errors import UsageError
 
@@ -65,7 +66,6 @@ def compare(
     from spanwright.api import assemble_project
     from spanwright.io.paths import refuse_overwrite
     from spanwright.io.progress import Progress
-    from spanwright.project.file import parse_override
     from spanwright.project.settings import DataFile
     from spanwright.training.curves.experiments import Experiment, run_comparison
     from spanwright.training.curves.report import as_markdown, write_report
@@ -83,7 +83,7 @@ def compare(
     systems = {}
     for learner_name, strategy_name in product(_items(learner) or [""], _items(strategy) or [""]):
         chosen = {"learner.name": learner_name, "training.strategy": strategy_name}
-        overrides = dict(map(parse_override, assignments or ())) | {k: v for k, v in chosen.items() if v}
+        overrides = parse_assignments(assignments) | {k: v for k, v in chosen.items() if v}
         system = assemble_project(project, recipe, data, gazetteer or (), label or (), overrides, options)
         refuse_overwrite(output, [*system.input_paths(), *(test or ())])
         systems[f"{system.learner.name} {strategy_name}".strip()] = system
@@ -104,5 +104,5 @@ def compare(
 
 
 def _items(arguments: list[str] | None) -> list[str]:
-    """An option may be repeated, or hold several values."""
+    """List the values of an option, which may be repeated or hold several."""
     return [item for argument in arguments or () for item in argument.replace(",", " ").split()]

@@ -17,6 +17,7 @@ from spanwright.cli.project_options import (
     RecipeOption,
     SeedOption,
     SetOption,
+    parse_assignments,
 )
 from spanwright.cli.scores import print_saved
 
@@ -53,7 +54,6 @@ def distill(
 ) -> None:
     """Teach a fast model what a slow one knows, on raw text."""
     from spanwright import api
-    from spanwright.project.file import parse_override
 
     with progress_bars() as progress:
         student = api.distill(
@@ -71,7 +71,7 @@ def distill(
             cache=cache,
             pretrained=pretrained,
             seed=seed,
-            set=dict(map(parse_override, assignments or ())),
+            set=parse_assignments(assignments),
             read_options=read_options(from_, encoding, text_field, id_field),
             progress=progress,
         )

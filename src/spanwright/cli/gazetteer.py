@@ -4,6 +4,8 @@ from typing import Annotated
 import typer
 
 from spanwright.cli.display import progress_bars
+from spanwright.errors import UsageError
+from spanwright.io.paths import refuse_overwrite, suffix_of
 
 
 def gazetteer(
@@ -33,8 +35,6 @@ def gazetteer(
     ] = None,
 ) -> None:
     """Build a list of names from Wikidata, by class and language."""
-    from spanwright.errors import UsageError
-    from spanwright.io.paths import refuse_overwrite
     from spanwright.knowledge.wikidata.dump import Wanted, read_dump, write_list
     from spanwright.knowledge.wikidata.sparql import ENDPOINT, Service
 
@@ -43,7 +43,7 @@ def gazetteer(
         raise UsageError("Give either --dump or --endpoint.")
     if output.is_dir():  # said now, and not after hours of work
         raise UsageError(f"{output} is a folder. Give the name of a file to write.")
-    if Path(output.name.lower().removesuffix(".gz")).suffix in (".csv", ".xls", ".xlsx", ".json", ".jsonl"):
+    if suffix_of(output) in (".csv", ".xls", ".xlsx", ".json", ".jsonl"):
         raise UsageError(f"{output}: the list is plain text, one name a line. Name it .txt.")
     refuse_overwrite(output, [dump] if dump else [])
     journal = output.with_name(f"{output.name}.progress")

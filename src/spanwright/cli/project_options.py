@@ -1,7 +1,7 @@
 """The arguments of the commands that work on a project or with a model."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -56,3 +56,10 @@ SeedOption = Annotated[int | None, typer.Option(metavar="N", help="The same seed
 SetOption = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Override one key of the project file.")
 ]
+
+
+def parse_assignments(assignments: list[str] | None) -> dict[str, Any]:
+    """Turn the values of --set into overrides of the project's keys."""
+    from spanwright.project.file import parse_override
+
+    return dict(map(parse_override, assignments or ()))

@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 import typer
 
 from spanwright.cli.inputs import Failures
-from spanwright.cli.project_options import OutsideLabelOption, SetOption
+from spanwright.cli.project_options import OutsideLabelOption, SetOption, parse_assignments
 from spanwright.cli.serve import AllowHostOption, HostOption, PortOption, TokenOption, require_web_extra
 
 
@@ -37,7 +37,6 @@ def review(
 ) -> None:
     """Label a project's raw documents in the browser, the most useful first."""
     require_web_extra()
-    from spanwright.project.file import parse_override
     from spanwright.web.guard import MEGABYTE, Access
     from spanwright.web.review.app import create_app
     from spanwright.web.review.workspace import Workspace
@@ -47,7 +46,7 @@ def review(
     listener, address = listen(host, port)
     with listener:
         failures = Failures()
-        workspace = Workspace(project, dict(map(parse_override, assignments or ())), dev_share, failures)
+        workspace = Workspace(project, parse_assignments(assignments), dev_share, failures)
         app = create_app(workspace, access, model, auto_retrain, label or ())
         typer.echo(f"Work is saved in {workspace.database.path}. Ctrl+C stops. Open this address:", err=True)
         typer.echo(f"{address}/?{urlencode({'token': access.token})}")

@@ -1,4 +1,4 @@
-"""The ``serve`` command, and the options that it shares with ``review``."""
+"""The ``serve`` command, and the options that it shares with ``review`` and ``desk``."""
 
 from typing import Annotated
 

@@ -17,6 +17,7 @@ from spanwright.cli.project_options import (
     SeedOption,
     SetOption,
     WeakOption,
+    parse_assignments,
 )
 from spanwright.cli.scores import print_saved
 
@@ -45,7 +46,6 @@ def train(
     """Train a model from gold, weak labels, or raw text and knowledge."""
     from spanwright import api
     from spanwright.model.card import PRETRAINED
-    from spanwright.project.file import parse_override
 
     with progress_bars() as progress:
         model = api.train(
@@ -61,7 +61,7 @@ def train(
             learner=learner,
             pretrained=pretrained,
             seed=seed,
-            set=dict(map(parse_override, assignments or ())),
+            set=parse_assignments(assignments),
             read_options=read_options(from_, encoding, text_field, id_field),
             progress=progress,
         )

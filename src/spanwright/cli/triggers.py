@@ -14,6 +14,7 @@ from spanwright.cli.project_options import (
     RecipeOption,
     SetOption,
     WeakOption,
+    parse_assignments,
 )
 
 _SHOWN = 15
@@ -42,7 +43,6 @@ def triggers(
     from spanwright.io.paths import refuse_overwrite
     from spanwright.io.progress import Progress
     from spanwright.knowledge.triggers.files import write_triggers
-    from spanwright.project.file import parse_override
     from spanwright.training.fitting import mine_project
 
     settings = assemble_project(
@@ -51,7 +51,7 @@ def triggers(
         {"gold": gold or (), "raw": raw or (), "weak": weak or ()},
         gazetteer or (),
         label or (),
-        dict(map(parse_override, assignments or ())),
+        parse_assignments(assignments),
         read_options(from_, encoding, text_field, id_field),
     )
     if output:

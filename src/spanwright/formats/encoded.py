@@ -70,7 +70,7 @@ def encoded_data(text: str) -> list[tuple[int, int]]:
 
 
 def _decoded(run: str) -> bytes:
-    """Nothing for a number, or for a code in letters of one case."""
+    """Decode base64 or hexadecimal. A number, or a code in letters of one case, gives nothing."""
     run = run.rstrip("=")
     if _HEXADECIMAL.fullmatch(run) and not run.isdigit():
         return bytes.fromhex(run)

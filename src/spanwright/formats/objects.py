@@ -14,6 +14,7 @@ import numpy as np
 from spanwright.errors import InputError, UsageError
 from spanwright.formats.annotations import docbin, doccano
 from spanwright.formats.options import ReadOptions, Tally, excerpt
+from spanwright.formats.reader import without_errors
 from spanwright.formats.tables import span_rows
 from spanwright.formats.tables.records import Row, find_field, plain_document
 from spanwright.text.document import Document, Span, with_fields
@@ -155,7 +156,7 @@ def _is_series(given: Any) -> bool:
 
 
 def _is_spacy(given: Any, *classes: str) -> bool:
-    """Nobody can hold an object of spaCy's before it is imported, and importing it takes seconds."""
+    """Whether it is of one of spaCy's classes, told by name since importing spaCy takes seconds."""
     return type(given).__name__ in classes and type(given).__module__.startswith("spacy.")
 
 
@@ -195,7 +196,7 @@ def _unpacked(item: Any) -> Any:
 
 
 def _as_frame(given: Any) -> "DataFrame[Any] | None":
-    """A series counts as a frame whose one column is the text."""
+    """Wrap any data frame, or return None. A series becomes a frame whose one column is the text."""
     if not _may_be_frame(given):
         return None
     narwhals = _narwhals()
@@ -208,7 +209,7 @@ def _as_frame(given: Any) -> "DataFrame[Any] | None":
 
 
 def _rows(frame: "DataFrame[Any]") -> Iterator[Row]:
-    """A row's id is its pandas index, or else its position. Every kind of missing value becomes None."""
+    """Yield the rows, with None for missing values. An id is the pandas index, or else the position."""
     index = _narwhals().maybe_get_index(frame)
     names = [str(name) for name in frame.columns]
     columns = [zip(each.to_list(), each.is_null().to_list(), strict=True) for each in frame.iter_columns()]
@@ -222,7 +223,7 @@ def _frame_documents(frame: "DataFrame[Any]", options: ReadOptions) -> list[Docu
     rows = [row._replace(values=_as_json(row.values)) for row in _rows(frame)]
     if all(find_field(names, [each]) for each in _SPAN_COLUMNS) and not span_rows.is_span_table(names):
         rows, names = _gathered(rows, names, options), []
-    documents = list(_sound(span_rows.documents(names, rows, options, tally)))
+    documents = list(without_errors(span_rows.documents(names, rows, options, tally)))
     tally.warn()
     return documents
 
@@ -256,7 +257,7 @@ def _labelled(item: Any, number: Any, options: ReadOptions, tally: Tally) -> Ite
             spans = spans["entities"]
         item, options = {"text": text, "spans": spans}, ReadOptions()
     row = Row(f"item {number}", number, _as_json(item))
-    return list(_sound(span_rows.documents([], [row], options, tally)))
+    return list(without_errors(span_rows.documents([], [row], options, tally)))
 
 
 def _as_text(item: Any, number: Any, options: ReadOptions) -> Any:
@@ -292,10 +293,3 @@ def _plain(value: Any) -> Any:
     if isinstance(value, list | tuple | set | np.ndarray):
         return [_plain(each) for each in value]
     return value.item() if isinstance(value, np.generic) else value
-
-
-def _sound(results: Iterable[Document | InputError]) -> Iterator[Document]:
-    for result in results:
-        if isinstance(result, InputError):
-            raise result
-        yield result

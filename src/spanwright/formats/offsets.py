@@ -23,7 +23,7 @@ ToCodePoints = Callable[[int], int]
 
 
 def from_utf16(text: str) -> ToCodePoints:
-    """For tools in Java and JavaScript, which count an emoji or a rare Han character as two."""
+    """Convert the offsets of Java and JavaScript, which count an emoji or a rare Han character as two."""
     starts = [match.start() + before for before, match in enumerate(ASTRAL.finditer(text))]
     return lambda offset: offset - bisect_left(starts, offset - 1)
 
@@ -34,7 +34,7 @@ def to_utf16(text: str) -> Callable[[int], int]:
 
 
 def from_single_line_ends(text: str) -> ToCodePoints:
-    """For tools that count a Windows line end as one character."""
+    """Convert the offsets of tools that count a Windows line end as one character."""
     starts = [match.start() - before for before, match in enumerate(re.finditer("\r\n", text))]
     return lambda offset: offset + bisect_left(starts, offset)
 

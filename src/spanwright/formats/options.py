@@ -76,11 +76,11 @@ def numbered_lines(stream: TextIO, name: str, first: int = 1) -> Iterator[tuple[
 
 
 def excerpt(value: object) -> str:
-    """A value as a message quotes it."""
+    """Quote a value for a message, cut to 60 characters."""
     shown = repr(value)
     return shown if len(shown) <= 60 else shown[:57] + "..."
 
 
 def encodable(value: Any) -> Any:
-    """JSON and file names can bring half of a surrogate pair, which has no UTF-8 form; it becomes "?"."""
+    """Replace half of a surrogate pair, which JSON can bring and UTF-8 cannot hold, with "?"."""
     return value.encode("utf-8", "replace").decode() if isinstance(value, str) else value

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from spanwright.errors import InputError
 from spanwright.formats.annotations import annotators
-from spanwright.formats.catalog import FORMATS
+from spanwright.formats.catalog import FORMATS, known_format
 from spanwright.formats.chunks import FileChunk, cut_lines, has_plain_line_ends
 from spanwright.formats.detection import format_of, is_side_file
 from spanwright.formats.options import ReadOptions, Results, Tally
@@ -34,10 +34,12 @@ def read_documents(
             the first is raised.
         tally: Counts what was adjusted, in place of one warning at the end.
     """
+    if options.format:
+        options = replace(options, format=known_format(options.format))
     counts = Tally() if tally is None else tally
     sources = find_sources(inputs, options, on_error)
     found = (result for source in sources for result in results(source, options, counts))
-    yield from annotators.merged(_sound(found, on_error), options, counts)
+    yield from annotators.merged(without_errors(found, on_error), options, counts)
     if tally is None:
         counts.warn()
 
@@ -62,7 +64,7 @@ def find_files(
                 InputFile.of_file(file, options.encoding, file.relative_to(path).as_posix(), options.language)
                 for file in walk(path)
             )
-            yield from _sound(_contents(files, str(path)), on_error)
+            yield from without_errors(_contents(files, str(path)), on_error)
         elif path.suffix == ".ann" and path.with_suffix(".txt") in named:
             continue  # The shell's * names both halves of a brat document.
         elif len(paths) > 1 and path.suffix != ".ann" and is_side_file(InputFile.of_file(path)):
@@ -73,10 +75,11 @@ def find_files(
 
 def unpack(file: InputFile, on_error: OnError) -> Iterator[InputFile]:
     """The members of a zip, or else the file itself."""
-    return _sound(_unpacked(file, 0), on_error)
+    return without_errors(_unpacked(file, 0), on_error)
 
 
-def _sound(found: Iterable[T | InputError], on_error: OnError) -> Iterator[T]:
+def without_errors(found: Iterable[T | InputError], on_error: OnError = None) -> Iterator[T]:
+    """Yield the results, and hand each error to ``on_error`` or else raise it."""
     for result in found:
         if isinstance(result, InputError):
             report(result, on_error)

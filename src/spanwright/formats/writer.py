@@ -10,7 +10,7 @@ from spanwright.errors import InputError, UsageError
 from spanwright.formats.catalog import DEFAULT_OUTPUT, FORMATS, by_suffix, known_format
 from spanwright.formats.options import Tally, excerpt
 from spanwright.io.atomic import atomic_folder, atomic_write, compressed
-from spanwright.io.paths import Inputs, refuse_overwrite, refuse_reading_stdout
+from spanwright.io.paths import Inputs, refuse_overwrite, refuse_reading_stdout, suffix_of
 from spanwright.text.document import Document
 
 # JSON Lines under such a name would be a file that its program cannot open.
@@ -103,6 +103,6 @@ def check_target(output: str | Path | None, format: str | None, inputs: Inputs) 
 
 
 def output_format(path: Path | None, format: str | None) -> str:
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix if path else ""
+    suffix = suffix_of(path) if path else ""
     named = suffix if suffix in _OFFICE_SUFFIXES else by_suffix(suffix) or DEFAULT_OUTPUT
     return known_format(format or named, writable=True)

@@ -17,7 +17,7 @@ from spanwright.errors import InputError
 from spanwright.io.atomic import NO_ROOM
 from spanwright.io.encodings import decode, detect_encoding, not_decodable, not_text
 from spanwright.io.limits import MAX_FILE_BYTES, too_large
-from spanwright.io.paths import STDIN
+from spanwright.io.paths import STDIN, suffix_of
 
 HEAD_BYTES = 200_000  # What the format is recognised from.
 
@@ -43,7 +43,7 @@ class InputFile:
         self.sibling = sibling  # The file beside it that differs only in this suffix, if there is one.
         self.stated_encoding = encoding
         self.language = language  # Of its text, which narrows down the encoding.
-        self.suffix = Path(id.lower().removesuffix(".gz")).suffix
+        self.suffix = suffix_of(id)
         self.path: Path | None = None  # If it is an ordinary file, which another process can open too.
         self.is_chunk = False  # Whole records that were cut out of a longer file.
         self.lines_before = 0  # What makes a chunk's line numbers those of its file.
@@ -104,7 +104,7 @@ class InputFile:
 
     @contextmanager
     def open_seekable(self) -> Iterator[IO[bytes]]:
-        """For the formats that keep their index at the end."""
+        """Open it for random access, reading it into memory if it is a pipe or compressed."""
         with self.open() as stream:
             if not (isinstance(stream, io.BufferedReader) and stream.seekable()):
                 self._opener = in_memory(self._read_all(stream))
@@ -118,7 +118,7 @@ class InputFile:
 
     @cached_property
     def encoding(self) -> str | None:
-        """None if it is not text, or its encoding cannot be told."""
+        """The stated or detected encoding. None if it is not text, or its encoding cannot be told."""
         return self.stated_encoding or detect_encoding(self._first_blocks(), self.language)
 
     @cached_property

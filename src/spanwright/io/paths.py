@@ -18,13 +18,18 @@ def as_paths(inputs: Inputs) -> list[Path]:
     return [Path(inputs)] if isinstance(inputs, str | Path) else [Path(each) for each in inputs]
 
 
+def suffix_of(path: str | Path) -> str:
+    """Return a file's extension in lower case, looking past a final .gz."""
+    return Path(str(path).lower().removesuffix(".gz")).suffix
+
+
 def digest_of(path: Path) -> str:
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def is_clutter(name: str) -> bool:
-    """Hidden files, Office's lock files and what file managers leave behind."""
+    """Whether it is a hidden file, Office's lock file or what a file manager leaves behind."""
     return name.startswith((".", "~$")) or name.lower() in ("thumbs.db", "desktop.ini", "__macosx")
 
 
@@ -77,7 +82,7 @@ def _holds(target: Path, file: Path) -> bool:
 
 
 def refuse_reading_stdout(inputs: Inputs) -> None:
-    """After ``> folder/out.jsonl`` a command would read its own output, until the disk is full."""
+    """Raise UsageError if standard output goes to an input, which would be read until the disk is full."""
     if sys.stdout is None:
         raise UsageError("Standard output is closed. Name a file to write with -o.")
     for path in as_paths(inputs) if sys.stdout.seekable() else ():

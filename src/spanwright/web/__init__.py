@@ -1,1 +1,1 @@
-"""The review page and the HTTP API. They need the web extra."""
+"""The review page, the desk and the HTTP API. They need the web extra."""

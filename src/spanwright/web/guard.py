@@ -58,7 +58,7 @@ class Access:
         return _is_loopback(self.host)
 
     def knows(self, name: str) -> bool:
-        """A stranger's name that resolves to this machine is how a web page gets round the origin rule."""
+        """Whether the server may be called by this name. Any other may be DNS rebinding by a web page."""
         if _is_loopback(name) or name in (each.lower() for each in (self.host, *self.other_hosts)):
             return True
         return not self.is_local and (_address(name) is not None or name == socket.gethostname().lower())

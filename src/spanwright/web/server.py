@@ -1,4 +1,4 @@
-"""What both servers share: the application's defaults, its errors, and listening."""
+"""What the servers share: the application's defaults, its errors, and listening."""
 
 import socket
 from collections.abc import Callable

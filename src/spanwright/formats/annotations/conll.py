@@ -263,7 +263,7 @@ def _document(sentences: list[_Sentence], id: str, name: str) -> Document | Inpu
 
 
 def read(source: InputFile, options: ReadOptions, tally: Tally) -> Results:
-    """Where nothing marks the documents, each sentence is one."""
+    """Read the documents. Where nothing marks the documents, each sentence is one."""
     layout = _find_columns(source.head_text)
     with source.open_text() as stream:
         has_words = any(line.strip() and not _is_markup(line) for line in source.head_text.splitlines()[:50])

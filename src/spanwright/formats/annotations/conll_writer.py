@@ -19,7 +19,7 @@ def _escape(text: str) -> str:
 
 
 def _lines(document: Document, sentences: list[list[Word]]) -> Iterator[str]:
-    """The middle column says only what a reader would not assume, so that the text reads back exactly."""
+    """Yield a document's lines, which state only the spacing that a reader would not assume."""
     text = document.text
     yield "-DOCSTART- -X- O O\n"
     notes = [f"Id={_escape(str(document.id))}"] if document.id != "" else []

@@ -77,7 +77,7 @@ def _document(
 
 
 def read(source: InputFile, options: ReadOptions, tally: Tally) -> Results:
-    """The file is one document, unless <DOC> tags divide it. Only inside those are other tags removed."""
+    """Read the file as one document, or one for each <DOC>. Only inside those are other tags removed."""
     markup = source.read_text()
     starts = list(_DOCUMENT_START.finditer(markup))
     before = markup[: starts[0].start()] if starts else markup
@@ -125,7 +125,10 @@ def write(documents: Iterable[Document], stream: IO[bytes], tally: Tally) -> Non
 
 
 def detect(source: InputFile, options: ReadOptions) -> bool:
-    """A .txt file is its text unless labels are asked for, and so is a pipe that has only ``<t>`` tags."""
+    """Whether the file has entity tags that count as labels.
+
+    A .txt file is its text unless labels are asked for, and so is a pipe that has only ``<t>`` tags.
+    """
     if source.suffix in (".tsv", ".tab") or (source.suffix in SUFFIXES and not options.labelled):
         return False
     has_titles = (options.labelled or source.suffix) and _TITLE.search(source.head_text)

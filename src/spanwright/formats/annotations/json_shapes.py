@@ -6,7 +6,7 @@ from typing import Any
 from spanwright.errors import InputError
 from spanwright.formats.annotations import doccano, label_studio, prodigy, span_fields, token_records
 from spanwright.formats.options import ReadOptions, Results, Tally, excerpt
-from spanwright.formats.tables.records import Row, claimed_spans, plain_document, span_record, text_fields
+from spanwright.formats.tables.records import Row, claimed_spans, plain_document, text_fields
 from spanwright.text.document import Document, Span
 
 
@@ -54,7 +54,7 @@ def is_pair(value: Any) -> bool:
 
 
 def _read(row: Row, options: ReadOptions, tally: Tally) -> Document | None:
-    """``to_document``, also for the shapes that are read but not edited."""
+    """Read a record's document, also in the shapes that cannot be edited."""
     if is_pair(row.values):
         text, labels = row.values
         fields = labels if isinstance(labels, dict) else {"entities": labels}
@@ -91,7 +91,7 @@ def replace_spans(values: dict[str, Any], text: str, spans: Sequence[Span]) -> N
     if isinstance(values.get("tokens"), list):
         values["tokens"] = []
     if "spans" in values:
-        values["spans"] = [span_record(span) for span in spans]
+        values["spans"] = [span.to_dict() for span in spans]
     elif label_studio.is_task(values):
         label_studio.replace_spans(values, spans)
     elif keys := label_studio.short_form_keys(values):

@@ -77,7 +77,7 @@ def _annotations(task: dict[str, Any]) -> list[dict[str, Any]]:
 
 
 def _is_annotated(row: Row | InputError) -> bool | None:
-    """None for anything but a task that lists its annotations, predictions or drafts."""
+    """Whether a task has an annotation. None for a record that is no task with results."""
     task = row.values if isinstance(row, Row) else None
     if not (isinstance(task, dict) and isinstance(task.get("data"), dict)):
         return None
@@ -182,7 +182,7 @@ def value_of(span: Span) -> dict[str, Any]:
 
 
 def _results(spans: Sequence[Span], from_name: str = "label", to_name: str = "text") -> list[dict[str, Any]]:
-    """The default names are those of Label Studio's own template for named entities."""
+    """Write spans as results, by default under the names of Label Studio's own template for entities."""
     names = {"from_name": from_name, "to_name": to_name, "type": "labels"}
     return [
         {"id": f"span{index}", **names, "value": value_of(span)}

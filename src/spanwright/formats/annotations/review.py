@@ -1,10 +1,8 @@
 """Reads what was accepted on the review page from its SQLite file, which ``project`` writes."""
 
 import json
-import os
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Literal, NamedTuple
 
 from spanwright.formats.options import ReadOptions, Results, Tally
@@ -62,9 +60,9 @@ class Reviewed(NamedTuple):
 
 def read(source: InputFile, options: ReadOptions, tally: Tally, part: Split | None = None) -> Results:
     # A file is opened in place, where SQLite's locks and journal guard it against a write in progress.
-    in_place = os.path.isfile(source.name) and not source.name.lower().endswith(".gz")  # noqa: PTH113
-    with SCHEMA.connect(Path(source.name) if in_place else None, source.name) as connection:
-        if not in_place:
+    path = None if source.name.lower().endswith(".gz") else source.path
+    with SCHEMA.connect(path, source.name) as connection:
+        if path is None:
             connection.deserialize(source.read_bytes())
         query = f"{SELECT} WHERE NOT skipped ORDER BY position"
         rows = connection.execute(query).fetchall() if SCHEMA.version_of(connection, source.name) else []

@@ -112,7 +112,7 @@ def _tag_name(tag: Any, options: ReadOptions, where: str) -> str:
 
 
 def _sentences(documents: Iterable[Document], tally: Tally) -> Iterator[dict[str, Any]]:
-    """A record a sentence, since the models that read these shapes cut a long one short."""
+    """Yield a record for each sentence, since the models that read these shapes cut a long one short."""
     from spanwright.formats.annotations.token_tags import tagged_sentences  # The tokeniser loads slowly.
 
     for document in documents:

@@ -17,7 +17,10 @@ class Word(NamedTuple):
 
 
 def tagged_sentences(document: Document, tally: Tally) -> list[list[Word]]:
-    """Tokens are split at the edges of spans, and a sentence never ends inside one."""
+    """Cut a document into sentences of tagged tokens.
+
+    Tokens are split at the edges of spans, and a sentence never ends inside one.
+    """
     text, spans = document.text, flat_spans(document, tally)
     tokens = tokenize(text, {edge for span in spans for edge in (span.start, span.end)})
     starts, ends = tokens.starts.tolist(), tokens.ends.tolist()

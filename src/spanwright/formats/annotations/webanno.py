@@ -48,7 +48,7 @@ def _entity_layers(lines: list[str]) -> Iterator[_Layer]:
 
 
 def _text_and_tokens(lines: list[str], name: str) -> tuple[str, list[_Token]]:
-    """The file leaves out what stood between sentences, so line breaks of the right length stand in."""
+    """Rebuild the text, with line breaks for what stood between sentences, and list its tokens."""
     parts, sentence, tokens = [], [], []
     length = 0
     for number, line in enumerate(lines, 1):

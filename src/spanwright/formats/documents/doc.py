@@ -9,7 +9,7 @@ from spanwright.errors import InputError
 from spanwright.formats.documents.html import Page
 from spanwright.formats.documents.text import edit_as_text
 from spanwright.formats.options import ReadOptions, Results, Tally
-from spanwright.formats.passages import Output, Passage, Record, Records
+from spanwright.formats.passages import Output, Passage, Records
 from spanwright.formats.protocol import Format
 from spanwright.io.encodings import decode
 from spanwright.io.files import InputFile
@@ -49,10 +49,9 @@ def read(source: InputFile, options: ReadOptions, tally: Tally) -> Results:
 
 def edit(source: InputFile, options: ReadOptions, output: Output) -> Records:
     visible = _text(source)
-    for record in edit_as_text(visible.text, source, output):
-        if isinstance(record, Record):
-            record.main.tables = visible.tables
-        yield record
+    main = Passage.of("text", visible.text)
+    main.tables = visible.tables
+    return edit_as_text(main, source, output)
 
 
 FORMAT = Format(

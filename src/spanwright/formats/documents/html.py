@@ -347,7 +347,7 @@ def edit(source: InputFile, options: ReadOptions, output: Output) -> Records:
 
 
 def detect(source: InputFile, options: ReadOptions) -> bool:
-    """A whole page is HTML under any name, and a fragment unless it is named as text or holds entity tags."""
+    """Whether it is a whole page, or a fragment that is not named as text and holds no entity tags."""
     if _PAGE.match(source.head_text):
         return True
     is_fragment = _FRAGMENT.match(source.head_text) and source.suffix not in TEXT.suffixes

@@ -39,7 +39,7 @@ class Tables:
             self._open[-1][-1][-1].segments.append(segment)
 
     def grids(self, segments: Sequence[Segment]) -> list[Table]:
-        """``segments`` are those of the page's text, which has dropped some white space."""
+        """Return each table as ranges of the page's text, which is made of ``segments``."""
         if not self._all:
             return []
         starts = dict(

@@ -27,16 +27,16 @@ def read(source: InputFile, options: ReadOptions, tally: Tally) -> Results:
 
 
 def edit(source: InputFile, options: ReadOptions, output: Output) -> Records:
-    text = source.read_text()
-    return edit_as_text(text, source, output, str(source.encoding))
+    return edit_as_text(Passage.of("text", source.read_text()), source, output, str(source.encoding))
 
 
-def edit_as_text(text: str, source: InputFile, output: Output, encoding: str = "utf-8") -> Records:
-    record = Record(source.name, Document(text, id=source.id), Passage.of("text", text))
+def edit_as_text(main: Passage, source: InputFile, output: Output, encoding: str = "utf-8") -> Records:
+    """Offer one passage for editing, and write it as plain text."""
+    record = Record(source.name, Document(main.text, id=source.id), main)
     yield record
     if not record.dropped:
         try:
-            output.stream.write(record.main.edited.encode(encoding))
+            output.stream.write(main.edited.encode(encoding))
         except UnicodeEncodeError as error:
             raise not_encodable(source, error) from None
 
@@ -49,7 +49,7 @@ def not_encodable(source: InputFile, error: UnicodeEncodeError) -> InputError:
 
 
 def write(documents: Iterable[Document], stream: IO[bytes], tally: Tally) -> None:
-    """Each text with its entities as ``[name LABEL]``, and an empty line between documents."""
+    """Write each text with its entities as ``[name LABEL]``, and an empty line between documents."""
     on_terminal = stream.isatty()
     coloured = on_terminal and not os.environ.get("NO_COLOR")
 

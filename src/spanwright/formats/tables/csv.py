@@ -203,7 +203,7 @@ def split(source: InputFile, options: ReadOptions) -> Iterator[FileChunk] | None
 
 
 def _chunks(source: InputFile, options: ReadOptions, layout: CsvLayout) -> Iterator[FileChunk]:
-    """Each chunk is a table of its own, under a copy of the header."""
+    """Cut a file into tables of whole rows, each under a copy of the header."""
     waiting, done, lines_before = io.StringIO(newline=""), 0, 0
 
     def chunk() -> FileChunk:

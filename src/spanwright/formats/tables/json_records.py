@@ -31,7 +31,7 @@ _decode, _encode = msgspec.json.Decoder().decode, msgspec.json.Encoder().encode
 
 
 class _SpanRecord(msgspec.Struct, omit_defaults=True, gc=False):
-    """What ``span_record`` gives, made and encoded without a dictionary."""
+    """What ``Span.to_dict`` gives, made and encoded without a dictionary."""
 
     start: int
     end: int

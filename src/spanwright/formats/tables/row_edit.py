@@ -27,7 +27,10 @@ def as_text(value: Any) -> str | None:
 
 
 class RowEdit:
-    """``typed`` is for a table with a schema: keys are not text there, and an edited number becomes null."""
+    """Offers a row for editing as ``record``, and gives its new ``values``.
+
+    ``typed`` is for a table with a schema: keys are not text there, and an edited number becomes null.
+    """
 
     def __init__(self, row: Row, options: ReadOptions, typed: bool = False) -> None:
         self._values, self._typed = row.values, typed

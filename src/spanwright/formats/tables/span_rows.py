@@ -46,7 +46,7 @@ def _as_text(value: Any) -> str | None:
 
 
 def is_span_table(names: Sequence[str]) -> bool:
-    """Also one whose columns a user has capitalised, or whose optional ones are deleted."""
+    """Whether these columns, in any letter case, include those that a table of spans needs."""
     return all(find_field(names, [column]) for column in (NUMBER, "start", "end", "label", TEXT))
 
 

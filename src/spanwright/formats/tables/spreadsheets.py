@@ -1,5 +1,6 @@
 """Small tables that a person edits in a spreadsheet and hands back: glossaries and trigger lists."""
 
+import codecs
 import csv
 import io
 import sys
@@ -9,7 +10,7 @@ from typing import Any
 
 from spanwright.errors import InputError, UsageError
 from spanwright.formats.tables import headers
-from spanwright.formats.tables.csv import cell_rows, find_layout, guarded
+from spanwright.formats.tables.csv import cell_rows, find_layout, guarded, write_rows
 from spanwright.formats.tables.records import find_field
 from spanwright.io.archives import office_parts
 from spanwright.io.atomic import atomic_write
@@ -25,21 +26,20 @@ class NoHeaderError(InputError):
 def write_sheet(
     path: Path | None, header: Sequence[str], rows: Iterable[Sequence[Any]], *, replace: bool
 ) -> None:
-    """CSV, or TSV or .xlsx by the name. A file that says something else may hold edits: see ``replace``."""
+    """Write CSV, or TSV or .xlsx by the name. A file with other content is kept unless ``replace``."""
     if path and path.suffix.lower() == ".xlsx":
         _write_workbook(path, [header, *rows], replace)
         return
-    text = io.StringIO()
-    writer = csv.writer(text, delimiter="\t" if path and path.suffix.lower() == ".tsv" else ",")
-    writer.writerows(map(guarded, cells) for cells in (header, *rows))
+    suffix = path.suffix.lower() if path else ""
+    if suffix == ".xls":
+        raise UsageError(f"{path}: Excel's old format is not written. Name it .xlsx or .csv.")
+    written = io.BytesIO()
+    write_rows([header, *rows], written, "\t" if suffix == ".tsv" else ",")
+    data = written.getvalue()
     if path is None:
-        sys.stdout.buffer.write(text.getvalue().encode("utf-8", "replace"))
+        sys.stdout.buffer.write(data.removeprefix(codecs.BOM_UTF8))
         sys.stdout.flush()
         return
-    if path.suffix.lower() == ".xls":
-        raise UsageError(f"{path}: Excel's old format is not written. Name it .xlsx or .csv.")
-    # Without a byte order mark, Excel takes UTF-8 for the local code page.
-    data = text.getvalue().encode("utf-8-sig", "replace")
     if not replace and path.is_file() and path.read_bytes() not in (data, b""):
         raise may_hold_edits(path)
     with atomic_write(path) as stream:
@@ -110,7 +110,7 @@ def _rows(source: InputFile, wanted: str) -> list[tuple[int, list[str]]]:
 
 
 def _unpacked(cells: list[str], columns: int) -> list[str]:
-    """Where the list separator is ";", Excel opens a CSV as one column, and saves a row as one cell."""
+    """Split a row that Excel saved as one cell, as it does where the list separator is ";"."""
     if len(cells) == 1 < columns and "," in cells[0]:
         inner = next(csv.reader(io.StringIO(cells[0], newline="")))
         if len(inner) == columns:
@@ -119,5 +119,5 @@ def _unpacked(cells: list[str], columns: int) -> list[str]:
 
 
 def _unguarded(cell: str) -> str:
-    """A title may itself start with an apostrophe."""
+    """Remove the apostrophe before a formula, and no other: a title may itself start with one."""
     return cell[1:] if guarded(cell[1:]) == cell else cell

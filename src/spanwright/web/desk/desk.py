@@ -44,7 +44,10 @@ _BY_THE_DESK = Signature("", "", "")
 
 
 class Desk:
-    """Any thread may call it. ``model`` names the redactor's model, and changes whenever that does."""
+    """The queue of documents, and the decisions on them. Any thread may call it.
+
+    ``model`` names the redactor's model, and changes whenever that does.
+    """
 
     def __init__(
         self,

@@ -19,7 +19,7 @@ _REVEALING = ("keep", "keep here", "role", "publish")
 
 @dataclass(eq=False)
 class Entry:
-    """``settings`` are the model and the policy that the desk runs with now."""
+    """A document in the queue. ``settings`` are the model and the policy that the desk runs with now."""
 
     number: int
     place: str

@@ -51,9 +51,8 @@ class Inputs:
 
     def scan(self) -> dict[str, InputSnapshot]:
         """Give each input by its place."""
-        files = find_files(
-            self._paths, self._options, lambda error: None
-        )  # An empty folder is no fault here.
+        # An empty folder is no fault here.
+        files = find_files(self._paths, self._options, lambda error: None)
         sources: dict[str, InputSnapshot] = {}
         for file in files:
             for source in self._sources_in((file.name, file.id)):

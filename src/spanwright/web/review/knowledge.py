@@ -139,7 +139,7 @@ def remove_rule(workspace: Workspace, table: Mapping[str, Any]) -> None:
 
 
 def _own_index(workspace: Workspace, table: Mapping[str, Any]) -> int:
-    """A rule is found by what it says, because its number changes when the file does."""
+    """Find a rule in the project file by what it says, because its number changes when the file does."""
     own = [rule.model_dump(exclude_unset=True) for rule in edits.own_rules(workspace.file)]
     if table not in own:
         raise InputError("The project file has no such rule any more. Open this tab again.")
@@ -163,7 +163,7 @@ def check_label(workspace: Workspace, label: str) -> None:
 
 
 def _checked_settings(workspace: Workspace, table: Mapping[str, Any]) -> RuleSettings:
-    """A key that is null is left out, since TOML has no null."""
+    """Validate a rule from the page. A key that is null is left out, since TOML has no null."""
     for key, value in table.items():
         if (isinstance(value, int) and value >= 2**63) or regex.search(r"\p{Cs}", str(value)):
             raise InputError(f"{key}: a project file cannot hold this value.")

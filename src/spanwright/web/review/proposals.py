@@ -70,7 +70,7 @@ def decisions(workspace: Workspace) -> list[dict[str, Any]]:
 
 
 def triggers(workspace: Workspace) -> list[Trigger]:
-    """Those that announce an entity and are not in the project's files yet, the commonest first."""
+    """Mine the triggers that are not in the project's files yet, the commonest first."""
     knowledge, settings = workspace.knowledge(), workspace.project.triggers
     gold, raw = list(gold_readings(workspace, knowledge)), list(raw_readings(workspace, knowledge))
     texts = marked_texts(Corpus(knowledge, gold, [], raw, []))
@@ -84,7 +84,7 @@ def triggers(workspace: Workspace) -> list[Trigger]:
 
 
 def decide_trigger(workspace: Workspace, trigger: Trigger, accept: bool) -> None:
-    """A rejected trigger is kept as one that predicts nothing, so that mining cannot bring it back."""
+    """Record a decision. A rejected trigger predicts nothing, so that mining cannot bring it back."""
     check_label(workspace, str(trigger.label))
     check_length(trigger, "The trigger")
     _replace_row(workspace, trigger.text, [trigger if accept else trigger._replace(label=None)])

@@ -28,7 +28,10 @@ class Retraining:
     def __init__(
         self, workspace: Workspace, first_model: str | None, automatic: bool, labels: Sequence[str] = ()
     ) -> None:
-        """``labels`` choose among those of ``first_model``, or else of the project's first teacher."""
+        """Load the models that suggest.
+
+        ``labels`` choose among those of ``first_model``, or else of the project's first teacher.
+        """
         self._workspace = workspace
         self._database = workspace.database
         self._folder = workspace.file.parent / MODEL_FOLDER
@@ -97,7 +100,7 @@ class Retraining:
                     self._error = str(error)
 
     def start(self) -> None:
-        """A run that is under way gives way to this one."""
+        """Start a training, in place of one that is under way."""
         workspace = self._workspace
         with self._lock:
             workspace.reload()

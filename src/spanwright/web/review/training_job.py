@@ -90,7 +90,7 @@ def _learning_curve(project: Project, corpus: Corpus, whole: Evaluation) -> dict
 
 
 def _evaluate(corpus: Corpus, tag: Callable[[Document], Document]) -> Evaluation:
-    """Each dev document judges only the labels that it was checked for."""
+    """Score on dev. Each dev document judges only the labels that it was checked for."""
     labels = corpus.knowledge.labels
     tagged = [
         only_labels(tag(Document(each.document.text)), list(compress(labels, each.covers)))
@@ -126,7 +126,7 @@ def _stage(name: str) -> Progress:
 
 
 def _tell(**news: Any) -> None:
-    """If the server has been killed this fails, which ends the job too."""
+    """Send a line to the server. If that has been killed this fails, which ends the job too."""
     print(json.dumps(news), flush=True)
 
 

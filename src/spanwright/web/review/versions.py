@@ -14,7 +14,7 @@ _PIECE = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]|\w+|\S")
 
 
 def earlier_versions(pool: Mapping[str, Document], reviewed: Iterable[Reviewed]) -> dict[str, Reviewed]:
-    """By key in the pool: the reviewed document of the same id, and nearly the same text, that has gone."""
+    """Find, by key in the pool, the reviewed document that has gone and had its id and nearly its text."""
     gone = {each.document.id: each for each in reviewed if each.key not in pool}
     return {
         key: earlier

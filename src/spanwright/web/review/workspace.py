@@ -37,11 +37,11 @@ MAX_POOL = 100_000
 _WEIGHING_CHARACTERS = 5_000_000
 
 # A document, and the labels for which its spans are complete.
-Judged = tuple[Document, Sequence[str]]
+Labelled = tuple[Document, Sequence[str]]
 
 
 class Workspace:
-    """Safe to share between threads. The database is the truth; what is held here follows it."""
+    """A project under review, safe to share between threads. What it holds follows the database."""
 
     def __init__(
         self,
@@ -111,7 +111,7 @@ class Workspace:
         return Knowledge(self._sources if sources is None else sources, self.labels(), self.project.rename)
 
     def labels(self) -> list[str]:
-        """Those added on the page come last, so that the others keep their keys."""
+        """List the labels. Those added on the page come last, so that the others keep their keys."""
         added = self.database.labels()
         reviewed = self._renamed(_labels_in(each.document for each in self.reviewed().values()))
         known = self.labels_with_examples().union(self._given_labels, reviewed)
@@ -127,7 +127,7 @@ class Workspace:
         return decided
 
     def labels_with_examples(self) -> set[str]:
-        """Those that a model can be trained for."""
+        """The labels that a model can be trained for."""
         accepted = _labels_in(each.document for each in self.accepted("gold"))
         proposed = (label for source in self._sources for label in source.declaration.labels)
         return self._given_examples.union(self._renamed([*accepted, *proposed]))
@@ -147,9 +147,9 @@ class Workspace:
         return [label for label in self.database.labels() if label not in used]
 
     def update_listed_labels(self) -> None:
-        """A project file that lists its labels trains no others, and fails on one that has no example.
+        """Keep a label that was added on the page in the project file's list while it has an example.
 
-        So a label that was added on the page is in the list just as long as it has one.
+        A project file that lists its labels trains no others, and fails on one that has no example.
         """
         if not self.project.labels:
             return
@@ -176,7 +176,7 @@ class Workspace:
     def accepted(self, part: Split) -> list[Reviewed]:
         return [each for each in self.reviewed().values() if each.part == part and not each.skipped]
 
-    def gold(self) -> list[Judged]:
+    def gold(self) -> list[Labelled]:
         own = [(renamed(each.document, self.project.rename), each.labels) for each in self.accepted("gold")]
         return [*self._given_gold, *own]
 
@@ -184,7 +184,10 @@ class Workspace:
         return len(self._pool.keys() - self.reviewed().keys())
 
     def next_key(self, resume: bool = False) -> str | None:
-        """A draft comes before anything new, but that of a reviewed document only to ``resume`` work."""
+        """Choose the next document.
+
+        A draft comes before anything new, but that of a reviewed document only to ``resume`` work.
+        """
         with self.lock:
             done = self.reviewed()
             for key in reversed(self.database.drafts()):
@@ -196,7 +199,7 @@ class Workspace:
         return key in self._pool or key in self.reviewed()
 
     def open(self, key: str) -> Reviewed:
-        """A document that has never been saved has revision 0, and only the spans of an earlier version."""
+        """Return a document. One that was never saved has revision 0, and an earlier version's spans."""
         if stored := self.reviewed().get(key):
             return stored
         if key not in self._pool:
@@ -221,7 +224,10 @@ class Workspace:
         skipped: bool,
         request: str | None = None,
     ) -> None:
-        """``labels`` are those that the page offered, which in another tab may be fewer than there are."""
+        """Check and store an accepted or skipped document.
+
+        ``labels`` are those that the page offered, which in another tab may be fewer than there are.
+        """
         opened = self.open(key)
         known = {*self.labels(), *(span.label for span in opened.document.spans)}
         spans = checked_spans(opened.document.text, spans, "The document")
@@ -247,7 +253,10 @@ class Workspace:
         )
 
     def keep_draft(self, key: str, opened_revision: int, spans: Sequence[Span]) -> None:
-        """Spans beyond the text are left out, not refused: the page would send them again for ever."""
+        """Store a draft.
+
+        Spans beyond the text are left out, not refused: the page would send them again for ever.
+        """
         text = self.open(key).document.text
         document = Document(text, keep_longest(span for span in spans if span.start < span.end <= len(text)))
         self.database.keep_draft(key, Draft(opened_revision, [span.to_dict() for span in document.spans]))
@@ -266,7 +275,7 @@ class Workspace:
         return sample
 
     def _part(self, key: str) -> Split:
-        """A corrected text stays on the side of its earlier version, or dev would be trained on."""
+        """Say if it is gold or dev. A corrected text keeps its side, or dev would be trained on."""
         return self._earlier[key].part if key in self._earlier else self.queue.part(key)
 
     def _build_gazetteer(self, settings: GazetteerSettings, project: Project) -> Source:
@@ -277,8 +286,8 @@ class Workspace:
     def _renamed(self, labels: Iterable[str]) -> list[str]:
         return [self.project.rename.get(label, label) for label in labels]
 
-    def _read_labelled(self, kind: str) -> list[Judged]:
-        judged: list[Judged] = []
+    def _read_labelled(self, kind: str) -> list[Labelled]:
+        labelled: list[Labelled] = []
         for file in getattr(self.project.data, kind):
             if file.path != self.file.parent / review_database.FILE_NAME:
                 documents = [
@@ -288,8 +297,8 @@ class Workspace:
                     )
                 ]
                 labels = [*_labels_in(documents), *self._renamed(file.labels)]
-                judged += [(document, labels) for document in documents]
-        return judged
+                labelled += [(document, labels) for document in documents]
+        return labelled
 
     def _read_pool(self, labelled: set[str], on_error: Callable[[InputError], None]) -> dict[str, Document]:
         documents = chain.from_iterable(

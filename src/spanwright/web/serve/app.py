@@ -11,7 +11,6 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from spanwright.apps.redaction import Redactor, shipped_policies
 from spanwright.errors import InputError, UsageError
-from spanwright.formats.tables.records import span_record
 from spanwright.model.loading import load
 from spanwright.model.recogniser import Model, warm_up
 from spanwright.settings import suggest
@@ -152,7 +151,7 @@ def create_app(model: Model, model_version: str, access: Access, policy: str | N
 
         def tagged(text: str) -> dict[str, Any]:
             spans = model(text, threshold=request.threshold).spans
-            return {"text": text, "spans": [span_record(span) for span in spans]}
+            return {"text": text, "spans": [span.to_dict() for span in spans]}
 
         return request.answer(tagged)
 

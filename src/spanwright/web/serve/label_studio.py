@@ -104,7 +104,7 @@ def find_targets(config: str, labels: tuple[str, ...], may_be_empty: bool = Fals
 
 
 def _project_labels(control: Element, labels: tuple[str, ...]) -> dict[str, str]:
-    """Label Studio rejects a label that the setup lacks, and stores the alias of one that has an alias."""
+    """Map the model's labels to the setup's, by the alias where there is one, and drop the rest."""
     names = {}
     for tag in control.iter("Label"):
         value, alias = tag.get("value", ""), tag.get("alias", "")
@@ -114,7 +114,7 @@ def _project_labels(control: Element, labels: tuple[str, ...]) -> dict[str, str]
 
 
 def _predict(model: Model, task: Task, targets: list[Target]) -> dict[str, Any]:
-    """Label Studio counts code points, and CRLF as two, as we do."""
+    """Tag one task. Label Studio counts code points, and CRLF as two, as we do."""
     regions: list[dict[str, Any]] = []
     for target in targets:
         text = _value(task, target.field)

@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 from spanwright.formats.documents.docx.hidden import flatten_guides, remove_hidden
 from spanwright.formats.documents.docx.package import Package
+from spanwright.formats.documents.docx.styles import attribute
 from spanwright.formats.documents.docx.text import PRESERVE, WordText, main_passage
 from spanwright.formats.office_names import is_stock_font, is_stock_style, is_stock_theme
 from spanwright.formats.options import ReadOptions, Results, Tally
@@ -20,49 +21,20 @@ from spanwright.text.document import Document
 
 # Attributes that hold a person's words. So does any whose value is not ASCII, but for stock names.
 _WORDED_ATTRIBUTES = {
-    *("author", "initials", "userId", "ed", "descr", "title", "alt", "tooltip", "anchor", "instr", "string"),
-    *("href", "displayText", "suggestedsigner", "suggestedsigner2", "suggestedsigneremail"),
-    *("docLocation", "tgtFrame", "edGrp", "signinginstructions", "addlxml", "sigprovurl"),
-}
+    "author", "initials", "userId", "ed", "descr", "title", "alt", "tooltip", "anchor", "instr", "string",
+    "href", "displayText", "suggestedsigner", "suggestedsigner2", "suggestedsigneremail", "docLocation",
+    "tgtFrame", "edGrp", "signinginstructions", "addlxml", "sigprovurl",
+}  # fmt: skip
 _WORDED_ELEMENTS = {
-    *(
-        "bookmarkStart",
-        "docPr",
-        "cNvPr",
-        "docVar",
-        "alias",
-        "tag",
-        "default",
-        "listEntry",
-        "listItem",
-        "attr",
-    ),
-    *("tblCaption", "tblDescription", "statusText", "helpText", "lvlText", "query", "connectString"),
-    *(
-        "name",
-        "property",
-        "caption",
-        "autoCaption",
-        "docPart",
-        "description",
-        "docPartCategory",
-        "dateFormat",
-    ),
-    *("aliases", "entryMacro", "exitMacro", "moveFromRangeStart", "moveToRangeStart"),
-}
+    "bookmarkStart", "docPr", "cNvPr", "docVar", "alias", "tag", "default", "listEntry", "listItem", "attr",
+    "tblCaption", "tblDescription", "statusText", "helpText", "lvlText", "query", "connectString", "name",
+    "property", "caption", "autoCaption", "docPart", "description", "docPartCategory", "dateFormat",
+    "aliases", "entryMacro", "exitMacro", "moveFromRangeStart", "moveToRangeStart",
+}  # fmt: skip
 _FONTS = ("rFonts", "font", "altName", "latin", "ea", "cs", "sym")
 _STYLES = (
-    "style",
-    "name",
-    "basedOn",
-    "next",
-    "link",
-    "pStyle",
-    "rStyle",
-    "tblStyle",
-    "styleLink",
-    "numStyleLink",
-)
+    "style", "name", "basedOn", "next", "link", "pStyle", "rStyle", "tblStyle", "styleLink", "numStyleLink",
+)  # fmt: skip
 _STYLE_ID = re.compile(r"a[\da-f]*")
 _NUMBER_OR_DATE = re.compile(r"[-+\d.:TZ]+")
 
@@ -102,15 +74,13 @@ def _own_styles(package: Package) -> set[str]:
         for kind in ("styles", "stylesWithEffects"):
             for styles in package.related(part, kind):
                 for style in package.tree(styles).iterchildren("{*}style"):
-                    stated = {local_name(key): str(value) for key, value in style.items()}
-                    names = [str(value) for name in style.iterchildren("{*}name") for value in name.values()]
-                    if stated.get("customStyle") in ("1", "true", "on"):
-                        found |= {stated.get("styleId", ""), *names}
+                    if attribute(style, "customStyle") in ("1", "true", "on"):
+                        found |= {attribute(style, "styleId"), *map(attribute, style.iterchildren("{*}name"))}
     return found
 
 
 def _attribute_kind(element: str, attribute: str, value: str, part: str, own_styles: set[str]) -> str | None:
-    """None for an attribute that holds no words of a person."""
+    """Say what an attribute is, for messages. None if it holds no words of a person."""
     if element in _FONTS:
         return None if is_stock_font(value) else "font name"
     if "/theme/" in part and attribute == "name":

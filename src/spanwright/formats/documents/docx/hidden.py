@@ -9,22 +9,15 @@ from collections import Counter
 from lxml import etree
 
 from spanwright.formats.documents.docx.package import Package, remove
+from spanwright.formats.documents.docx.styles import attribute
 from spanwright.formats.xml import Element, local_name
 
 _PARTS = {"customXml", "custom-properties", "customProperties", "attachedTemplate"}
 _PARTS |= {"mailMergeSource", "mailMergeHeaderSource", "recipientData"}
 _ELEMENTS = (
-    *("dataBinding", "smartTagPr", "customXmlPr", "smartTagType", "attachedSchema", "schemaLibrary"),
-    *(
-        "mailMerge",
-        "docVars",
-        "attachedTemplate",
-        "saveThroughXslt",
-        "HLinks",
-        "TitlesOfParts",
-        "HeadingPairs",
-    ),
-)
+    "dataBinding", "smartTagPr", "customXmlPr", "smartTagType", "attachedSchema", "schemaLibrary",
+    "mailMerge", "docVars", "attachedTemplate", "saveThroughXslt", "HLinks", "TitlesOfParts", "HeadingPairs",
+)  # fmt: skip
 _ATTRIBUTES = {"date": "fullDate", "dropDownList": "lastValue", "comboBox": "lastValue"}
 # A field that prints characters over each other: a phonetic guide, a circled character, or two half lines.
 _OVERSTRIKE = re.compile(
@@ -59,7 +52,7 @@ def flatten_guides(package: Package, removed: Counter[str]) -> None:
             _unwrap_ruby(ruby)
             removed["phonetic guides"] += 1
         for field in list(root.iter("{*}fldSimple")):
-            code = next((str(value) for key, value in field.items() if local_name(key) == "instr"), "")
+            code = attribute(field, "instr")
             if (text := _printed(code, removed)) is not None:
                 field.clear()
                 field.tag = _renamed(field, "r")
@@ -68,7 +61,7 @@ def flatten_guides(package: Package, removed: Counter[str]) -> None:
 
 
 def _unwrap_ruby(ruby: Element) -> None:
-    """A guide and its runs lie inside another run, which takes over their content."""
+    """Move the text under a guide into the run that holds the guide."""
     for content in ruby.findall("{*}rubyBase//{*}r/*"):
         if local_name(content.tag) != "rPr":
             ruby.addprevious(content)

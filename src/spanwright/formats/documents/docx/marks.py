@@ -107,7 +107,7 @@ class WordFile:
             done = last
 
     def _restyle(self, run: Element) -> None:
-        """A run has only one character style, so what its old one set becomes its own formatting."""
+        """Give a run our style. It can have only one, so what its old one set becomes its own formatting."""
         settings = {name: deepcopy(each) for name, each in self._styles.of_run(run).items()}
         around = self._styles.of_paragraph(next(run.iterancestors("{*}p")))
         for name in settings.keys() & _TOGGLES:

@@ -18,17 +18,11 @@ from spanwright.io.limits import MAX_FILE_BYTES
 CONTENT_TYPES = "[Content_Types].xml"
 # The relationships whose targets are XML that is searched in full. Anything else is opaque.
 _SEARCHED = {
-    *("officeDocument", "glossaryDocument", "header", "footer", "footnotes", "endnotes", "people"),
-    *("comments", "commentsExtended", "commentsIds", "commentsExtensible", "customXml", "customXmlProps"),
-    *("styles", "stylesWithEffects", "settings", "webSettings", "fontTable", "theme", "numbering"),
-    *(
-        "core-properties",
-        "extended-properties",
-        "custom-properties",
-        "extendedProperties",
-        "customProperties",
-    ),
-}
+    "officeDocument", "glossaryDocument", "header", "footer", "footnotes", "endnotes", "people", "comments",
+    "commentsExtended", "commentsIds", "commentsExtensible", "customXml", "customXmlProps", "styles",
+    "stylesWithEffects", "settings", "webSettings", "fontTable", "theme", "numbering", "core-properties",
+    "extended-properties", "custom-properties", "extendedProperties", "customProperties",
+}  # fmt: skip
 _COUNTED_AS = {"image": "images", "hdphoto": "images", "thumbnail": "thumbnails"}
 _HOLDERS = ("drawing", "pict", "object", "background", "AlternateContent", "numPicBullet")
 

@@ -4,7 +4,7 @@ import re
 
 from spanwright.errors import InputError
 from spanwright.formats.documents.docx.package import Package
-from spanwright.formats.documents.docx.styles import Styles
+from spanwright.formats.documents.docx.styles import Styles, attribute
 from spanwright.formats.passages import Passage, Segment, Table, with_note_gaps
 from spanwright.formats.xml import Element, local_name
 
@@ -59,7 +59,7 @@ class WordText:
 
 
 def _is_raised(text: Element) -> bool:
-    """By its run's own formatting, or by the style that Word gives a note's mark."""
+    """Whether a text is a superscript, by its run's formatting or by the style of a note's mark."""
     properties = next(text.itersiblings("{*}rPr", preceding=True), ())
     return any(value in _RAISED for setting in properties for value in setting.values())
 
@@ -130,5 +130,5 @@ def _continues(cell: Element, merge: str) -> bool:
 
 
 def _columns(element: Element, path: str, least: int) -> int:
-    stated = "".join(str(value) for setting in element.findall(path) for value in setting.values())
+    stated = attribute(element.find(path))
     return max(int(stated), least) if re.fullmatch("[0-9]{1,2}", stated) else least

@@ -30,10 +30,8 @@ def _pictures(source: InputFile) -> Iterator[tuple[Image.Image, float, float]]:
                 page = Image.alpha_composite(
                     Image.new("RGBA", picture.size, "white"), picture.convert("RGBA")
                 )
-                width, height = (
-                    page.width,
-                    page.height * (across / down if across > 0 < down else 1),
-                )  # A fax.
+                stretch = across / down if across > 0 < down else 1  # A fax's pixels are not square.
+                width, height = page.width, page.height * stretch
                 scale = 72 / across if across >= _LEAST_DPI else 72 / _LEAST_DPI
                 if max(width, height) * scale > _A3:
                     scale = _A4 / max(width, height)

@@ -8,13 +8,12 @@ from typing import Any, NamedTuple
 
 import pypdfium2 as pdfium
 
-from spanwright.formats.documents.pdf.lines import SOFT_HYPHEN, Box
+from spanwright.formats.documents.pdf.lines import SOFT_HYPHEN, Box, Point
 from spanwright.formats.documents.pdf.page import Glyph, glyphs_on, has_outline
 from spanwright.formats.documents.pdf.picture import Drawn
 from spanwright.text.spacing import is_wide
 
 raw = pdfium.raw
-Point = tuple[float, float]
 
 _NARROW = 0.55  # The usual width of a letter, in ems.
 

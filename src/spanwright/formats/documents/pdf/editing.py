@@ -33,11 +33,15 @@ def edit(source: InputFile, options: ReadOptions, output: Output) -> Records:
     pages = [scan.page for scan in scans]
     main = joined(reading_order(pages))
     read_by_ocr = any(page.pictured and not page.is_rebuilt for page in pages)
+
+    def passage_of(kind: str, characters: Sequence[Character]) -> Passage:
+        passage = Passage.of(kind, "".join(each.text for each in characters))
+        passage.read_by_ocr = read_by_ocr
+        return passage
+
+    text = passage_of("text", main)
     if options.to_text:
-        for result in edit_as_text("".join(each.text for each in main), source, output):
-            if isinstance(result, Record):
-                result.main.read_by_ocr = read_by_ocr
-            yield result
+        yield from edit_as_text(text, source, output)
         return
     # Page numbers and repeated headers are not in the text, and are printed all the same.
     in_main = {(each.page, each.glyph) for each in main if each.box}
@@ -47,17 +51,13 @@ def edit(source: InputFile, options: ReadOptions, output: Output) -> Records:
         for line in (*page.lines, *page.slanted)
         if (page.number, line.characters[0].glyph) not in in_main
     ]
-    passages: dict[Passage, Sequence[Character]] = {}
-    for characters in (main, *margins):
-        passage = Passage.of("margin" if passages else "text", "".join(each.text for each in characters))
-        passage.read_by_ocr, passages[passage] = read_by_ocr, characters
-    text, *others = passages
+    others = [passage_of("margin", characters) for characters in margins]
     record = Record(source.name, Document(text.text, id=source.id), text, others)
     yield record
     if record.dropped:
         return
     changes: Changes = defaultdict(dict)
-    for passage, characters in passages.items():
+    for passage, characters in zip(record.passages, [main, *margins], strict=True):
         _note_changes(passage, characters, changes)
     with opened(source) as pdf:
         new = NewPdf()

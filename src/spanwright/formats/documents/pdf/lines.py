@@ -18,6 +18,9 @@ _RAISED = 0.15  # of a letter's height
 _WORD = re.compile(r"[!-~\u00c0-\u052f]*")
 
 
+Point = tuple[float, float]
+
+
 class Box(NamedTuple):
     """In points, with y upward."""
 
@@ -27,11 +30,11 @@ class Box(NamedTuple):
     top: float
 
     @classmethod
-    def around(cls, points: Sequence[tuple[float, float]]) -> "Box":
+    def around(cls, points: Sequence[Point]) -> "Box":
         x, y = zip(*points, strict=True)
         return cls(min(x), min(y), max(x), max(y))
 
-    def corners(self) -> list[tuple[float, float]]:
+    def corners(self) -> list[Point]:
         left, bottom, right, top = self
         return [(left, bottom), (right, bottom), (right, top), (left, top)]
 
@@ -125,7 +128,7 @@ def _between(before: Line, line: Line) -> str:
 
 
 def _with_note_gaps(characters: Sequence[Character]) -> list[Character]:
-    """A space between a word and the raised number of its footnote."""
+    """Put a space between a word and the raised number of its footnote."""
     spaced = [characters[0]]
     for letter, digit in pairwise(characters):
         if digit.text.isdecimal() and letter.text.isalpha() and letter.place and digit.place:

@@ -49,7 +49,7 @@ class _Sheet:
         ]
 
     def set_off(self, top: bool) -> list[Line]:
-        """Those of them that a gap parts from the text."""
+        """The lines in the margin that a gap parts from the text."""
         lines = self.inward(top)
         steps = [abs(outer.middle - inner.middle) for outer, inner in pairwise(lines)]
         usual = [step for step in steps if self.type_size / 2 < step < _WIDEST_SPACING * self.type_size]

@@ -260,7 +260,7 @@ def _lines(glyphs: list[Glyph], number: int, frame: Box, turns: int) -> tuple[li
         elif text == BLACKED_OUT and rows[-1] and rows[-1][-1].text == text and box and place:
             bar = rows[-1][-1]
             rows[-1][-1] = bar._replace(
-                box=_around(bar.box or box, box), place=_around(bar.place or place, place)
+                box=_union(bar.box or box, box), place=_union(bar.place or place, place)
             )
         else:
             rows[-1].append(Character(text, number, box, place, glyph))
@@ -276,5 +276,5 @@ def _is_new_row(last: Box, place: Box) -> bool:
     return step > 0.7 * size and (abs(place.left - last.left) > 2 * size or step > 3 * size)
 
 
-def _around(one: Box, other: Box) -> Box:
+def _union(one: Box, other: Box) -> Box:
     return Box(*map(min, one[:2], other[:2]), *map(max, one[2:], other[2:]))

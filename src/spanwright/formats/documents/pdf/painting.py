@@ -12,8 +12,8 @@ import numpy as np
 import pypdfium2 as pdfium
 import zxingcpp
 
-from spanwright.formats.documents.pdf.cells import Cell, Point
-from spanwright.formats.documents.pdf.lines import Box
+from spanwright.formats.documents.pdf.cells import Cell
+from spanwright.formats.documents.pdf.lines import Box, Point
 from spanwright.formats.documents.pdf.picture import CLEAR, WHITE, BoolArray, Drawn, Pixels, Renderer, darkest
 from spanwright.formats.documents.pdf.scan import INK, scanned_picture, without_edges
 

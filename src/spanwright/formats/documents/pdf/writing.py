@@ -98,7 +98,7 @@ class NewPdf:
         return page
 
     def _page_image(self, pixels: Pixels) -> Any:
-        """Sixteen levels are enough for print, and leave no faint trace to be made darker."""
+        """Store a page in 16 levels, which are enough for print and leave no faint trace to darken."""
         red, green, blue = (pixels[::2, ::2, channel].astype(np.int16) for channel in range(3))
         is_coloured = bool(((abs(red - green) > _COLOURED) | (abs(blue - green) > _COLOURED)).any())
         levels = (pixels.reshape(len(pixels), -1) if is_coloured else pixels[..., 1]) >> 4

@@ -50,7 +50,7 @@ def _rows(file: Any, source: InputFile) -> Iterator[Row]:
 
 
 def _in_microseconds(batch: Any) -> Any:
-    """pandas writes nanoseconds, which Python's dates cannot hold."""
+    """Cut pandas' nanoseconds to microseconds, the finest that Python's dates hold."""
     for index, field in enumerate(batch.schema):
         if pyarrow.types.is_timestamp(field.type) and field.type.unit == "ns":
             column = batch.column(index).cast(pyarrow.timestamp("us", field.type.tz), safe=False)
