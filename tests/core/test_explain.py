@@ -83,3 +83,18 @@ def test_the_command(cli, model_folder, harbour):
     assert "Document signals" in out
     record = json.loads(cli("explain", model_folder, harbour / "new.txt", "--json").out)
     assert record["spans"][0]["features"]
+
+
+def test_the_second_model_of_a_cascade_gets_the_italics(model):
+    seen = []
+
+    class Watching:
+        transitions, frequencies = model.tagger.transitions, model.tagger.frequencies
+
+        def scores(self, tokens, attributes):
+            seen.append(tokens.italics)
+            return model.tagger.scores(tokens, attributes)
+
+    cascade = Cascade.of(model, replace(model, tagger=Watching()), -1)
+    spanwright.explain(cascade, spanwright.Document(TEXT, italics=((4, 18),)))
+    assert len(seen) > 1 and all(list(italics) == [(4, 18)] for italics in seen)

@@ -67,6 +67,39 @@ def test_finished_cells_are_kept_until_their_data_or_settings_change(compare, fi
     assert len(fitted) == 6
 
 
+@pytest.mark.parametrize(
+    ("key", "values"),
+    [
+        ("pretrained", ("false", "true")),
+        ("triggers", ("{mine = true}", "{mine = true, min_support = 9}")),
+        ("gazetteers", [f"[{{label = 'PERSON', exclude = true, entries = ['{each}']}}]" for each in "王李"]),
+    ],
+)
+def test_a_cell_is_not_kept_for_settings_that_the_matches_do_not_show(
+    key, values, compare, files, monkeypatch
+):
+    calls, fit = [], experiments.fit
+
+    def fit_offline(project, *rest):
+        calls.append(project)
+        return fit(project.model_copy(update={"pretrained": False}), *rest)
+
+    monkeypatch.setattr(experiments, "fit", fit_offline)
+    for value in (*values, values[-1]):
+        crf = ["--learner", "crf", "--seeds", "1", "--raw-sizes", "0"]
+        status, _, err = compare("--dev", files["dev"], *crf, "--set", f"{key}={value}")
+        assert status == 0, err
+    assert len(calls) == 2
+
+
+def test_the_test_documents_are_not_learnt_from(compare, files, fitted):
+    for seed, kinds in enumerate((["--raw", "--weak"], ["--dev"])):
+        again = [part for kind in kinds for part in (kind, files["test"])]
+        crf = ["--learner", "crf", "--seeds", "1", "--set", f"training.seed={seed}"]
+        compare("--test", files["test"], *again, *crf)
+    assert [(len(each.raw), each.weak, each.dev) for _, each in fitted] == [(30, [], [])] * 2
+
+
 def test_strategies_against_gold_get_the_same_nested_samples_and_no_dev(compare, files, fitted, tmp_path):
     systems = ["--learner", "crf", "--strategy", "merge", "--strategy", "staged"]
     status, _, err = compare("--dev", files["dev"], *systems, "--gold-sizes", "2,6", "--seeds", "1")
@@ -95,6 +128,7 @@ def test_without_matplotlib_the_tables_are_still_written(compare, files, tmp_pat
         (["--raw-sizes", "31"], "more than the 30 raw documents"),
         (["--raw-sizes", "ten"], "not 'ten'"),
         (["--raw-sizes", "1", "--gold-sizes", "1"], "not both"),
+        (["--set", "teachers=en-judgments"], "--set teachers=[]"),
         (["--learner", "crf,svm"], "learner.name"),
         (["--learner", "crf,lstm", "--strategy", "staged"], "is for the CRF"),
         (["--learner", "aux-lstm", "--raw-sizes", "0"], "auto-annotated"),

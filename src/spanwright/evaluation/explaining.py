@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -16,7 +15,7 @@ from spanwright.learners.crf.tagger import CrfTagger
 from spanwright.learners.lattice import span_margins
 from spanwright.learners.tags import OUTSIDE, tag_at
 from spanwright.model.candidates import SIGNALS
-from spanwright.model.cascade import Cascade, Focusable, first_look
+from spanwright.model.cascade import Cascade, first_look, focused
 from spanwright.model.recogniser import Model, consider, tag_scores
 from spanwright.text.document import Document, Span
 from spanwright.text.normalization import plain_text
@@ -51,27 +50,25 @@ def explain(
     """Explain the spans at ``target`` or, without one, all that are tagged or come close."""
     if label is not None:
         model.check_label(label)
-    text, tagged = document.text, model(document, threshold=threshold).spans
+    tagged = model(document, threshold=threshold).spans
 
     def by(one: Model) -> list[SpanExplanation]:
         return _Analysis(one, document, tagged, threshold).explain(target, label)
 
-    if not len(tokenize(plain_text(text).text)):
+    if not len(tokenize(plain_text(document.text).text)):
         return Explanation([])
     if not isinstance(model, Cascade):
         return Explanation(by(model))
     # Each span is explained by the model that had the last word on its sentence.
-    look, slow = first_look(model.fast, text, model.labels), model.slow
+    look = first_look(model.fast, document, model.labels)
     chosen = look.doubts > model.least_doubt
     spans = [
         each
         for each in by(model.fast)
-        if not look.within(chosen, [each.span])[0] or each.span.source in model._unshared_sources
+        if not look.within(chosen, [each.span])[0] or each.span.source in model.unshared_sources
     ]
     if chosen.any():
-        if isinstance(slow.tagger, Focusable):
-            slow = replace(slow, tagger=slow.tagger.focused(look.sentences[chosen].tolist(), look.tags))
-        shown = {each.span[:3] for each in spans}
+        slow, shown = focused(model.slow, look, chosen), {each.span[:3] for each in spans}
         spans += [
             each for each in by(slow) if look.within(chosen, [each.span])[0] and each.span[:3] not in shown
         ]
@@ -232,7 +229,7 @@ class _Analysis:
             and self.model.document_pass
             and np.broadcast_to(self.candidates.excluded, len(self.places))[place]
         ):
-            return "a rule with exclude = true rules out its label here."
+            return "a rule or list with exclude = true rules out its label here."
         if rivals:
             return f"it overlaps {rivals}, which the model prefers."
         if self.threshold is None:

@@ -14,7 +14,7 @@ from spanwright.learners.tags import OUTSIDE, write_tags
 from spanwright.learners.tensors import with_prefix
 from spanwright.model.recogniser import Model
 from spanwright.text.document import Document, Span
-from spanwright.text.normalization import plain_document
+from spanwright.text.normalization import plain_document, plain_text
 from spanwright.text.overlaps import keep_longest
 from spanwright.text.tokens import Tokens
 from spanwright.text.word_cuts import WordCuts
@@ -35,7 +35,7 @@ class Focusable(Protocol):
 class FirstLook(NamedTuple):
     """What a fast model makes of a text."""
 
-    text: str
+    document: Document  # the text and its italics
     tokens: Tokens
     tags: Int32Array
     sentences: Int32Array  # rows of (first, end), joined where a span runs from one into the next
@@ -47,29 +47,29 @@ class FirstLook(NamedTuple):
 
     def rows(self, spans: Sequence[Span]) -> Int32Array:
         """(first token, end token) for spans of the text."""
-        return token_rows(Document(self.text, tuple(spans)), self.tokens)
+        return _token_rows(replace(self.document, spans=tuple(spans)), self.tokens)
 
     def within(self, chosen: BoolArray, spans: Sequence[Span]) -> BoolArray:
         """Which spans begin in one of the chosen sentences."""
         return chosen[self.sentences[:, 1].searchsorted(self.rows(spans)[:, 0], side="right")]
 
 
-def token_rows(document: Document, tokens: Tokens) -> Int32Array:
+def _token_rows(document: Document, tokens: Tokens) -> Int32Array:
     edges = np.array([span[:2] for span in plain_document(document).spans], np.int32).reshape(-1, 2)
     return np.column_stack(tokens.covering(edges[:, 0], edges[:, 1]))
 
 
-def first_look(fast: Model | None, text: str, labels: Sequence[str]) -> FirstLook:
+def first_look(fast: Model | None, text: str | Document, labels: Sequence[str]) -> FirstLook:
     """Tag a text and find the doubt in each sentence. Without a model there is no entity or doubt."""
     if fast is None:
-        return _doubts_in(Document(text), labels, WordCuts())
+        return _doubts_in(Document(text if isinstance(text, str) else text.text), labels, WordCuts())
     return _doubts_in(fast(text, threshold=_SLIGHTEST_DOUBT), labels, fast.knowledge.word_cuts)
 
 
 def _doubts_in(tagged: Document, labels: Sequence[str], word_cuts: WordCuts) -> FirstLook:
-    text, spans = tagged.text, tagged.spans
-    tokens = word_cuts.tokenize(plain_document(Document(text)).text)
-    rows = token_rows(tagged, tokens)
+    document, spans = Document(tagged.text, italics=tagged.italics), tagged.spans
+    tokens = word_cuts.tokenize(plain_text(document.text).text)
+    rows = _token_rows(tagged, tokens)
     probabilities = np.array([span.score for span in spans], np.float64)
     labelled = np.column_stack([rows, np.array([labels.index(span.label) for span in spans], np.int32)])
     tags = np.full(len(tokens), OUTSIDE, np.int32)
@@ -77,17 +77,21 @@ def _doubts_in(tagged: Document, labels: Sequence[str], word_cuts: WordCuts) -> 
     sentences = joined_sentences(tokens, tags)
     errors = np.minimum(probabilities, 1 - probabilities)
     by_sentence = np.bincount(sentences[:, 1].searchsorted(rows[:, 0], side="right"), errors, len(sentences))
-    look = FirstLook(text, tokens, tags, sentences, np.zeros(0))
+    look = FirstLook(document, tokens, tags, sentences, np.zeros(0))
     return look._replace(doubts=by_sentence / look.costs)
+
+
+def focused(slow: Model, look: FirstLook, chosen: BoolArray) -> Model:
+    """Make the slow model read only the chosen sentences, if it can and cuts words as the fast one does."""
+    own = slow.knowledge.tokenize(look.tokens.text)
+    if isinstance(slow.tagger, Focusable) and np.array_equal(own.starts, look.tokens.starts):
+        return replace(slow, tagger=slow.tagger.focused(look.sentences[chosen].tolist(), look.tags))
+    return slow
 
 
 def second_look(slow: Model, look: FirstLook, chosen: BoolArray, threshold: float | None) -> list[Span]:
     """The slow model's spans in the chosen sentences. Its rules and document pass see the whole text."""
-    if isinstance(slow.tagger, Focusable):
-        own = slow.knowledge.tokenize(look.tokens.text)
-        if np.array_equal(own.starts, look.tokens.starts):  # unless the two models cut its words differently
-            slow = replace(slow, tagger=slow.tagger.focused(look.sentences[chosen].tolist(), look.tags))
-    spans = slow(look.text, threshold=threshold).spans
+    spans = focused(slow, look, chosen)(look.document, threshold=threshold).spans
     return [span for span, inside in zip(spans, look.within(chosen, spans), strict=True) if inside]
 
 
@@ -107,7 +111,7 @@ class Cascade(Model):
         return Model(**_fields_of(self))
 
     @cached_property
-    def _unshared_sources(self) -> set[str]:
+    def unshared_sources(self) -> set[str]:
         """The fast model's rules and lists that the transformer lacks, and so cannot overrule."""
         shared = {each.name for each in self.knowledge.declarations}
         return {each.name for each in self.fast.knowledge.declarations} - shared
@@ -132,7 +136,7 @@ class Cascade(Model):
         kept = [
             span
             for span, reread in zip(document.spans, look.within(chosen, document.spans), strict=True)
-            if not reread or span.source in self._unshared_sources
+            if not reread or span.source in self.unshared_sources
         ]
         revised = second_look(self.slow, look, chosen, threshold)
         return replace(document, spans=keep_longest([*kept, *revised]))

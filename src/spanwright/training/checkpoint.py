@@ -21,14 +21,22 @@ _MARK = "spanwright-checkpoint"
 
 
 def fingerprint(settings: Any, corpora: Iterable[Corpus]) -> str:
-    """It covers the documents and what the knowledge found in them, and not the paths that they came from."""
+    """Hash settings, documents and knowledge, but not the paths that they came from."""
     digest = hashlib.sha256(json.dumps([version("spanwright"), settings], sort_keys=True).encode())
     for corpus in corpora:
-        digest.update(repr((corpus.knowledge.labels, corpus.knowledge.declarations)).encode())
+        knowledge = corpus.knowledge
+        digest.update(repr((knowledge.labels, knowledge.declarations, knowledge.word_cuts.patterns)).encode())
+        # The documents' matches do not show what a source excludes, or what it would find in other text.
+        for source in knowledge.sources:
+            if source.declaration.use != "training" or source.declaration.excludes:
+                saved = source.save()
+                digest.update(json.dumps(saved.state, sort_keys=True).encode())
+                for name in sorted(saved.tensors):
+                    digest.update(saved.tensors[name].tobytes())
         for docs in (corpus.gold, corpus.weak, corpus.raw, corpus.dev):
             digest.update(b"%d" % len(docs))
             for each in docs:
-                digest.update(each.document.text.encode("utf-8", "surrogatepass"))
+                digest.update(each.tokens.text.encode("utf-8", "surrogatepass"))
                 for array in (each.spans, each.covers, each.matches, each.attributes):
                     digest.update(repr(array.shape).encode() + array.tobytes())
     return digest.hexdigest()[:20]

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from spanwright.evaluation.labelled_sets import only_labels
+from spanwright.evaluation.results import Evaluation
 from spanwright.evaluation.scoring import compare
 from spanwright.io.progress import Progress
 from spanwright.model.recogniser import Model
@@ -109,16 +110,23 @@ def _reported(
     return replace(model, card=model.card.model_copy(update=told))
 
 
-def f1_by_label(
+def score_against(
     judges: Sequence[FeaturizedDocument], tagged: Sequence[Document], labels: Sequence[str]
-) -> dict[str, float]:
-    """Each document judges only the labels that its file speaks for."""
+) -> Evaluation:
+    """Score tagged documents against their gold, each on the labels that its file speaks for."""
     names = np.array(labels)
     judged = [
         only_labels(each, names[judge.covers].tolist()) for judge, each in zip(judges, tagged, strict=True)
     ]
     scored = names[covered_labels(judges)].tolist()
-    result = compare([judge.document for judge in judges], judged, scored)
+    return compare([judge.document for judge in judges], judged, scored)
+
+
+def f1_by_label(
+    judges: Sequence[FeaturizedDocument], tagged: Sequence[Document], labels: Sequence[str]
+) -> dict[str, float]:
+    """Give one row of the closing table: F1 for each label, and for all together."""
+    result = score_against(judges, tagged, labels)
     scores = {label: score.f1 for label, score in result.labels.items()} | {ALL_LABELS: result.micro.f1}
     return {label: round(f1, 1) for label, f1 in scores.items()}
 

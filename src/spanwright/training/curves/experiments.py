@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from itertools import groupby, product
+from itertools import product
 from pathlib import Path
 from statistics import fmean
 from typing import Literal, NamedTuple
@@ -11,21 +11,24 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from spanwright.errors import UsageError
-from spanwright.evaluation.scoring import evaluate
 from spanwright.io.atomic import atomic_write
 from spanwright.io.progress import Progress
 from spanwright.learners.protocol import Schedule
 from spanwright.learners.tags import OUTSIDE, read_spans
+from spanwright.project.review_database import document_key
 from spanwright.project.settings import DataFile, Project
 from spanwright.training.checkpoint import discard_checkpoint, fingerprint
 from spanwright.training.checks import check_learner, check_training
 from spanwright.training.corpus import Corpus, FeaturizedDocument, load_corpus
 from spanwright.training.examples import weak_example
+from spanwright.training.run import score_against
 from spanwright.training.strategies import fit
 
 
 @dataclass(frozen=True)
 class Experiment:
+    """What to compare, and on which documents."""
+
     systems: Mapping[str, Project]  # by name; they have the same data and knowledge
     test: Sequence[DataFile] = ()  # without any, the dev documents are scored and no learner sees them
     varied: Literal["raw", "gold"] = "raw"
@@ -70,6 +73,8 @@ class WeakCounts(NamedTuple):
 
 @dataclass(frozen=True)
 class Comparison:
+    """The result of an experiment."""
+
     varied: str
     labels: tuple[str, ...]
     scored_on: str
@@ -81,6 +86,11 @@ def run_comparison(experiment: Experiment, folder: Path, progress: Progress) -> 
     """Train and score every cell that ``folder`` does not hold yet."""
     for system in experiment.systems.values():
         check_learner(system)
+        if system.teachers:
+            raise UsageError(
+                "compare does not run the project's teachers. Leave them out with --set teachers=[]. "
+                "To use their labels, write them with `spanwright annotate` and give that file as --weak."
+            )
     project = next(iter(experiment.systems.values()))
     corpus, judges = _load(project, experiment.test, progress)
     available = len(getattr(corpus, experiment.varied))
@@ -127,12 +137,14 @@ def run_comparison(experiment: Experiment, folder: Path, progress: Progress) -> 
 def _load(
     project: Project, test: Sequence[DataFile], progress: Progress
 ) -> tuple[Corpus, list[FeaturizedDocument]]:
+    """Read the corpus to train on, and the documents to score on."""
     if not test and not project.data.dev:
         raise UsageError("There is nothing to score the models on. Give --test or --dev.")
     corpus = load_corpus(project, progress)
     if test:
         data = project.data.model_copy(update={"dev": tuple(test), "raw": ()})
         judges = load_corpus(project.model_copy(update={"data": data}), Progress()).dev
+        corpus = _without_texts(corpus, judges)
     else:
         corpus, judges = replace(corpus, dev=[]), corpus.dev
     if not any(len(each.spans) for each in judges):
@@ -141,6 +153,16 @@ def _load(
             "Check the file, or rename its labels with --label OLD=NEW."
         )
     return corpus, judges
+
+
+def _without_texts(corpus: Corpus, test: Sequence[FeaturizedDocument]) -> Corpus:
+    """Leave the test documents out of the weak, raw and dev text, where they would flatter the scores."""
+    keys = {document_key(each.document.text) for each in test}
+    weak, raw, dev = (
+        [each for each in docs if document_key(each.document.text) not in keys]
+        for docs in (corpus.weak, corpus.raw, corpus.dev)
+    )
+    return replace(corpus, weak=weak, raw=raw, dev=dev)
 
 
 def _sample(corpus: Corpus, varied: str, size: int, seed: int) -> Corpus:
@@ -158,6 +180,7 @@ def _cell(
     folder: Path,
     progress: Progress,
 ) -> Scores:
+    """Train and score one model, unless the folder has its scores under the same fingerprint."""
     learner, training = project.learner, project.training
     first = learner.for_strategies()
     # Under merge, no CRF labels the raw text for a network that is trained in epochs.
@@ -168,15 +191,17 @@ def _cell(
         uses_first and first.of(first.type).model_dump(exclude_unset=True),
         first is not learner and learner.of(learner.type).model_dump(exclude_unset=True),
         training.model_dump(exclude_unset=True, exclude=idle) | {"seed": seed},
+        # Training fetches the encoder and mines the triggers, so the corpus shows nothing of them yet.
+        project.uses_pretrained and [project.pretrained, project.language],
+        project.triggers.model_dump(exclude={"path", "reviewed"}),
     ]
     key = fingerprint(decisive, [corpus, Corpus(corpus.knowledge, [], [], [], judges)])
     file = folder / "cells" / f"{key}.json"
     if not file.exists():
         training = training.model_copy(update={"seed": seed, "checkpoint": file.with_suffix(".checkpoint")})
         model = fit(project.model_copy(update={"training": training}), corpus, progress)
-        # Each file judges only the labels that it speaks for.
-        files = groupby(judges, key=lambda each: each.covers.tolist())
-        score = evaluate(model, [[each.document for each in docs] for _, docs in files]).micro
+        tagged = list(model.pipe([each.document for each in judges]))
+        score = score_against(judges, tagged, model.labels).micro
         with atomic_write(file) as stream:
             stream.write(json.dumps(asdict(score)).encode())
         discard_checkpoint(training.checkpoint)
