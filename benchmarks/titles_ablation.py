@@ -33,7 +33,7 @@ from spanwright.text.tokens import SPACED, UPPER
 from spanwright.training.calibration import fit_document_pass
 from spanwright.training.corpus import FeaturizedDocument
 from spanwright.training.examples import gold_example
-from spanwright.training.fitting import fit_knowledge, settled
+from spanwright.training.fitting import fit_knowledge, with_final_triggers
 from spanwright.training.trainer import Trainer
 
 SEEDS = (0, 1)
@@ -90,7 +90,12 @@ def folds() -> list[Fold]:
         part = replace(corpus, knowledge=knowledge, gold=kept, dev=gold[fold::FOLDS])
         part = fit_knowledge(project, part, Progress())
         made.append(
-            Fold(settled(part.knowledge), Trainer(project, part, Progress()).blank, part.gold, part.dev)
+            Fold(
+                with_final_triggers(part.knowledge),
+                Trainer(project, part, Progress()).blank,
+                part.gold,
+                part.dev,
+            )
         )
     return made
 

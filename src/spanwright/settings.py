@@ -10,6 +10,8 @@ Table = dict[str, Any]
 
 
 class Settings(BaseModel):
+    """A table of settings that cannot be changed, and that names the nearest key to an unknown one."""
+
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     @model_validator(mode="before")
@@ -40,6 +42,11 @@ def deep_merge(below: Table, above: Table, *, extend_lists: bool = True) -> Tabl
     return merged
 
 
+def as_list(value: Any) -> Any:
+    """Let one value stand for a list of one."""
+    return value if isinstance(value, list | tuple) else [value]
+
+
 def clean_label(label: str) -> str:
     """One spelling for a label that was typed with a stray space, or saved with decomposed accents."""
     return unicodedata.normalize("NFC", label).strip()
@@ -50,9 +57,9 @@ Label = Annotated[str, AfterValidator(clean_label), Field(min_length=1)]
 
 def suggest(wrong: str, known: list[str]) -> str:
     """The second half of a message about a name that does not exist."""
-    close = get_close_matches(wrong.lower(), {name.lower(): name for name in known}, n=1)
-    if close:
-        return f"did you mean {next(name for name in known if name.lower() == close[0])!r}?"
+    spellings = {name.lower(): name for name in reversed(known)}
+    if close := get_close_matches(wrong.lower(), spellings, n=1):
+        return f"did you mean {spellings[close[0]]!r}?"
     return f"choose from {', '.join(known)}" if known else "there are none"
 
 

@@ -13,12 +13,12 @@ from spanwright.io.progress import Progress
 from spanwright.knowledge.linguistic.analyser import Analyser
 from spanwright.knowledge.triggers.association_rules import DEFAULT, Cases, build_classifier
 from spanwright.knowledge.triggers.files import read_triggers, write_triggers
-from spanwright.knowledge.triggers.mining import Marked, TriggerMiner
+from spanwright.knowledge.triggers.mining import LabelledText, TriggerMiner
 from spanwright.knowledge.triggers.source import Trigger, Triggers, TriggerSettings
 from spanwright.text.document import Document, Span
 from spanwright.text.tokens import tokenize
 from spanwright.training.corpus import load_corpus
-from spanwright.training.fitting import fit_knowledge, settled
+from spanwright.training.fitting import fit_knowledge, with_final_triggers
 from spanwright.training.trainer import Trainer
 
 
@@ -38,7 +38,7 @@ def mine(texts):
         tokens = tokenize(document.text)
         rows = np.array([(*span[:2], 0) for span in document.spans], np.int32).reshape(-1, 3)
         rows[:, 0], rows[:, 1] = tokens.covering(rows[:, 0], rows[:, 1])
-        parts.append(Marked(tokens, rows, is_gold=True))
+        parts.append(LabelledText(tokens, rows, is_gold=True))
     return TriggerMiner(parts, ["TITLE"], Analyser("morfeusz"), TriggerSettings()).mine()
 
 
@@ -137,7 +137,13 @@ def test_no_document_sees_the_triggers_of_its_own_labels():
     assert not first.attributes.any()
     assert not corpus.knowledge.read(first.tokens).attributes.any()
     assert all(each.attributes[each.spans[0, 0]].any() for each in corpus.gold[1:])
-    assert settled(corpus.knowledge).read(first.tokens).attributes[first.spans[:, 0]].any(axis=1).all()
+    assert (
+        with_final_triggers(corpus.knowledge)
+        .read(first.tokens)
+        .attributes[first.spans[:, 0]]
+        .any(axis=1)
+        .all()
+    )
 
 
 def test_the_list_is_mined_from_raw_text_edited_and_trained_with(cli, sentences, tmp_path, monkeypatch):

@@ -1,11 +1,10 @@
 """Sets of labelled documents, made ready to learn from or to score against."""
 
-import warnings
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from spanwright.errors import InputError, SpanwrightWarning
+from spanwright.errors import InputError, warn
 from spanwright.formats.annotations.review import LABELS_FIELD
 from spanwright.settings import clean_label
 from spanwright.text.document import Document, Span
@@ -68,6 +67,5 @@ def without_overlaps(documents: Sequence[Document], kind: str) -> list[Document]
     resolved = [replace(document, spans=keep_longest(document.spans)) for document in documents]
     lost = sum(len(old.spans) - len(new.spans) for old, new in zip(documents, resolved, strict=True))
     if lost:
-        message = f"{lost} {kind} span(s) overlap another span; of each such pair the longer one is kept."
-        warnings.warn(message, SpanwrightWarning, stacklevel=2)
+        warn(f"{lost} {kind} span(s) overlap another span; of each such pair the longer one is kept.")
     return resolved

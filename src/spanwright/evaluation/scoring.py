@@ -1,6 +1,5 @@
 """Scoring spans against the gold."""
 
-import warnings
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -9,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from spanwright.errors import SpanwrightWarning, UsageError
+from spanwright.errors import UsageError, warn
 from spanwright.evaluation.alignment import aligned, paired_labels
 from spanwright.evaluation.labelled_sets import labelled, only_labels, without_overlaps
 from spanwright.evaluation.results import NOTHING, CalibrationBin, Evaluation, Mistake, Score
@@ -18,6 +17,8 @@ from spanwright.model.recogniser import Model
 from spanwright.settings import suggest
 from spanwright.text.document import Document, Span
 
+# What is counted for each document and label.
+_GOLD, _PREDICTED, _CORRECT, _UNSEEN, _UNSEEN_FOUND, _OVERLAPPED = range(6)
 _RESAMPLES = 1000
 _CONTEXT = 30
 _CALIBRATION_EDGES = (0.0, 0.5, 0.7, 0.9, 0.99, 1.0)
@@ -91,13 +92,12 @@ def _held_out(documents: list[Document]) -> list[Document]:
     """Leave out the documents that a review gave to training, unless there are no others."""
     kept = [each for each in documents if each.fields.get(PART_FIELD) != "gold"]
     if len(kept) < len(documents):
-        message = (
+        warn(
             f"{len(documents) - len(kept)} document(s) that review set aside for training are not scored; "
             "--from review-gold scores them."
             if kept
             else "Review set these documents aside for training, so the project's model has seen them."
         )
-        warnings.warn(message, SpanwrightWarning, stacklevel=2)
     return kept or documents
 
 
@@ -114,8 +114,7 @@ def compare(
     Gold spans of the ``lacking`` labels count only in the overall score and the confusion table.
     """
     column = {label: index for index, label in enumerate([*labels, *lacking])}
-    # Per document and label: gold, predicted, correct, unseen, unseen and found, overlapped.
-    counts = np.zeros((len(gold), len(column), 6))
+    counts = np.zeros((len(gold), len(column), _OVERLAPPED + 1))
     confusion = {label: dict.fromkeys([*labels, NOTHING], 0) for label in [*column, NOTHING]}
     outcomes, errors = [], []
     for row, (truth, guess) in enumerate(zip(gold, predicted, strict=True)):
@@ -125,13 +124,13 @@ def compare(
             found, new = key in given, span.text in unseen
             counts[row, column[span.label]] += (1, 0, found, new, new and found, 0)
         for key, span in given.items():
-            counts[row, column[span.label], 1] += 1
+            counts[row, column[span.label], _PREDICTED] += 1
             if span.score is not None:
                 outcomes.append((span.score, key in wanted))
         for right, said in paired_labels(wanted.values(), given.values()):
             confusion[right][said] += 1
             if right == said:
-                counts[row, column[right], 5] += 1
+                counts[row, column[right], _OVERLAPPED] += 1
         missed = [span for key, span in wanted.items() if key not in given and span.label in labels]
         errors += _mistakes(truth, missed, [span for key, span in given.items() if key not in wanted])
 
@@ -157,9 +156,9 @@ def compare(
 
 def _score(totals: np.ndarray, resampled: np.ndarray) -> Score:
     gold, predicted, correct, unseen, unseen_found, overlapped = map(int, totals)
+    spans = resampled[:, _GOLD] + resampled[:, _PREDICTED]
     # A resample without the label says nothing about it.
-    resampled = resampled[resampled[:, 0] + resampled[:, 1] > 0]
-    f1s = 200 * resampled[:, 2] / (resampled[:, 0] + resampled[:, 1])
+    f1s = 200 * resampled[spans > 0, _CORRECT] / spans[spans > 0]
     low, high = np.percentile(f1s, [2.5, 97.5]).tolist() if len(f1s) else (0.0, 0.0)
     return Score(
         100 * correct / max(predicted, 1),
@@ -190,7 +189,7 @@ def _calibration(outcomes: list[tuple[float, bool]]) -> list[CalibrationBin]:
 
 
 def _mistakes(document: Document, missed: list[Span], spurious: list[Span]) -> list[Mistake]:
-    """A missed span and a spurious one that overlap are one mistake."""
+    """List the errors in text order. A missed span and a spurious one that overlap are one mistake."""
     missed, spurious = (sorted(spans, key=lambda span: -span.start) for spans in (missed, spurious))
     text, mistakes = document.text, []
     while missed or spurious:

@@ -20,7 +20,8 @@ if TYPE_CHECKING:  # A type checker cannot read the catalog, so it is told of th
 
     class SourceKeys(RuleKeys, GazetteerKeys, WordNetKeys, NameKeys, TriggerKeys): ...
 
-    class FeatureSettings(Settings): ...
+    class FeatureSettings(Settings):
+        italics: bool = False
 else:
     SourceKeys, FeatureSettings = (
         create_model(name, __base__=tuple(each.settings for each in SOURCES[::-1] if each.table == table))
@@ -29,6 +30,8 @@ else:
 
 
 class KnowledgeSettings(SourceKeys):
+    """The part of a project that declares its knowledge."""
+
     morphology: MorphologySettings = MorphologySettings()
     features: FeatureSettings = FeatureSettings()
 

@@ -11,6 +11,8 @@ Finder = Callable[[str], Iterable[tuple[Any, ...]] | None]
 
 
 class LabellingFunction:
+    """A user's function as a source of matches."""
+
     def __init__(self, function: Finder, labels: tuple[str, ...], repeat: bool) -> None:
         self.declaration = Declaration(
             getattr(function, "__name__", "function"), labels, use="training", repeat=repeat

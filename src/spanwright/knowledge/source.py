@@ -69,6 +69,8 @@ class SavedSource:
 
 
 class Source(Protocol):
+    """Something that finds matches in a text, gives its tokens attributes, or both."""
+
     @property
     def declaration(self) -> Declaration: ...
 
@@ -78,6 +80,8 @@ class Source(Protocol):
 
 
 class BuildContext(NamedTuple):
+    """What a source may be built from, beside its settings."""
+
     analyser: Analyser
     raw: Sequence[Tokens]  # the project's unlabelled text, if a source asks for it
     language: str | None

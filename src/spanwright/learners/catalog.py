@@ -75,6 +75,11 @@ class LearnerSettings(BaseModel):
         return LEARNERS[self.name]
 
     @property
+    def takes_pretrained(self) -> bool:
+        """Whether the chosen learner can draw on the project's ``pretrained`` encoder."""
+        return self.type is crf.LEARNER
+
+    @property
     def tables(self) -> dict[str, dict[str, Any]]:
         """The keys that are set in each learner's own table."""
         keys = self.model_extra or {}

@@ -36,6 +36,7 @@ class Example:
 
     @cached_property
     def sentences(self) -> Int32Array:
+        """The sentences to learn from, as rows of (first, end)."""
         rows = joined_sentences(self.tokens, self.tags)
         if self.named_only:
             rows = rows[np.array([self.tags[first:end].max() > OUTSIDE for first, end in rows], np.bool_)]

@@ -22,6 +22,8 @@ out of the model."""
 
 
 class Card(BaseModel):
+    """How a model was made, and how it scored."""
+
     model_config = ConfigDict(frozen=True)
 
     about: str = ""

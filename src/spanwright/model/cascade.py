@@ -13,6 +13,7 @@ from spanwright.learners.protocol import Tagger, joined_sentences
 from spanwright.learners.tags import OUTSIDE, write_tags
 from spanwright.learners.tensors import with_prefix
 from spanwright.model.recogniser import Model
+from spanwright.text.columns import END, FIRST
 from spanwright.text.document import Document, Span
 from spanwright.text.normalization import plain_document, plain_text
 from spanwright.text.overlaps import keep_longest
@@ -43,7 +44,7 @@ class FirstLook(NamedTuple):
 
     @property
     def costs(self) -> Int32Array:
-        return np.minimum(self.sentences[:, 1] - self.sentences[:, 0] + _CONTEXT_COST, len(self.tokens))
+        return np.minimum(self.sentences[:, END] - self.sentences[:, FIRST] + _CONTEXT_COST, len(self.tokens))
 
     def rows(self, spans: Sequence[Span]) -> Int32Array:
         """(first token, end token) for spans of the text."""
@@ -51,7 +52,7 @@ class FirstLook(NamedTuple):
 
     def within(self, chosen: BoolArray, spans: Sequence[Span]) -> BoolArray:
         """Which spans begin in one of the chosen sentences."""
-        return chosen[self.sentences[:, 1].searchsorted(self.rows(spans)[:, 0], side="right")]
+        return chosen[self.sentences[:, END].searchsorted(self.rows(spans)[:, FIRST], side="right")]
 
 
 def _token_rows(document: Document, tokens: Tokens) -> Int32Array:
@@ -76,7 +77,9 @@ def _doubts_in(tagged: Document, labels: Sequence[str], word_cuts: WordCuts) -> 
     write_tags(labelled[probabilities > 0.5], tags)
     sentences = joined_sentences(tokens, tags)
     errors = np.minimum(probabilities, 1 - probabilities)
-    by_sentence = np.bincount(sentences[:, 1].searchsorted(rows[:, 0], side="right"), errors, len(sentences))
+    by_sentence = np.bincount(
+        sentences[:, END].searchsorted(rows[:, FIRST], side="right"), errors, len(sentences)
+    )
     look = FirstLook(document, tokens, tags, sentences, np.zeros(0))
     return look._replace(doubts=by_sentence / look.costs)
 

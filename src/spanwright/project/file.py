@@ -34,7 +34,10 @@ def load_project(
     flags: Table | None = None,
     overrides: Mapping[str, Any] | None = None,
 ) -> Project:
-    """``flags`` is shaped like the file and adds to its lists. ``overrides`` replace values by dotted key."""
+    """Read a project file and its recipe, and check the result.
+
+    ``flags`` is shaped like the file and adds to its lists. ``overrides`` replace values by dotted key.
+    """
     file = None if path is None else Path(path) / FILE_NAME if Path(path).is_dir() else Path(path)
     own = _ProjectFile(file) if file else None
     recipe = (overrides or {}).get("recipe") or recipe or (own.project.recipe if own else None)
@@ -87,7 +90,7 @@ def init_project(folder: Path, recipe: str | None = None) -> Path:
 
 
 def parse_override(assignment: str) -> tuple[str, Any]:
-    """KEY=VALUE, where the value is TOML or else plain text."""
+    """Split KEY=VALUE. The value is read as TOML, or else as plain text."""
     key, equals, text = assignment.partition("=")
     if not equals:
         raise UsageError(f"--set takes KEY=VALUE, as in learner.dropout=0.3, not {assignment!r}.")
@@ -119,11 +122,8 @@ class _ProjectFile:
         """Only what the file itself sets, with paths taken from its folder."""
         table: Table = _plain(self.project, self._path.parent)
         learner = table.get("learner", {})
-        for keys, key in (
-            (table, "pretrained"),
-            (learner, "encoder"),
-            (learner.get("transformer", {}), "encoder"),
-        ):
+        of_learners = [each for each in (learner, *learner.values()) if isinstance(each, dict)]
+        for keys, key in [(table, "pretrained"), *((each, "encoder") for each in of_learners)]:
             # An encoder is a folder only if there is one, or it is written as a path. Else it is a name.
             if isinstance(name := keys.get(key), str):
                 folder = self._path.parent / expand_home(name)
@@ -178,6 +178,7 @@ def _dotted(place: Place) -> str:
 
 
 def _plain(value: Any, folder: Path) -> Any:
+    """Turn settings into tables of the keys that were set, with paths taken from ``folder``."""
     if isinstance(value, BaseModel):
         return {key: _plain(each, folder) for key, each in value if key in value.model_fields_set}
     if isinstance(value, tuple):
@@ -186,7 +187,7 @@ def _plain(value: Any, folder: Path) -> Any:
 
 
 def _override(table: Table, key: str, value: Any) -> None:
-    """An item of a list is reached by its name, or by its number from one."""
+    """Set a dotted key. An item of a list is reached by its name, or by its number from one."""
     *parents, last = key.split(".")
     node: Any = table
     for part in parents:

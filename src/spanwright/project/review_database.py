@@ -22,12 +22,14 @@ class Draft(NamedTuple):
 
 
 def document_key(text: str) -> str:
-    """Equal for the same text under another name, or saved again with other line ends or spacing."""
+    """Hash a text without its white space, so that it is known again under another name or layout."""
     visible = "".join(plain_text(text).text.split())
     return hashlib.sha256(visible.encode("utf-8", "surrogatepass")).hexdigest()[:32]
 
 
 class ReviewDatabase(Database):
+    """The reviewed documents, drafts, labels and notes of one project."""
+
     def __init__(self, path: Path) -> None:
         super().__init__(path, SCHEMA)
 
@@ -67,7 +69,7 @@ class ReviewDatabase(Database):
                 connection.execute("DELETE FROM drafts WHERE key = ?", (key,))
 
     def drafts(self) -> dict[str, Draft]:
-        """By key, the latest last."""
+        """Return the drafts by key, the latest last."""
         rows = self.run("SELECT key, revision, spans FROM drafts ORDER BY rowid")
         return {key: Draft(revision, json.loads(spans)) for key, revision, spans in rows}
 
@@ -78,7 +80,7 @@ class ReviewDatabase(Database):
         self.run("DELETE FROM drafts WHERE key = ?", key)
 
     def revisions(self) -> dict[str, int]:
-        """By key, in the order in which the documents were first saved."""
+        """Return each document's revision by key, in the order in which they were first saved."""
         return dict(self.run("SELECT key, revision FROM documents ORDER BY position"))
 
     def get(self, key: str) -> Reviewed:

@@ -10,17 +10,9 @@ from spanwright.formats import ReadOptions
 from spanwright.knowledge.declared import KnowledgeSettings
 from spanwright.learners.catalog import LearnerSettings
 from spanwright.model.loading import paths_of_model
-from spanwright.settings import Label, Settings
-
-
-def as_list(value: Any) -> Any:
-    """One value may stand for a list of one."""
-    return value if isinstance(value, list | tuple) else [value]
-
+from spanwright.settings import Label, Settings, as_list
 
 Names = Annotated[tuple[str, ...], BeforeValidator(as_list)]
-
-
 Labels = Annotated[tuple[Label, ...], BeforeValidator(as_list)]
 
 
@@ -108,6 +100,8 @@ def _encoder_name(value: Any) -> bool | str:
 
 
 class Project(KnowledgeSettings):
+    """The settings of a whole project, with its recipe and the flags applied."""
+
     recipe: str | None = None
     about: str = ""
     language: Annotated[str, AfterValidator(_language_code)] | None = None
@@ -124,8 +118,13 @@ class Project(KnowledgeSettings):
 
     @property
     def uses_pretrained(self) -> bool:
-        """Only the CRF does, so that one project suits all learners."""
-        return bool(self.pretrained) and self.learner.name == "crf"
+        """Whether training draws on an encoder. Other learners ignore the key, so one project suits all."""
+        return bool(self.pretrained) and self.learner.takes_pretrained
+
+    @property
+    def italic_labels(self) -> tuple[str, ...]:
+        """The labels to copy in italics. Without the feature, copies would teach that anything is a name."""
+        return self.training.italic_copies if self.features.italics else ()
 
     def read_from(self, file: Path | None) -> Self:
         """Note the project's own file, which no output may replace either."""
@@ -141,6 +140,7 @@ class Project(KnowledgeSettings):
         return self.model_copy(update={"training": self.training.model_copy(update={"checkpoint": path})})
 
     def input_paths(self) -> list[Path]:
+        """List the files and folders that the project reads, which no output may replace."""
         files = [file for _, of_kind in self.data for file in of_kind]
         paths = [each.path for each in (*files, *self.gazetteers, self.triggers)]
         paths += [path for each in self.teachers for path in paths_of_model(each.model)]

@@ -68,6 +68,7 @@ class Queue:
         self._seen_runs = np.sort(runs, kind="stable")  # which is quick on what is mostly sorted
 
     def next(self, done: Collection[str], gold_count: int, dev_count: int) -> str | None:
+        """Choose the key of the next text: from dev when that is due, and near-duplicates last."""
         dev_is_due = dev_count + 0.5 <= self._dev_share * (gold_count + dev_count + 1)
         parts: tuple[Split, Split] = ("dev", "gold") if dev_is_due else ("gold", "dev")
         waiting = [key for part in parts for key in self._order[part] if key not in done]

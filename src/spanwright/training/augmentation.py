@@ -15,6 +15,8 @@ from spanwright.text.document import Ranges
 
 
 class MentionSwapper:
+    """Varies a ``share`` of some examples with other mentions of the same labels, drawn from them all."""
+
     def __init__(self, examples: Sequence[Example], knowledge: Knowledge, share: float) -> None:
         self._examples = examples
         self._knowledge = knowledge.for_tagging()
@@ -41,7 +43,7 @@ class MentionSwapper:
         return _MadeOnDemand(example, len(self._examples))
 
     def _swapped(self, example: Example, spans: list[list[int]], draws: list[float]) -> Example:
-        """For each span, a draw between zero and one picks the mention that takes its place."""
+        """Replace each span by the mention that its draw, between zero and one, picks."""
         text, pieces, edges, done = example.tokens.text, [], [0], 0
         for (start, end, label), draw in zip(spans, draws, strict=True):
             pool = self._mentions[label]

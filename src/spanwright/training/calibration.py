@@ -15,6 +15,7 @@ from spanwright.model.document_pass import (
     competing_probabilities,
     logistic,
 )
+from spanwright.text.columns import END, FIRST, LABEL
 from spanwright.training.corpus import FeaturizedDocument
 from spanwright.training.weak_labels.annotation import as_set
 
@@ -56,6 +57,7 @@ class _Cases(NamedTuple):
 def fit_document_pass(
     held_out: Sequence[tuple[Candidates, FeaturizedDocument]], label_count: int, source_count: int
 ) -> DocumentPass:
+    """Fit the weights, the calibration and the threshold on the candidates of held-out documents."""
     signal_prior, signal_spread = zip(*(_PRIORS[name] for name in SIGNALS), strict=True)
     prior = np.array([*signal_prior, *[0.0] * (label_count + source_count + 1)])
     spread = np.array(
@@ -97,19 +99,19 @@ def _document_pass(weights: Float64Array, label_count: int) -> DocumentPass:
 def _cases(candidates: Candidates, doc: FeaturizedDocument, source_count: int, offset: int) -> _Cases:
     by_source = np.zeros((len(candidates.spans), source_count))
     np.add.at(by_source, tuple(candidates.matches.T), 1)
-    by_label = np.eye(len(doc.covers))[candidates.spans[:, 2]]
-    judged = doc.covers[candidates.spans[:, 2]]
+    by_label = np.eye(len(doc.covers))[candidates.spans[:, LABEL]]
+    judged = doc.covers[candidates.spans[:, LABEL]]
     features = np.column_stack([candidates.signals, by_label, by_source, np.ones(len(judged))])[judged]
     spans, truth = candidates.spans[judged], as_set(doc.spans)
     right = np.array([tuple(row) in truth for row in spans.tolist()], np.bool_)
 
     # Candidates that overlap are one decision, so they share a weight and are used or left out together.
-    decision = np.cumsum(spans[:, 0] >= np.maximum.accumulate(np.r_[0, spans[:, 1]])[:-1]) - 1
+    decision = np.cumsum(spans[:, FIRST] >= np.maximum.accumulate(np.r_[0, spans[:, END]])[:-1]) - 1
     lacking = np.zeros(len(doc.tokens) + 1)
     for first, end, _ in truth - as_set(spans):
         lacking[first + 1 : end + 1] = 1
     lacking = np.cumsum(lacking)
-    answerable = np.bincount(decision, lacking[spans[:, 1]] - lacking[spans[:, 0]]) == 0
+    answerable = np.bincount(decision, lacking[spans[:, END]] - lacking[spans[:, FIRST]]) == 0
     # The mentions of one name are right or wrong together, so a name that recurs does not count in full.
     _, name, mentions = np.unique(candidates.names[judged], return_inverse=True, return_counts=True)
     weights = (np.bincount(decision, mentions[name]) / np.bincount(decision)) ** -0.5

@@ -50,7 +50,7 @@ class Checkpoint:
     fingerprint: str
 
     def load(self) -> tuple[dict[str, Any], Tensors] | None:
-        """None if there is nothing to resume, as when the data or the settings have changed."""
+        """Read the state, or give None if there is none for these data and settings."""
         if not self.path or not self.path.exists():
             return None
         notes = _notes(self.path)
@@ -72,7 +72,7 @@ class Checkpoint:
 
 
 def discard_checkpoint(path: Path | None) -> None:
-    """For when the result is safe. A file that is no checkpoint is left alone."""
+    """Delete a checkpoint once the result is safe. A file that is no checkpoint is left alone."""
     if path and _MARK in _notes(path):
         path.unlink()
 

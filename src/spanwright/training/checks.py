@@ -16,6 +16,7 @@ def check_learner(project: Project) -> None:
 
 
 def check_training(project: Project, corpus: Corpus) -> None:
+    """Refuse a corpus that has nothing for the project's learner to learn from or be scored on."""
     if not (corpus.gold or corpus.weak or corpus.raw):
         raise UsageError("There are no documents to learn from. Give --gold, --weak or --raw.")
     labelled = any(len(each.spans) for each in corpus.gold + corpus.weak)

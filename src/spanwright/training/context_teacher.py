@@ -14,9 +14,10 @@ from spanwright.kernels.simd import padded
 from spanwright.learners.lattice import likely_spans
 from spanwright.learners.pretrained.context import Contexts, TokenRange
 from spanwright.learners.pretrained.learner import PretrainedLearner
-from spanwright.learners.pretrained.teacher import Teacher
+from spanwright.learners.pretrained.teacher import ContextTeacher
 from spanwright.learners.protocol import UNKNOWN, Example, Tagger
 from spanwright.model.recogniser import tag_scores
+from spanwright.text.columns import FIRST
 from spanwright.training.corpus import FeaturizedDocument, covered_labels
 from spanwright.training.examples import Excerpts, gold_example
 from spanwright.training.sampling import in_parts
@@ -54,7 +55,7 @@ def with_context(trainer: Trainer, trained: Trained) -> Trained:
         learner, skipped = trainer.blank.on_contexts(contexts), set(map(id, left_out))
         for _ in range(trainer.settings.gold_epochs):
             learner.learn([each for key, each in examples.items() if key not in skipped], trainer.random)
-        teachers.append(Teacher(fast, *learner.parts(), contexts, known))
+        teachers.append(ContextTeacher(fast, *learner.parts(), contexts, known))
 
     def mixed(share: float) -> Trained:
         main, *others = (replace(each, shares=share * known) for each in teachers)
@@ -79,10 +80,10 @@ def _by_doubt(docs: Sequence[FeaturizedDocument], tagger: Tagger) -> Iterable[To
         scores = tag_scores(tagger, tokens, doc.attributes)
         spans, probabilities = likely_spans(scores, tagger.transitions, _LOWEST_PROBABILITY)
         # The root gives weight to slight doubts, which is all that a model has of a name that it misses.
-        doubts = np.bincount(spans[:, 0], probabilities * (1 - probabilities), len(tokens)) ** 0.5
-        doubts[doc.spans[:, 0]] += 1
+        doubts = np.bincount(spans[:, FIRST], probabilities * (1 - probabilities), len(tokens)) ** 0.5
+        doubts[doc.spans[:, FIRST]] += 1
         edges = [0]
-        for first in gold_example(doc).sentences[:, 0].tolist():
+        for first in gold_example(doc).sentences[:, FIRST].tolist():
             if edges[-1] + _PASSAGE <= first <= len(tokens) - _PASSAGE // 2:
                 edges.append(first)
         passages += [TokenRange(tokens, *bounds) for bounds in pairwise([*edges, len(tokens)])]
@@ -92,6 +93,6 @@ def _by_doubt(docs: Sequence[FeaturizedDocument], tagger: Tagger) -> Iterable[To
 
 def _read_part(doc: FeaturizedDocument, contexts: Contexts) -> Example:
     whole = gold_example(doc)
-    read = np.logical_and.reduceat(contexts.was_read(doc.tokens), whole.sentences[:, 0])
+    read = np.logical_and.reduceat(contexts.was_read(doc.tokens), whole.sentences[:, FIRST])
     tags = np.where(np.repeat(read, np.diff(whole.sentences)[:, 0]), whole.tags, UNKNOWN).astype(np.int32)
     return Excerpts(whole.tokens, whole.attributes, tags, whole.unmarked_costs)

@@ -21,6 +21,7 @@ from spanwright.learners.pretrained.learner import Pretrained
 from spanwright.project.review_database import document_key
 from spanwright.project.settings import DataFile, Project
 from spanwright.settings import suggest
+from spanwright.text.columns import END, FIRST
 from spanwright.text.document import Document
 from spanwright.text.folding import Folding
 from spanwright.text.normalization import plain_document, plain_text
@@ -48,6 +49,8 @@ class FeaturizedDocument:
 
 @dataclass(frozen=True)
 class Corpus:
+    """A project's knowledge, and its documents of each kind."""
+
     knowledge: Knowledge
     gold: list[FeaturizedDocument]
     weak: list[FeaturizedDocument]
@@ -104,7 +107,8 @@ def load_corpus(
     raw = _text_to_study(project, unlabelled, background, progress)
     sources = [*build_sources(project, raw, project.language), *extra_sources]
     labels = labels or _choose_labels(project, sources, files["gold"] + files["weak"])
-    _check_italic_copies(project, labels)
+    if project.italic_labels and set(project.italic_labels).isdisjoint(labels):
+        warn(f"No italics are taught: training.italic_copies names none of the labels {', '.join(labels)}.")
     word_cuts = learn_word_cuts(only_labels(each, labels) for each, _ in wanted["gold"] + wanted["weak"])
     sources += added_sources(project, labels)
     folding = Folding.of(simplification() if project.simplify_chinese else {})
@@ -137,9 +141,11 @@ def featurize(
     split_tokens: bool = True,
     in_full: bool = True,
 ) -> FeaturizedDocument:
-    """The document's spans must have the knowledge's labels, and must not overlap.
+    """Tokenise a document, and find the knowledge's matches and attributes in it.
 
-    Unless it is read ``in_full``, it has matches but no attributes.
+    Its spans must have the knowledge's labels, and must not overlap. ``covered`` has the labels that they
+    speak for. With ``split_tokens``, words are cut at their edges. Unless it is read ``in_full``, it gets no
+    attributes.
     """
     plain = plain_document(document)
     cuts = [edge for span in plain.spans for edge in (span.start, span.end)] if split_tokens else ()
@@ -153,9 +159,11 @@ def featurize(
         raise InputError(f"document {document.id}: {error}") from None
     rows = [(span.start, span.end, knowledge.labels.index(span.label)) for span in plain.spans]
     spans = np.array(rows, np.int32).reshape(-1, 3)
-    spans[:, 0], spans[:, 1] = tokens.covering(spans[:, 0], spans[:, 1])
+    spans[:, FIRST], spans[:, END] = tokens.covering(spans[:, FIRST], spans[:, END])
     covers = np.array([label in covered for label in knowledge.labels], np.bool_)
-    return FeaturizedDocument(document, tokens, matches, attributes, spans[spans[:, 0] < spans[:, 1]], covers)
+    return FeaturizedDocument(
+        document, tokens, matches, attributes, spans[spans[:, FIRST] < spans[:, END]], covers
+    )
 
 
 def refeaturize(doc: FeaturizedDocument, knowledge: Knowledge) -> FeaturizedDocument:
@@ -172,7 +180,7 @@ def covered_labels(docs: Sequence[FeaturizedDocument]) -> BoolArray:
 def _text_to_study(
     project: Project, unlabelled: list[Document], background: Sequence[DataFile], progress: Progress
 ) -> list[Tokens]:
-    """Gold is left out, or its entries would look better than those of new text."""
+    """Tokenise the raw text that sources are built from. Gold is left out, or it would flatter them."""
     needed = RawText.ALL if project.gazetteers and mines_triggers(project) else project.raw_text_needed()
     needs_all = needed == RawText.ALL
     if not needed:
@@ -196,7 +204,7 @@ def _warn_of_spans_out_of_reach(gold: Sequence[FeaturizedDocument], word_cuts: W
     count = 0
     for doc in gold:
         whole_words, tokens = word_cuts.tokenize(doc.tokens.text), doc.tokens
-        firsts, lasts = doc.spans[:, 0], doc.spans[:, 1] - 1
+        firsts, lasts = doc.spans[:, FIRST], doc.spans[:, END] - 1
         paragraph = np.cumsum(tokens.gaps == PARAGRAPH)
         whole = np.isin(tokens.starts[firsts], whole_words.starts) & np.isin(
             tokens.ends[lasts], whole_words.ends
@@ -209,13 +217,8 @@ def _warn_of_spans_out_of_reach(gold: Sequence[FeaturizedDocument], word_cuts: W
         )
 
 
-def _check_italic_copies(project: Project, labels: Sequence[str]) -> None:
-    copied = project.training.italic_copies
-    if copied and dict(project.features)["italics"] and set(copied).isdisjoint(labels):
-        warn(f"No italics are taught: training.italic_copies names none of the labels {', '.join(labels)}.")
-
-
 def _choose_labels(project: Project, sources: Sequence[Source], groups: Sequence[LabelledSet]) -> list[str]:
+    """Choose the model's labels: the project's, or else all that the data and the sources have."""
     known = Counter(span.label for group in groups for each in group.documents for span in each.spans)
     for declared in (source.declaration for source in sources):
         if declared.use != "feature":

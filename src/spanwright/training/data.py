@@ -76,7 +76,7 @@ def read_files(
 
 
 def _move_binary_answers_to_weak(files: dict[str, list[LabelledSet]]) -> None:
-    """As gold they would teach that every entity which nobody was asked about is none."""
+    """Treat Prodigy's yes-or-no answers as weak data: they say nothing of the spans not asked about."""
     gold, moved = [], 0
     for group in files["gold"]:
         complete = [each for each in group.documents if not prodigy.is_binary(each)]
@@ -91,7 +91,7 @@ def _move_binary_answers_to_weak(files: dict[str, list[LabelledSet]]) -> None:
 
 
 def _move_unlabelled_to_raw(files: dict[str, list[LabelledSet]]) -> None:
-    """Gold with no spans and no declared labels speaks for no label."""
+    """Treat gold with no spans and no declared labels as raw text, since it speaks for no label."""
     silent = [
         group
         for group in files["gold"]

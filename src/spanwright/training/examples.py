@@ -1,4 +1,4 @@
-"""From readings to what a learner may believe about each token."""
+"""From featurized documents to what a learner may believe about each token."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,6 +9,7 @@ from spanwright.kernels import Float32Array, Int32Array
 from spanwright.knowledge.collection import Knowledge
 from spanwright.learners.protocol import UNKNOWN, UNMARKED, Example
 from spanwright.learners.tags import write_tags
+from spanwright.text.columns import FIRST, LABEL
 from spanwright.text.phrases import longest_rows
 from spanwright.training.corpus import FeaturizedDocument
 from spanwright.training.weak_labels.annotation import annotate
@@ -22,7 +23,7 @@ class Excerpts(Example):
     def sentences(self) -> Int32Array:
         """Only those of which something is known."""
         rows = super().sentences
-        return np.compress(self.tags[rows[:, 0]] != UNKNOWN, rows, axis=0)
+        return np.compress(self.tags[rows[:, FIRST]] != UNKNOWN, rows, axis=0)
 
 
 def example(
@@ -32,6 +33,7 @@ def example(
     unmarked_costs: Float32Array,
     weak: bool,
 ) -> Example:
+    """Make an example in which ``spans`` are entities, ``doubtful`` spans unknown and the rest unmarked."""
     tags = np.full(len(doc.tokens), UNMARKED, np.int32)
     for first, end in doubtful[:, :2].tolist():
         tags[first:end] = UNKNOWN
@@ -40,7 +42,7 @@ def example(
 
 
 def gold_example(doc: FeaturizedDocument) -> Example:
-    """Complete for the labels that its file speaks for, and silent about the others."""
+    """Make an example that is complete for the labels that its file covers, and silent on the others."""
     return example(doc, doc.spans, doc.spans[:0], np.where(doc.covers, np.inf, 0), weak=False)
 
 
@@ -50,7 +52,7 @@ def completed_gold_example(
     """The gold, and where it has no entity, the knowledge's spans of the labels that it is silent about."""
     if doc.covers.all():
         return gold_example(doc)
-    agreed, _ = annotate(replace(doc, matches=doc.matches[~doc.covers[doc.matches[:, 2]]]), knowledge)
+    agreed, _ = annotate(replace(doc, matches=doc.matches[~doc.covers[doc.matches[:, LABEL]]]), knowledge)
     taken = gold_example(doc).tags != UNMARKED
     free = np.array([not taken[first:end].any() for first, end in agreed[:, :2]], np.bool_)
     spans = np.concatenate([doc.spans, agreed[free, :3]])

@@ -9,7 +9,7 @@ from spanwright.errors import InputError, UsageError
 from spanwright.io.progress import Progress
 from spanwright.knowledge.collection import Knowledge
 from spanwright.knowledge.source import Evidence, SavedSource, Source
-from spanwright.knowledge.triggers.mining import Marked, TriggerMiner
+from spanwright.knowledge.triggers.mining import LabelledText, TriggerMiner
 from spanwright.knowledge.triggers.source import Trigger, Triggers
 from spanwright.project.settings import Project, TrainingSettings
 from spanwright.text.phrases import longest_rows
@@ -87,7 +87,7 @@ def mine_project(project: Project, progress: Progress) -> list[Trigger]:
     return found
 
 
-def settled(knowledge: Knowledge) -> Knowledge:
+def with_final_triggers(knowledge: Knowledge) -> Knowledge:
     """The knowledge for a finished model, with the triggers that were mined from everything."""
     sources: Sequence[Source] = [
         each.whole if isinstance(each, OutOfFoldTriggers) else each for each in knowledge.sources
@@ -95,12 +95,12 @@ def settled(knowledge: Knowledge) -> Knowledge:
     return knowledge.with_sources(sources)
 
 
-def marked_texts(corpus: Corpus) -> list[Marked]:
-    texts = [Marked(each.tokens, each.spans, is_gold=True) for each in corpus.gold]
+def marked_texts(corpus: Corpus) -> list[LabelledText]:
+    texts = [LabelledText(each.tokens, each.spans, is_gold=True) for each in corpus.gold]
     for each in corpus.weak + corpus.raw:
         hits = each.matches if each.hits is None else each.hits
         spans = longest_rows(np.concatenate([each.spans, hits[:, :3]]), len(each.tokens))
-        texts.append(Marked(each.tokens, spans, is_gold=False))
+        texts.append(LabelledText(each.tokens, spans, is_gold=False))
     return texts
 
 

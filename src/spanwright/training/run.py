@@ -24,6 +24,7 @@ ALL_LABELS = "all labels"
 
 
 def train_model(project: Project, corpus: Corpus, progress: Progress) -> Model:
+    """Train a model and, unless the project says otherwise, put the closing table on its card."""
     check_training(project, corpus)
     corpus = with_pretrained(project, corpus, progress)
     if not project.training.report:
@@ -56,7 +57,7 @@ def _reported(
     folds = len(corpus.gold_folds(FOLDS if held_out else project.training.report_folds))
     if not corpus.dev and (folds < 2 or not project.learner.type.cross_validates):
         return model
-    judges, knowledge = corpus.dev or corpus.gold, corpus.knowledge
+    eval_docs, knowledge = corpus.dev or corpus.gold, corpus.knowledge
 
     def train(part: Corpus, told: Progress) -> Model:
         return fit(project.with_checkpoint(None), part, told)
@@ -64,18 +65,18 @@ def _reported(
     def score(whole: Corpus, step: str, trained: Model | None = None) -> dict[str, float]:
         told = progress.within(step)
         if corpus.dev:
-            tagged = list((trained or train(whole, told)).pipe(each.document for each in judges))
+            tagged = list((trained or train(whole, told)).pipe(each.document for each in eval_docs))
         elif held_out:
             tagged = held_out if trained else fit_and_hold_out(project, whole, told)[1]
         else:
             tagged = cross_validate(whole, folds, train, told)
-        return f1_by_label(judges, tagged, knowledge.labels)
+        return f1_by_label(eval_docs, tagged, knowledge.labels)
 
     scores, facts = {}, {}
     if any(knowledge.labels_of(source) for source in range(len(knowledge.sources))):
-        unlabelled = (featurize(replace(each.document, spans=()), knowledge) for each in judges)
+        unlabelled = (featurize(replace(each.document, spans=()), knowledge) for each in eval_docs)
         annotated = [annotated_document(each, knowledge) for each in unlabelled]
-        scores[RULES_ALONE] = f1_by_label(judges, annotated, knowledge.labels)
+        scores[RULES_ALONE] = f1_by_label(eval_docs, annotated, knowledge.labels)
     has_knowledge = bool(knowledge.sources or corpus.weak)
     if not project.learner.type.slow and corpus.gold and (has_knowledge or corpus.raw):
         scores[GOLD_ALONE] = score(_gold_alone(corpus), "Gold alone")
@@ -101,7 +102,7 @@ def _reported(
             "the gold alone did better; `spanwright annotate` shows how precise each source is"
         )
     told = {
-        "scored_on": f"{len(judges)} dev documents"
+        "scored_on": f"{len(eval_docs)} dev documents"
         if corpus.dev
         else f"gold, by {folds}-fold cross-validation",
         "scores": scores | {FINAL: final},
@@ -111,27 +112,28 @@ def _reported(
 
 
 def score_against(
-    judges: Sequence[FeaturizedDocument], tagged: Sequence[Document], labels: Sequence[str]
+    eval_docs: Sequence[FeaturizedDocument], tagged: Sequence[Document], labels: Sequence[str]
 ) -> Evaluation:
     """Score tagged documents against their gold, each on the labels that its file speaks for."""
     names = np.array(labels)
     judged = [
-        only_labels(each, names[judge.covers].tolist()) for judge, each in zip(judges, tagged, strict=True)
+        only_labels(each, names[doc.covers].tolist()) for doc, each in zip(eval_docs, tagged, strict=True)
     ]
-    scored = names[covered_labels(judges)].tolist()
-    return compare([judge.document for judge in judges], judged, scored)
+    scored = names[covered_labels(eval_docs)].tolist()
+    return compare([doc.document for doc in eval_docs], judged, scored)
 
 
 def f1_by_label(
-    judges: Sequence[FeaturizedDocument], tagged: Sequence[Document], labels: Sequence[str]
+    eval_docs: Sequence[FeaturizedDocument], tagged: Sequence[Document], labels: Sequence[str]
 ) -> dict[str, float]:
     """Give one row of the closing table: F1 for each label, and for all together."""
-    result = score_against(judges, tagged, labels)
+    result = score_against(eval_docs, tagged, labels)
     scores = {label: score.f1 for label, score in result.labels.items()} | {ALL_LABELS: result.micro.f1}
     return {label: round(f1, 1) for label, f1 in scores.items()}
 
 
 def _gold_alone(corpus: Corpus) -> Corpus:
+    """Make a corpus of the gold, with no knowledge and no other text."""
     knowledge = corpus.knowledge.with_sources(())
     gold = [refeaturize(each, knowledge) for each in corpus.gold]
     return Corpus(knowledge, gold, [], [], [], corpus.pretrained)

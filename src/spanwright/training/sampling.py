@@ -7,6 +7,7 @@ import numpy as np
 
 from spanwright.kernels import Int32Array
 from spanwright.knowledge.collection import Knowledge
+from spanwright.text.columns import FIRST
 from spanwright.text.document import Document
 from spanwright.text.normalization import plain_document
 from spanwright.training.corpus import FeaturizedDocument, featurize
@@ -36,13 +37,13 @@ def excerpts(
 def in_parts(
     docs: Iterable[FeaturizedDocument], tokens: int, knowledge: Knowledge
 ) -> list[FeaturizedDocument]:
-    """A longer document, such as a corpus in one file, is cut between sentences into such parts."""
+    """Cut each document of more than so many tokens between sentences, into parts of about that size."""
     parts: list[FeaturizedDocument] = []
     for doc in docs:
         if len(doc.tokens) <= tokens:
             parts.append(doc)
             continue
-        firsts = gold_example(doc).sentences[:, 0]
+        firsts = gold_example(doc).sentences[:, FIRST]
         edges = [*firsts[np.unique(firsts // tokens, return_index=True)[1]].tolist(), len(doc.tokens)]
         parts += excerpts(doc, pairwise(edges), knowledge)
     return parts

@@ -13,12 +13,13 @@ from spanwright.text.tokens import Tokens
 
 
 def mines_triggers(project: Project) -> bool:
+    """Whether training mines triggers: when it is told to, or bootstraps and has no file of them."""
     needed = project.training.strategy == "bootstrap" and project.training.rounds > 0
     return (project.triggers.mine or needed) and project.triggers.path is None
 
 
 def reads_raw_in_part(project: Project) -> bool:
-    """Bootstrapping works out the attributes of only those raw sentences that it may learn from."""
+    """Whether raw text gets no attributes at first. Bootstrapping needs them for only some sentences."""
     return project.training.strategy == "bootstrap" and not project.learner.type.learns_all_raw
 
 
@@ -31,7 +32,7 @@ def listed_triggers(project: Project, labels: Sequence[str], mined: Sequence[Tri
 
 
 def added_sources(project: Project, labels: Sequence[str]) -> list[Source]:
-    """Triggers come last. Those that are to be mined are empty until ``fit_knowledge`` has seen the gold."""
+    """Build the name model and, last, the triggers. Mined ones are empty until ``fit_knowledge``."""
     sources: list[Source] = []
     if path := project.names.model:
         is_shipped = not path.exists() and (loading.SHIPPED / path.name).is_dir()

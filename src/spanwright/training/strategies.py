@@ -19,7 +19,7 @@ from spanwright.training.bootstrap import bootstrap
 from spanwright.training.context_teacher import with_context
 from spanwright.training.corpus import Corpus
 from spanwright.training.examples import gold_example
-from spanwright.training.fitting import fit_knowledge, settled
+from spanwright.training.fitting import fit_knowledge, with_final_triggers
 from spanwright.training.lstm import train_lstm, weak_examples_for_lstm
 from spanwright.training.trainer import Strategy, Trained, Trainer
 
@@ -119,6 +119,7 @@ def tag_held_out(model: Model, trainer: Trainer, trained: Trained) -> list[Docum
 
 
 def finished(project: Project, trainer: Trainer, trained: Trained) -> Model:
+    """Make a model of a trained tagger, with its document pass and its card."""
     wanted = project.training.document_pass
     document_pass = trainer.document_pass(trained, trainer.knowledge.for_tagging()) if wanted else None
     return _model(project, trainer, trained.tagger, document_pass, {})
@@ -146,5 +147,5 @@ def _model(
         facts=trainer.facts | facts,
     )
     mentions = {mention_key(span.text) for each in corpus.gold for span in each.document.spans}
-    knowledge = settled(corpus.knowledge.for_tagging())
+    knowledge = with_final_triggers(corpus.knowledge.for_tagging())
     return Model(knowledge, tagger, document_pass, card, np.array(sorted(mentions), np.int32))

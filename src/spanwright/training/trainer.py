@@ -16,6 +16,7 @@ from spanwright.learners.protocol import Example, Learner, Tagger
 from spanwright.model.document_pass import DocumentPass, choose
 from spanwright.model.recogniser import consider
 from spanwright.project.settings import Project
+from spanwright.text.columns import LABEL, MATCHED_BY
 from spanwright.training.augmentation import MentionSwapper
 from spanwright.training.calibration import fit_document_pass
 from spanwright.training.corpus import Corpus, FeaturizedDocument
@@ -50,6 +51,8 @@ Labeller = Callable[[Tagger, Iterable[FeaturizedDocument]], list[Example]]
 
 @dataclass(frozen=True)
 class Trained:
+    """A tagger, and the taggers of its folds."""
+
     tagger: Tagger
     # Taggers that were trained alike but without some of the gold, each with the gold that it lacks.
     held_out: Sequence[tuple[Tagger, Sequence[FeaturizedDocument]]] = ()
@@ -57,20 +60,23 @@ class Trained:
 
 class F1(NamedTuple):
     value: float  # in per cent; not a number if there was nothing to measure on
-    pulls: Float64Array  # how far each document moves it
+    influences: Float64Array  # how far each document moves it
 
     def is_clearly_below(self, other: "F1") -> bool:
         """Whether it is lower, on the same documents, by more than HARM and than two standard errors."""
-        if not (len(self.pulls) and len(other.pulls)):
+        if not (len(self.influences) and len(other.influences)):
             return False
-        return bool(other.value - self.value > max(HARM, 2 * np.linalg.norm(other.pulls - self.pulls)))
+        return bool(
+            other.value - self.value > max(HARM, 2 * np.linalg.norm(other.influences - self.influences))
+        )
 
 
 class Trainer:
+    """The state that the steps of one training run share."""
+
     def __init__(self, project: Project, corpus: Corpus, progress: Progress) -> None:
         self.settings = project.training
-        # Without the feature, the copies would only teach that any words may be an entity.
-        self._in_italics = project.training.italic_copies if dict(project.features)["italics"] else ()
+        self._in_italics = project.italic_labels
         self.corpus = corpus
         self.knowledge = knowledge = corpus.knowledge
         self.progress = progress
@@ -96,23 +102,15 @@ class Trainer:
 
     def completed_examples(self, trained: Trained, step: str) -> list[Example]:
         """The raw and weak text as the model labels it, with every source and the document pass."""
-        document_pass = self.document_pass(trained, self.knowledge)
-        return [
-            completed_example(doc, trained.tagger, self.knowledge, document_pass)
-            for doc in self.progress.track(self.unlabelled, step)
-        ]
+        return self._labeller(trained)(trained.tagger, self.progress.track(self.unlabelled, step))
 
     def pretrain(self, weak: Sequence[Example], step: str, *, swap: bool) -> Learner:
+        """Train a fresh learner on weak examples."""
         return self._pretrain(weak, _WEAK_TOKENS, swap, self.progress, step)
 
     def self_trained(self, teacher: Trained, step: str) -> Trained:
         """Let the teacher label the raw text, and train a fresh model on that and then on the gold."""
-        document_pass = self.document_pass(teacher, self.knowledge)
-
-        def label(tagger: Tagger, docs: Iterable[FeaturizedDocument]) -> list[Example]:
-            return [completed_example(each, tagger, self.knowledge, document_pass) for each in docs]
-
-        return self.student_of(teacher, label, self.unlabelled, step)
+        return self.student_of(teacher, self._labeller(teacher), self.unlabelled, step)
 
     def student_of(
         self, teacher: Trained, label: Labeller, docs: Sequence[FeaturizedDocument], step: str
@@ -152,6 +150,7 @@ class Trainer:
         )
 
     def document_pass(self, trained: Trained, knowledge: Knowledge) -> DocumentPass:
+        """Fit the document pass on the held-out gold."""
         documents = []
         for tagger, gold in trained.held_out:
             for doc in chain(gold, *(_unaided_excerpts(each, knowledge) for each in gold)):
@@ -166,13 +165,20 @@ class Trainer:
         for tagger, docs in [(trained.tagger, dev)] if dev else trained.held_out:
             for doc in docs:
                 found, _ = likely_entities(doc, tagger, knowledge, document_pass, document_pass.threshold)
-                found = found[doc.covers[found[:, 2]]]
+                found = found[doc.covers[found[:, LABEL]]]
                 counts.append((len(as_set(found) & as_set(doc.spans)), len(found) + len(doc.spans)))
         right, total = np.array(counts).reshape(-1, 2).T
         if not total.any():
             return F1(np.nan, np.zeros(0))
         share = right.sum() / total.sum()
         return F1(200 * share, 200 * (right - share * total) / total.sum())
+
+    def _labeller(self, trained: Trained) -> Labeller:
+        """Make the function that labels text with one of the taggers, the sources and the document pass."""
+        knowledge, document_pass = self.knowledge, self.document_pass(trained, self.knowledge)
+        return lambda tagger, docs: [
+            completed_example(each, tagger, knowledge, document_pass) for each in docs
+        ]
 
     def _known_labels(self) -> BoolArray:
         """Per label: whether a source proposes it."""
@@ -202,6 +208,7 @@ class Trainer:
     def _adapt(
         self, base: Learner, gold: Sequence[FeaturizedDocument], replay: Sequence[Example], swap: bool
     ) -> Tagger:
+        """Train a copy of ``base`` on gold, and in each epoch on as many tokens of ``replay``."""
         learner = base.branch()
         costs = self._unmarked_costs * self._known_labels()
         examples = with_common_words_outside(
@@ -229,6 +236,7 @@ Strategy = Callable[[Trainer], Trained]
 def completed_example(
     doc: FeaturizedDocument, tagger: Tagger, knowledge: Knowledge, document_pass: DocumentPass
 ) -> Example:
+    """Label a document with a model. The spans that it is unsure of, and the document's own, are unknown."""
     sure, doubtful = likely_entities(doc, tagger, knowledge, document_pass, sure_enough(document_pass))
     return example(doc, sure, np.concatenate([doubtful, doc.spans]), completed_costs(knowledge), weak=True)
 
@@ -265,5 +273,5 @@ def _unaided_excerpts(doc: FeaturizedDocument, knowledge: Knowledge) -> Iterator
     if len(edges) < 3 or not knowledge.repeats.any():
         return
     for excerpt in excerpts(doc, islice(pairwise(edges.tolist()), 0, None, _EXCERPT_EVERY), knowledge):
-        if not knowledge.repeats[excerpt.matches[:, 3]].any():
+        if not knowledge.repeats[excerpt.matches[:, MATCHED_BY]].any():
             yield excerpt

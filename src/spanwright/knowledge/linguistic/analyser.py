@@ -35,6 +35,7 @@ class Analyser:
         self._quickest = self.dictionary or self._tagger
 
     def require(self, purpose: str) -> Self:
+        """Raise ``UsageError`` if there is neither a dictionary nor a tagger."""
         if self._quickest is None:
             raise UsageError(
                 f'{purpose} needs morphology. Set morphology.dictionary = "morfeusz" for Polish, '
@@ -43,6 +44,7 @@ class Analyser:
         return self
 
     def without_context(self) -> "Analyser":
+        """Give an analyser that uses only the dictionary, if there is one."""
         return Analyser("morfeusz") if self.dictionary else self
 
     def analyse(self, tokens: Tokens) -> Int64Array:

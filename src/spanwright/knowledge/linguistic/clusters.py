@@ -4,13 +4,12 @@ Lemmas are described by their neighbours (positive pointwise mutual information,
 by k-means at three grains.
 """
 
-import warnings
 from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
 
-from spanwright.errors import SpanwrightWarning, require_extra
+from spanwright.errors import require_extra, warn
 from spanwright.kernels import BoolArray, Int32Array, Int64Array, UInt8Array, kernel
 from spanwright.knowledge.linguistic.analyser import Analyser
 from spanwright.knowledge.linguistic.punctuation import quotations, sentence_openers
@@ -32,6 +31,8 @@ _LONGEST_QUOTATION = 25
 
 
 class WordClusters:
+    """Each token's clusters, and those of the noun that introduces its name or quotation."""
+
     def __init__(self, analyser: Analyser, lemmas: Int32Array, clusters: Int32Array) -> None:
         self.analyser = analyser
         self._lemmas = lemmas  # sorted
@@ -149,8 +150,7 @@ def _introducing_nouns(
 def _build(context: BuildContext) -> WordClusters | None:
     clusters = WordClusters.build(context.analyser, context.raw) if context.raw else None
     if context.raw and not clusters:
-        message = "The raw text is too little for word clusters, so the model goes without them."
-        warnings.warn(message, SpanwrightWarning, stacklevel=2)
+        warn("The raw text is too little for word clusters, so the model goes without them.")
     return clusters
 
 

@@ -41,7 +41,7 @@ class SpacyTagger:
         self.analyse = TextTable(self._analyse)
 
     def inflections(self, tokens: Tokens) -> Int64Array:
-        """As the dictionary's, with the lemma for the only thing that a word may be a form of."""
+        """Give each token's lemma twice: as its key in a list's entry, and as what it is a form of."""
         return self.analyse(tokens)[:, [LEMMA, LEMMA]]
 
     def _analyse(self, tokens: Tokens) -> Int64Array:

@@ -1,12 +1,11 @@
 """spaCy pipelines, run on Spanwright's tokens."""
 
-import warnings
 from collections.abc import Collection, Iterator
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from spanwright.errors import SpanwrightWarning, UsageError, require_extra
+from spanwright.errors import UsageError, require_extra, warn
 from spanwright.text.tokens import JOINED, Tokens
 
 if TYPE_CHECKING:
@@ -58,9 +57,9 @@ def load_pipeline(name: str) -> "Language":
 
 
 def check_version(what: str, trained_with: str, installed: str) -> None:
+    """Warn if a dictionary or pipeline is not the version that the model was trained with."""
     if trained_with != installed:
-        message = (
+        warn(
             f"The model was trained with {what} {trained_with}, and {installed} is installed. "
             "Install that version or train again, or results may be worse."
         )
-        warnings.warn(message, SpanwrightWarning, stacklevel=2)

@@ -15,6 +15,8 @@ DEFAULT = -1
 
 
 class Cases(NamedTuple):
+    """Tokens as training cases: the contexts before each, the entity that starts there, and a weight."""
+
     contexts: Int64Array  # (cases, lengths); zero where there is none
     classes: Int32Array
     weights: Float64Array
@@ -24,6 +26,8 @@ class Cases(NamedTuple):
 
 
 class AssociationRule(NamedTuple):
+    """A context, by its hash, and the class that it predicts."""
+
     key: int
     length: int
     predicts: int

@@ -1,14 +1,13 @@
 """The table of triggers that a person edits in a spreadsheet."""
 
-import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from spanwright.errors import InputError, SpanwrightWarning
+from spanwright.errors import InputError, warn
 from spanwright.formats.tables.spreadsheets import read_sheet, write_sheet
 from spanwright.knowledge.linguistic.punctuation import quotation_marks
 from spanwright.knowledge.triggers.source import LONGEST_TRIGGER, Trigger
-from spanwright.settings import suggest
+from spanwright.settings import clean_label, suggest
 from spanwright.text.normalization import plain_text
 from spanwright.text.tokens import tokenize
 
@@ -25,7 +24,7 @@ def write_triggers(path: Path | None, triggers: Sequence[Trigger], *, replace: b
 
 
 def read_triggers(path: Path, labels: Sequence[str], language: str | None = None) -> list[Trigger]:
-    """In the file's order. A row needs only its trigger, and what it predicts if there are several labels."""
+    """Read a file's triggers in order. A row needs only its trigger, and a label if there are several."""
     triggers = []
     for where, trigger in _rows(path, labels, language):
         if fault := _label_fault(trigger, labels):
@@ -46,7 +45,7 @@ def read_reviewed(path: Path, labels: Sequence[str], language: str | None = None
     usable = []
     for where, trigger in _rows(path, labels, language):
         if fault := _label_fault(trigger, labels):
-            warnings.warn(f"{where} is not used: {fault}", SpanwrightWarning, stacklevel=2)
+            warn(f"{where} is not used: {fault}")
         else:
             usable.append(trigger)
     return usable
@@ -54,7 +53,7 @@ def read_reviewed(path: Path, labels: Sequence[str], language: str | None = None
 
 def _rows(path: Path, labels: Sequence[str], language: str | None) -> Iterator[tuple[str, Trigger]]:
     for where, row in read_sheet(path, _COLUMNS, language=language):
-        predicts = row["predicts"] or (labels[0] if len(labels) == 1 else "")
+        predicts = clean_label(row["predicts"]) or (labels[0] if len(labels) == 1 else "")
         label = None if predicts.lower() == NO_ENTITY and predicts not in labels else predicts
         is_word = row["kind"].lower() == "word"
         if not is_word and row["kind"].lower() not in ("rule", ""):
@@ -71,6 +70,7 @@ def _label_fault(trigger: Trigger, labels: Sequence[str]) -> str | None:
 
 
 def check_length(trigger: Trigger, where: str) -> None:
+    """Raise ``InputError`` if a trigger has no tokens, or too many for its kind."""
     tokens = tokenize(plain_text(trigger.text).text)
     most = 1 if trigger.kind == "word" else LONGEST_TRIGGER
     if not 1 <= len(tokens) - len(quotation_marks(tokens)) <= most:

@@ -15,6 +15,7 @@ from spanwright.knowledge.triggers.association_rules import (
     frequent_rules,
 )
 from spanwright.knowledge.triggers.source import Trigger, TriggerSettings, contexts
+from spanwright.text.columns import END, FIRST
 from spanwright.text.tokens import SYMBOL, UNSPACED, Tokens
 
 _WORDS, _CHARACTERS = 3, 5  # the longest context, unless the project says otherwise
@@ -24,7 +25,7 @@ _USUAL_START = 0.1
 _BEST_CONTEXTS, _BEST_CONFIDENCE = 10, 0.9
 
 
-class Marked(NamedTuple):
+class LabelledText(NamedTuple):
     """A text with its entities, as rows of (first, end, label). In gold they are complete."""
 
     tokens: Tokens
@@ -36,14 +37,18 @@ class TriggerMiner:
     """Turns texts into cases once, and mines any part of them."""
 
     def __init__(
-        self, texts: Sequence[Marked], labels: Sequence[str], analyser: Analyser, settings: TriggerSettings
+        self,
+        texts: Sequence[LabelledText],
+        labels: Sequence[str],
+        analyser: Analyser,
+        settings: TriggerSettings,
     ) -> None:
         self._texts = texts
         self._labels = labels
         self._analyser = analyser
         self._settings = settings
         starts = np.bincount(
-            np.concatenate([each.tokens.kinds[each.spans[:, 0]] for each in texts]), minlength=256
+            np.concatenate([each.tokens.kinds[each.spans[:, FIRST]] for each in texts]), minlength=256
         )
         self._may_start = starts > _USUAL_START * starts.sum()
         self._length = settings.max_length or (_CHARACTERS if starts.argmax() == UNSPACED else _WORDS)
@@ -71,7 +76,9 @@ class TriggerMiner:
             for rule in found
         ]
 
-    def _cases_of(self, text: Marked) -> tuple[Int64Array, Int32Array, Int64Array, Int64Array, Int32Array]:
+    def _cases_of(
+        self, text: LabelledText
+    ) -> tuple[Int64Array, Int32Array, Int64Array, Int64Array, Int32Array]:
         tokens = text.tokens
         phrases, firsts = contexts(tokens)
         classes = np.full(len(tokens), DEFAULT, np.int32)
@@ -95,7 +102,7 @@ class TriggerMiner:
         text = " ".join(tokens.text[tokens.starts[first] : tokens.ends[last]].lower().split())
         if is_word:
             text = self._analyser.citation_form(text)
-        end = max(spans[spans[:, 0] == token, 1], default=token + 1)
+        end = max(spans[spans[:, FIRST] == token, END], default=token + 1)
         left, start, stop = tokens.starts[max(first - 3, 0)], tokens.starts[token], tokens.ends[end - 1]
         right = tokens.ends[min(end + 2, len(tokens) - 1)]
         example = f"{tokens.text[left:start]}[{tokens.text[start:stop]}]{tokens.text[stop:right]}"

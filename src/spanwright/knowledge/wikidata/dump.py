@@ -4,16 +4,16 @@ import bz2
 import json
 import re
 import tempfile
-import warnings
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from spanwright.errors import InputError, SpanwrightWarning, UsageError
+from spanwright.errors import InputError, UsageError, warn
 from spanwright.io.atomic import atomic_write, compressed
 from spanwright.io.files import InputFile
+from spanwright.io.progress import Listener
 from spanwright.settings import suggest
 
 INSTANCE_OF, SUBCLASS_OF, TITLE = "P31", "P279", "P1476"
@@ -38,8 +38,6 @@ CLASSES = {
 ITEM = re.compile(r"Q[1-9][0-9]*")
 _REPORT_EVERY = 100_000
 
-# Called with a step's name, the work done and the work in all (zero if that is not known).
-Listener = Callable[[str, int, int], None]
 Name = tuple[str, str, str]  # field, language, text
 
 
@@ -153,8 +151,7 @@ def _entities(path: Path, wanted: Wanted, tell: Listener) -> Iterator[tuple[str,
                         f"{where}: not a whole entity. The dump is cut short, or is not Wikidata's JSON."
                     ) from None
     if is_open:
-        message = f'{source.name} ends without its "]", so it is only a part of a dump.'
-        warnings.warn(message, SpanwrightWarning, stacklevel=2)
+        warn(f'{source.name} ends without its "]", so it is only a part of a dump.')
 
 
 def _values(entity: Any, property: str) -> list[Any]:

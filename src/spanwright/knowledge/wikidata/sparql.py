@@ -22,8 +22,9 @@ from urllib.parse import urlencode, urlsplit
 from urllib.request import Request, urlopen
 
 from spanwright.errors import InputError, UsageError
+from spanwright.io.progress import Listener
 from spanwright.knowledge.wikidata import dump
-from spanwright.knowledge.wikidata.dump import ANY_LANGUAGE, ITEM, Listener, Name, Wanted
+from spanwright.knowledge.wikidata.dump import ANY_LANGUAGE, ITEM, Name, Wanted
 
 ENDPOINT = "https://query.wikidata.org/sparql"
 _PREFIXES = """PREFIX wd: <http://www.wikidata.org/entity/>
@@ -40,11 +41,13 @@ _DEFAULT_WAIT, _LONGEST_WAIT = 60, 3600
 Rows = list[dict[str, list[str]]]  # per variable: its value and its language
 
 
-class _TooMuch(Exception):
+class _QueryTimeout(Exception):
     """The service ran out of time. It says so with an error, or by breaking off in mid-answer."""
 
 
 class Service:
+    """A client of one endpoint, which keeps its answers in ``journal``."""
+
     def __init__(self, endpoint: str, contact: str | None, journal: Path, tell: Listener) -> None:
         if not endpoint.startswith(("http://", "https://")):
             raise UsageError(f"The endpoint {endpoint!r} must start with https:// or http://.")
@@ -62,6 +65,7 @@ class Service:
                     self._answers[key.decode()] = json.loads(answer)
 
     def names(self, wanted: Wanted) -> set[str]:
+        """Fetch the wanted names: first the subclasses, then their items, then the items' names."""
         classes, frontier = set(wanted.classes), sorted(wanted.classes) if wanted.subclasses else []
         while frontier:
             frontier = sorted(set(self._linked_to(frontier, dump.SUBCLASS_OF, "subclasses")) - classes)
@@ -114,20 +118,20 @@ class Service:
         return self._give_up(query)
 
     def _give_up(self, query: str) -> Rows:
-        """One more try, whatever the journal says: the service may only have been busy."""
+        """Ask once more, whatever the journal says, since the service may only have been busy."""
         try:
             return self._request(query)
-        except _TooMuch:
+        except _QueryTimeout:
             raise self._failed("it runs out of time even on the smallest query. Try --dump") from None
 
     def _ask(self, query: str) -> Rows | None:
         """Run a query, or give None if it is too much for the service."""
         key = hashlib.sha256(f"{self._endpoint} {query}".encode()).hexdigest()
-        if key in self._answers and _answers(query, self._answers[key] or []):
+        if key in self._answers and _fits_query(query, self._answers[key] or []):
             return self._answers[key]
         try:
             answer = self._request(query)
-        except _TooMuch:
+        except _QueryTimeout:
             answer = None
         try:
             self._journal.parent.mkdir(parents=True, exist_ok=True)
@@ -146,7 +150,7 @@ class Service:
             try:
                 with urlopen(request, timeout=_PATIENCE) as response:
                     rows = self._rows(_unpacked(response.read(), response.headers["Content-Encoding"]))
-                if not _answers(query, rows):
+                if not _fits_query(query, rows):
                     raise self._failed("its answer lacks what the query selects. Check --endpoint")
                 return rows
             except HTTPError as error:
@@ -154,7 +158,7 @@ class Service:
                 with error, suppress(OSError, HTTPException):  # the status says enough
                     said = _unpacked(error.read(), error.headers["Content-Encoding"])
                 if error.code == 504 or b"TimeoutException" in said:
-                    raise _TooMuch from None
+                    raise _QueryTimeout from None
                 cause = f"it answers {error.code} {error.reason}"
                 if error.code == 429 or error.headers["Retry-After"]:
                     refusals += 1
@@ -163,7 +167,7 @@ class Service:
                 if error.code < 500:
                     raise self._failed(cause) from None
             except (IncompleteRead, TimeoutError):
-                raise _TooMuch from None
+                raise _QueryTimeout from None
             except (OSError, HTTPException, ValueError) as error:
                 cause = f"it cannot be reached ({getattr(error, 'reason', error)})"
             failures += 1
@@ -191,7 +195,7 @@ class Service:
             ]
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
             if isinstance(error, ValueError) and body.lstrip()[:1] in (b"{", b""):
-                raise _TooMuch from None
+                raise _QueryTimeout from None
             raise self._failed("its answer is not SPARQL results in JSON. Check --endpoint") from None
 
     def _failed(self, cause: str) -> InputError:
@@ -203,10 +207,10 @@ def _unpacked(body: bytes, encoding: str | None) -> bytes:
     try:
         return gzip.decompress(body) if encoding == "gzip" else body
     except (EOFError, zlib.error, gzip.BadGzipFile):
-        raise _TooMuch from None
+        raise _QueryTimeout from None
 
 
-def _answers(query: str, rows: Rows) -> bool:
+def _fits_query(query: str, rows: Rows) -> bool:
     """Whether each row has text for each selected variable. These queries leave none unbound."""
     variables = re.findall(r"\?(\w+)", query.partition("WHERE")[0])
     return all(isinstance(part, str) for row in rows for name in variables for part in row.get(name, [None]))

@@ -48,7 +48,7 @@ def read_wordnet(paths: Sequence[Path], language: str = "") -> Net:
 
 
 def read_installed(lexicon: str) -> Net:
-    """A lexicon such as omw-pl:1.4, with the hypernyms of the one that it extends, if that is installed."""
+    """Read a lexicon such as omw-pl:1.4, with the hypernyms of the one it extends, if that is installed."""
     wn = _library()
     senses: dict[str, str] = {}
     parents: dict[str, str] = {}

@@ -1,13 +1,12 @@
 """Synonyms and hypernyms as features. The model carries them as a table of hashes."""
 
-import warnings
 from pathlib import Path
 from typing import Annotated, Self
 
 import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
-from spanwright.errors import SpanwrightWarning
+from spanwright.errors import warn
 from spanwright.kernels import Int32Array, text_key
 from spanwright.knowledge.linguistic.analyser import Analyser
 from spanwright.knowledge.source import (
@@ -19,14 +18,12 @@ from spanwright.knowledge.source import (
     SourceType,
 )
 from spanwright.knowledge.wordnet.files import read_installed, read_wordnet
-from spanwright.settings import Settings
+from spanwright.settings import Settings, as_list
 from spanwright.text.tokens import Tokens
 
 
 class WordNetSettings(Settings):
-    path: Annotated[
-        tuple[Path, ...], BeforeValidator(lambda value: [value] if isinstance(value, str | Path) else value)
-    ] = ()
+    path: Annotated[tuple[Path, ...], BeforeValidator(as_list)] = ()
     lexicon: str = ""
     language: str = ""
     hypernyms: int = Field(default=3, ge=0, le=10)
@@ -62,8 +59,7 @@ class WordNet:
         else:
             senses, parents = read_wordnet(settings.path, settings.language)
         if settings.hypernyms and not any(synset in parents for synset in senses.values()):
-            message = "The WordNet has no hypernyms, so only synonyms are used. Add the file that has them."
-            warnings.warn(message, SpanwrightWarning, stacklevel=2)
+            warn("The WordNet has no hypernyms, so only synonyms are used. Add the file that has them.")
         rows = {}
         for lemma, synset in senses.items():
             chain = [synset]

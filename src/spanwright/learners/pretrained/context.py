@@ -91,7 +91,7 @@ class Contexts:
         ]
 
     def _standardise(self, vectors: Float32Array) -> None:
-        """A few dimensions are far larger than the others, and would drown them."""
+        """Scale each dimension to unit variance, since a few are large enough to drown the others."""
         self._scaling = self._scaling or (vectors.mean(axis=0), vectors.std(axis=0) + 1e-6)
         vectors -= self._scaling[0]
         vectors /= self._scaling[1]
@@ -99,5 +99,5 @@ class Contexts:
 
 
 def _key(tokens: Tokens) -> tuple[str, int]:
-    """One text may have been cut into tokens in two ways."""
+    """Identify a text by its characters and its token count, since it may have been cut in two ways."""
     return tokens.text, len(tokens)

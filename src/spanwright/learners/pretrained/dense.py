@@ -22,9 +22,10 @@ _DAMPING = 0.01
 
 
 class DenseWeights:
-    """``split`` gives a text's pieces, whose ids are rows of ``vectors``.
+    """Weights from the vectors of word pieces to the scores of tags, trained by AdaGrad.
 
-    ``dropout`` is the share of pieces whose whole vector is hidden.
+    ``split`` gives a text's pieces, whose ids are rows of ``vectors``. ``dropout`` is the share of pieces
+    whose whole vector is hidden.
     """
 
     def __init__(

@@ -21,7 +21,8 @@ from spanwright.learners.transformer.encoders import (
     locate_encoder,
 )
 
-_FILES = _CONFIG, _TOKENIZER, _WEIGHTS = "config.json", "tokenizer.json", "model.safetensors"
+_WEIGHTS = "model.safetensors"
+_FILES = "config.json", "tokenizer.json", _WEIGHTS
 _EMBEDDINGS = ("word_embeddings.weight", "tok_embeddings.weight", "embeddings")
 _ROWS_AT_ONCE = 20_000
 
@@ -109,7 +110,7 @@ class Encoder:
 
 
 def _download(name: str, file: str, progress: Progress) -> Path:
-    """A file that was downloaded before is used without asking the hub."""
+    """Download a file, or take it from the cache without asking the hub."""
     from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
 
     try:

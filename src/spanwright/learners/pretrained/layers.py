@@ -20,11 +20,11 @@ class _Layer(NamedTuple):
     query: WeightAndBias
     key: WeightAndBias
     value: WeightAndBias
-    mixing: WeightAndBias
-    first_norm: WeightAndBias
-    widening: WeightAndBias
-    narrowing: WeightAndBias
-    second_norm: WeightAndBias
+    attention_output: WeightAndBias
+    attention_norm: WeightAndBias
+    intermediate: WeightAndBias
+    output: WeightAndBias
+    output_norm: WeightAndBias
 
 
 _LAYER_NAMES = (
@@ -58,7 +58,7 @@ class Layers:
         self._embeddings = encoder.embeddings_of(self._ids)
         positions = encoder.weight("position_embeddings.weight")[_FIRST_POSITIONS[config["model_type"]] :]
         self._positions = positions + encoder.weight("token_type_embeddings.weight")[0]
-        self._first_norm = read("embeddings.LayerNorm")
+        self._embedding_norm = read("embeddings.LayerNorm")
         self._layers = [
             _Layer(*(read(f"layer.{number}.{name}") for name in _LAYER_NAMES)) for number in range(count)
         ]
@@ -68,14 +68,14 @@ class Layers:
         edges = np.cumsum([0, *map(len, windows)])
         states = self._embeddings[self._ids.searchsorted(np.concatenate(windows))]
         states += np.concatenate([self._positions[: len(window)] for window in windows])
-        self._normalise(states, self._first_norm)
+        self._normalise(states, self._embedding_norm)
         for layer in self._layers:
             inputs = [_affine(states, each) for each in (layer.query, layer.key, layer.value)]
             attended = [self._attend(*(each[start:end] for each in inputs)) for start, end in pairwise(edges)]
-            states += _affine(np.concatenate(attended), layer.mixing)
-            self._normalise(states, layer.first_norm)
-            states += _affine(_gelu(_affine(states, layer.widening)), layer.narrowing)
-            self._normalise(states, layer.second_norm)
+            states += _affine(np.concatenate(attended), layer.attention_output)
+            self._normalise(states, layer.attention_norm)
+            states += _affine(_gelu(_affine(states, layer.intermediate)), layer.output)
+            self._normalise(states, layer.output_norm)
         return np.split(states, edges[1:-1])
 
     def _attend(self, *inputs: Float32Array) -> Float32Array:

@@ -14,7 +14,7 @@ from spanwright.learners.pretrained.context import Contexts
 from spanwright.learners.pretrained.dense import DenseWeights
 from spanwright.learners.pretrained.encoder import Encoder
 from spanwright.learners.pretrained.layers import can_run
-from spanwright.learners.pretrained.table import Table, read_table
+from spanwright.learners.pretrained.table import EmbeddingTable, read_table
 from spanwright.learners.pretrained.tagger import PretrainedTagger
 from spanwright.learners.protocol import Example
 from spanwright.learners.tags import tag_count
@@ -54,7 +54,7 @@ class PretrainedLearner(CrfLearner):
         label_count: int,
         knowledge: Sequence[Attribute],
         corpus: Sequence[Tokens],
-        table: Table,
+        table: EmbeddingTable,
     ) -> None:
         most = min(settings.max_features, _MOST_SPARSE_BYTES // (4 + 2 * tag_count(label_count)))
         super().__init__(settings.model_copy(update={"max_features": most}), label_count, knowledge, corpus)

@@ -24,15 +24,15 @@ _PIECES_PER_SHARE, _LEAST_SHARE, _LEAST_LATIN_SHARE = 1_000_000, 0.0002, 0.01
 _BLOCK_BITS = 7
 
 
-class Table(NamedTuple):
+class EmbeddingTable(NamedTuple):
     """A vector for each piece of a vocabulary, after one for unknown characters."""
 
     vocabulary: Vocabulary
     vectors: Float32Array
 
 
-def read_table(encoder: Encoder, texts: Sequence[Tokens], label_count: int) -> Table:
-    """The pieces of the texts' scripts, or as many of the commonest as a model has room for."""
+def read_table(encoder: Encoder, texts: Sequence[Tokens], label_count: int) -> EmbeddingTable:
+    """Make the table for the pieces of the texts' scripts, or for as many as a model has room for."""
     embeddings = encoder.embeddings()
     pieces = [(id, text) for id, text in encoder.pieces().items() if id < len(embeddings)]
     most = _MOST_BYTES // (VIEWS * view_width(label_count) + _HASH_BYTES)
@@ -44,7 +44,7 @@ def read_table(encoder: Encoder, texts: Sequence[Tokens], label_count: int) -> T
     vectors = _reduced(embeddings, _DIMENSIONS)
     to_unit_length(vectors)
     vectors[0, 1:] = 0
-    return Table(Vocabulary.of(strings, encoder.cased), vectors)
+    return EmbeddingTable(Vocabulary.of(strings, encoder.cased), vectors)
 
 
 def _reduced(vectors: Float32Array, dimensions: int) -> Float32Array:
@@ -65,7 +65,7 @@ def to_unit_length(vectors: Float32Array) -> None:
 
 
 def _chosen(pieces: Sequence[str], texts: Sequence[Tokens], most: int) -> Int64Array:
-    """Only the texts' scripts count, so the choice gives none of their words away."""
+    """Choose the pieces to keep. Only the texts' scripts count, so the choice gives no word away."""
     groups = _script_groups(np.array([min(ord(piece[-1]), 0xFFFF) for piece in pieces], np.int32))
     seen = _script_groups(np.concatenate([initials(tokens) for tokens in texts]))
     shares = (

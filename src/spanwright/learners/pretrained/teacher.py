@@ -14,7 +14,7 @@ from spanwright.text.tokens import Tokens
 
 
 @dataclass(frozen=True)
-class Teacher:
+class ContextTeacher:
     """A fast tagger, mixed with a CRF on contexts where the encoder has read the text."""
 
     fast: Tagger

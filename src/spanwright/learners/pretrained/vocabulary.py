@@ -26,7 +26,7 @@ _FULL_WIDTH_FIRST, _FULL_WIDTH_LAST, _FULL_WIDTH_SHIFT = 0xFF01, 0xFF5E, 0xFEE0
 
 
 class Vocabulary:
-    """Pieces are numbered from one, the commonest first. Saved models depend on how they are split."""
+    """Hashes of word pieces, numbered from one by rank. Saved models depend on how it splits a text."""
 
     def __init__(self, keys: Int64Array, prefixes: Int64Array, cased: bool) -> None:
         self.keys, self.prefixes, self.cased = keys, prefixes, cased
@@ -35,7 +35,7 @@ class Vocabulary:
 
     @classmethod
     def of(cls, pieces: Sequence[str], cased: bool) -> Self:
-        """A piece that opens a word starts with a space."""
+        """Make a vocabulary of pieces, of which those that open a word start with a space."""
         ends = np.cumsum([len(piece) for piece in pieces])
         hashes = _prefix_hashes(_code_points("".join(pieces)), ends)
         return cls(hashes[ends - 1], np.setdiff1d(hashes, hashes[ends - 1]), cased)
@@ -97,7 +97,7 @@ def _split(
     slots: Int64Array,
     costs: Float32Array,
 ) -> tuple[Int32Array, Int32Array, Int32Array]:
-    """A word is split by itself, and so is each stretch of an unspaced script."""
+    """Split each word, and each stretch of an unspaced script, into pieces."""
     ids, word = np.empty(len(codes), np.int32), np.empty(len(codes), np.int32)
     firsts, lasts = np.empty(len(starts), np.int32), np.empty(len(starts), np.int32)
     best, piece_at = np.empty(len(codes) + 1, np.float32), np.empty(len(codes), np.int32)

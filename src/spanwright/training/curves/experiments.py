@@ -17,6 +17,7 @@ from spanwright.learners.protocol import Schedule
 from spanwright.learners.tags import OUTSIDE, read_spans
 from spanwright.project.review_database import document_key
 from spanwright.project.settings import DataFile, Project
+from spanwright.text.columns import LABEL
 from spanwright.training.checkpoint import discard_checkpoint, fingerprint
 from spanwright.training.checks import check_learner, check_training
 from spanwright.training.corpus import Corpus, FeaturizedDocument, load_corpus
@@ -92,7 +93,7 @@ def run_comparison(experiment: Experiment, folder: Path, progress: Progress) -> 
                 "To use their labels, write them with `spanwright annotate` and give that file as --weak."
             )
     project = next(iter(experiment.systems.values()))
-    corpus, judges = _load(project, experiment.test, progress)
+    corpus, eval_docs = _load(project, experiment.test, progress)
     available = len(getattr(corpus, experiment.varied))
     sizes = sorted(set(experiment.sizes)) or [available]
     if sizes[-1] > available:
@@ -117,7 +118,9 @@ def run_comparison(experiment: Experiment, folder: Path, progress: Progress) -> 
             points[name, size] = replace(points[name, size], obstacle=str(error))
             continue
         told = progress.within(f"{number}/{len(cells)} {name}, {size} {experiment.varied}, seed {seed}")
-        points[name, size].by_seed[seed] = _cell(experiment.systems[name], seed, part, judges, folder, told)
+        points[name, size].by_seed[seed] = _cell(
+            experiment.systems[name], seed, part, eval_docs, folder, told
+        )
     if not any(point.by_seed for point in points.values()):
         raise UsageError(list(points.values())[-1].obstacle)
 
@@ -127,8 +130,8 @@ def run_comparison(experiment: Experiment, folder: Path, progress: Progress) -> 
     labels = corpus.knowledge.labels
     return Comparison(
         experiment.varied,
-        tuple(labels[label] for label in sorted({row[2] for each in judges for row in each.spans})),
-        f"{len(judges)} {'test' if experiment.test else 'dev'} documents",
+        tuple(labels[label] for label in sorted({row[LABEL] for each in eval_docs for row in each.spans})),
+        f"{len(eval_docs)} {'test' if experiment.test else 'dev'} documents",
         list(points.values()),
         [_count_weak(each, project.training.named_sentences_only) for each in samples],
     )
@@ -143,16 +146,16 @@ def _load(
     corpus = load_corpus(project, progress)
     if test:
         data = project.data.model_copy(update={"dev": tuple(test), "raw": ()})
-        judges = load_corpus(project.model_copy(update={"data": data}), Progress()).dev
-        corpus = _without_texts(corpus, judges)
+        eval_docs = load_corpus(project.model_copy(update={"data": data}), Progress()).dev
+        corpus = _without_texts(corpus, eval_docs)
     else:
-        corpus, judges = replace(corpus, dev=[]), corpus.dev
-    if not any(len(each.spans) for each in judges):
+        corpus, eval_docs = replace(corpus, dev=[]), corpus.dev
+    if not any(len(each.spans) for each in eval_docs):
         raise UsageError(
             f"The documents to score on have no span labelled {' or '.join(corpus.knowledge.labels)}. "
             "Check the file, or rename its labels with --label OLD=NEW."
         )
-    return corpus, judges
+    return corpus, eval_docs
 
 
 def _without_texts(corpus: Corpus, test: Sequence[FeaturizedDocument]) -> Corpus:
@@ -176,7 +179,7 @@ def _cell(
     project: Project,
     seed: int,
     corpus: Corpus,
-    judges: list[FeaturizedDocument],
+    eval_docs: list[FeaturizedDocument],
     folder: Path,
     progress: Progress,
 ) -> Scores:
@@ -195,13 +198,13 @@ def _cell(
         project.uses_pretrained and [project.pretrained, project.language],
         project.triggers.model_dump(exclude={"path", "reviewed"}),
     ]
-    key = fingerprint(decisive, [corpus, Corpus(corpus.knowledge, [], [], [], judges)])
+    key = fingerprint(decisive, [corpus, Corpus(corpus.knowledge, [], [], [], eval_docs)])
     file = folder / "cells" / f"{key}.json"
     if not file.exists():
         training = training.model_copy(update={"seed": seed, "checkpoint": file.with_suffix(".checkpoint")})
         model = fit(project.model_copy(update={"training": training}), corpus, progress)
-        tagged = list(model.pipe([each.document for each in judges]))
-        score = score_against(judges, tagged, model.labels).micro
+        tagged = list(model.pipe([each.document for each in eval_docs]))
+        score = score_against(eval_docs, tagged, model.labels).micro
         with atomic_write(file) as stream:
             stream.write(json.dumps(asdict(score)).encode())
         discard_checkpoint(training.checkpoint)

@@ -1,12 +1,11 @@
 """A comparison as Markdown, JSON and a plot."""
 
 import json
-import warnings
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from spanwright.errors import SpanwrightWarning, UsageError, require_extra
+from spanwright.errors import UsageError, require_extra, warn
 from spanwright.io.atomic import atomic_write
 from spanwright.training.curves.experiments import Comparison, Point
 
@@ -21,7 +20,7 @@ def write_report(comparison: Comparison, folder: Path) -> None:
     try:
         require_extra("plot", "The plot", "matplotlib")
     except UsageError as error:
-        warnings.warn(f"{error}, then this command again.", SpanwrightWarning, stacklevel=2)
+        warn(f"{error}, then this command again.")
     else:
         draw(comparison, folder / PLOT)
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from spanwright.kernels import Float64Array, Int32Array
 from spanwright.knowledge.collection import Knowledge
+from spanwright.text.columns import END, FIRST, LABEL, MATCHED_BY
 from spanwright.text.document import Document, Span
 from spanwright.text.normalization import plain_text
 from spanwright.text.phrases import build_table, find_phrases, longest_rows, phrase_keys
@@ -20,14 +21,15 @@ def annotate(doc: FeaturizedDocument, knowledge: Knowledge) -> tuple[Int32Array,
     """
     rows = longest_rows(with_repeats(doc, doc.matches, knowledge), len(doc.tokens))
     rows = rows[np.sort(np.unique(rows[:, :3], axis=0, return_index=True)[1])]
-    rows = rows[np.argsort(rows[:, 0], kind="stable")]
-    disputed = np.bincount(rows[:, 0], minlength=len(doc.tokens))[rows[:, 0]] > 1
+    rows = rows[np.argsort(rows[:, FIRST], kind="stable")]
+    disputed = np.bincount(rows[:, FIRST], minlength=len(doc.tokens))[rows[:, FIRST]] > 1
     return rows[~disputed], rows[disputed]
 
 
 def annotated_document(doc: FeaturizedDocument, knowledge: Knowledge) -> Document:
+    """Give the document with the spans that the sources agree on, in place of its own."""
     tokens, text = doc.tokens, doc.document.text
-    roles = knowledge.roles(zip(_names(doc, doc.matches), doc.matches[:, 3].tolist(), strict=True))
+    roles = knowledge.roles(zip(_names(doc, doc.matches), doc.matches[:, MATCHED_BY].tolist(), strict=True))
     view = plain_text(text)
     rows, _ = annotate(doc, knowledge)
     spans = []
@@ -46,28 +48,29 @@ def recall_by_label(gold: Sequence[FeaturizedDocument], knowledge: Knowledge, pr
     for doc in gold:
         found = as_set(annotate(doc, knowledge)[0])
         for span in as_set(doc.spans):
-            marked[span[2]] += span in found
-            total[span[2]] += 1
+            marked[span[LABEL]] += span in found
+            total[span[LABEL]] += 1
     recall: Float64Array = marked / total
     return recall
 
 
 def with_repeats(doc: FeaturizedDocument, matches: Int32Array, knowledge: Knowledge) -> Int32Array:
+    """Add to the matches every other mention of those whose source repeats."""
     tokens = doc.tokens
-    seeds = matches[knowledge.repeats[matches[:, 3]]]
+    seeds = matches[knowledge.repeats[matches[:, MATCHED_BY]]]
     # One character recurs inside other words, so it is not repeated.
-    seeds = seeds[tokens.ends[seeds[:, 1] - 1] - tokens.starts[seeds[:, 0]] > 1]
+    seeds = seeds[tokens.ends[seeds[:, END] - 1] - tokens.starts[seeds[:, FIRST]] > 1]
     label_count = len(knowledge.labels)
-    phrases = np.column_stack([seeds[:, :2], seeds[:, 3] * label_count + seeds[:, 2]])
+    phrases = np.column_stack([seeds[:, :2], seeds[:, MATCHED_BY] * label_count + seeds[:, LABEL]])
     found = find_phrases(build_table(tokens.forms, phrases), tokens.forms, tokens.gaps)
     return np.concatenate(
-        [matches, np.column_stack([found[:, :2], *np.divmod(found[:, 2], label_count)[::-1]])]
+        [matches, np.column_stack([found[:, :2], *np.divmod(found[:, LABEL], label_count)[::-1]])]
     )
 
 
 def _names(doc: FeaturizedDocument, rows: Int32Array) -> list[int]:
-    """Equal for mentions with the same words and label."""
-    names: list[int] = (phrase_keys(doc.tokens.words, rows) + rows[:, 2]).tolist()
+    """Hash each mention's words and label."""
+    names: list[int] = (phrase_keys(doc.tokens.words, rows) + rows[:, LABEL]).tolist()
     return names
 
 

@@ -1,6 +1,5 @@
 """Auto-annotating a project's raw text as a stream, and counting what each source is worth."""
 
-import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -8,12 +7,13 @@ from itertools import compress
 
 import numpy as np
 
-from spanwright.errors import InputError, SpanwrightWarning, UsageError
+from spanwright.errors import InputError, UsageError, warn
 from spanwright.io.progress import Progress
 from spanwright.kernels import Int32Array
 from spanwright.knowledge.declared import FeatureSettings
 from spanwright.knowledge.source import Source
 from spanwright.project.settings import DataSettings, Project
+from spanwright.text.columns import END, FIRST, LABEL, MATCHED_BY
 from spanwright.text.document import Document
 from spanwright.training.corpus import FeaturizedDocument, featurize, load_corpus
 from spanwright.training.teachers.opening import open_teachers
@@ -23,7 +23,10 @@ from spanwright.training.weak_labels.annotation import annotated_document, as_se
 
 @dataclass
 class SourceReport:
-    """Coverage, precision and recall are in per cent, or None where there is nothing to count."""
+    """What one source matched.
+
+    Coverage, precision and recall are in per cent, or None where there is nothing to count.
+    """
 
     name: str
     labels: tuple[str, ...]
@@ -50,7 +53,10 @@ class SourceReport:
 
 
 class Annotator:
-    """Coverage and conflicts are counted on the raw text, or on the gold if there is none."""
+    """Labels documents with a project's knowledge, and reports on each source.
+
+    Coverage and conflicts are counted on the raw text, or on the gold if there is none.
+    """
 
     def __init__(
         self,
@@ -85,7 +91,7 @@ class Annotator:
                 "Give a project, --recipe, --gazetteer or --teacher."
             )
         for doc in corpus.gold:
-            self._judge(doc)
+            self._score(doc)
             if not (project.data.raw or raw):
                 self.add(self._count(doc))
 
@@ -123,7 +129,7 @@ class Annotator:
         )
 
     def _count(self, doc: FeaturizedDocument) -> Counter[str]:
-        sources = doc.matches[:, 3].tolist()
+        sources = doc.matches[:, MATCHED_BY].tolist()
         counts = Counter(documents=1)
         counts.update(f"{source} documents" for source in set(sources))
         counts.update(f"{source} matches" for source in sources)
@@ -138,31 +144,28 @@ class Annotator:
             if isinstance(each, Teacher) and (fault := each.fault_in(doc.tokens.text))
         }
 
-    def _judge(self, doc: FeaturizedDocument) -> None:
+    def _score(self, doc: FeaturizedDocument) -> None:
         truth, faults = as_set(doc.spans), self._faults(doc)
         for source, report in self._reports.items():
             if source in faults:
-                warnings.warn(
-                    f"{report.name} is not scored on the gold document {doc.document.id}: {faults[source]}",
-                    SpanwrightWarning,
-                    stacklevel=1,
-                )
+                warn(f"{report.name} is not scored on the gold document {doc.document.id}: {faults[source]}")
                 continue
-            own = doc.matches[(doc.matches[:, 3] == source) & doc.covers[doc.matches[:, 2]]]
+            own = doc.matches[(doc.matches[:, MATCHED_BY] == source) & doc.covers[doc.matches[:, LABEL]]]
             report.gold_matches += len(as_set(own))
             report.right += len(as_set(own) & truth)
-            report.gold_spans += int(np.isin(doc.spans[:, 2], self.knowledge.labels_of(source)).sum())
+            report.gold_spans += int(np.isin(doc.spans[:, LABEL], self.knowledge.labels_of(source)).sum())
             report.found += len(as_set(with_repeats(doc, own, self.knowledge)) & truth)
 
 
 def _conflicts(matches: Int32Array) -> list[bool]:
+    """Say for each match whether it overlaps a different span of another source."""
     rows = matches.tolist()
     conflicts = [False] * len(rows)
     open_rows: list[int] = []
     for index in sorted(range(len(rows)), key=rows.__getitem__):
-        open_rows = [other for other in open_rows if rows[other][1] > rows[index][0]]
+        open_rows = [other for other in open_rows if rows[other][END] > rows[index][FIRST]]
         for other in open_rows:
-            if rows[other][:3] != rows[index][:3] and rows[other][3] != rows[index][3]:
+            if rows[other][:3] != rows[index][:3] and rows[other][MATCHED_BY] != rows[index][MATCHED_BY]:
                 conflicts[index] = conflicts[other] = True
         open_rows.append(index)
     return conflicts

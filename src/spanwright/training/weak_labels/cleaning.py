@@ -9,6 +9,7 @@ import numpy as np
 from spanwright.kernels import BoolArray
 from spanwright.learners.protocol import Example
 from spanwright.learners.tags import OUTSIDE
+from spanwright.text.columns import END, FIRST
 from spanwright.text.tokens import LOWER, SYMBOL, UPPER
 from spanwright.training.corpus import FeaturizedDocument
 
@@ -32,7 +33,7 @@ def without_plain_words(weak: Sequence[FeaturizedDocument]) -> list[FeaturizedDo
         named.update(tokens.words[alone[~opens[alone]]].tolist())
     cleaned = []
     for doc, opens in zip(weak, openers, strict=True):
-        firsts = doc.spans[:, 0]
+        firsts = doc.spans[:, FIRST]
         words = doc.tokens.words[firsts].tolist()
         is_plain = np.array([plain[word] >= _FEWEST_PLAIN_USES + named[word] for word in words], np.bool_)
         cleaned.append(replace(doc, spans=doc.spans[~(is_plain & opens[firsts] & _is_one_word(doc))]))
@@ -48,7 +49,7 @@ def _openers(doc: FeaturizedDocument) -> BoolArray:
 
 
 def _is_one_word(doc: FeaturizedDocument) -> BoolArray:
-    return np.asarray(doc.spans[:, 1] - doc.spans[:, 0] == 1)
+    return np.asarray(doc.spans[:, END] - doc.spans[:, FIRST] == 1)
 
 
 def with_common_words_outside(gold: Sequence[Example]) -> list[Example]:
