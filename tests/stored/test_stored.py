@@ -1,6 +1,7 @@
 """What users stored with an earlier release opens whole. scripts/store_release.py wrote the archives."""
 
 import json
+import re
 import tarfile
 from pathlib import Path
 
@@ -8,11 +9,14 @@ import pytest
 from safetensors.numpy import load_file
 
 import spanwright
+from spanwright.apps.redaction import Redactor
+from spanwright.formats import ReadOptions
 from spanwright.formats.annotations.review import SCHEMA
-from spanwright.formats.tables.records import span_record
 from spanwright.model.readability import UnreadableError
 from spanwright.project.file import load_project
 from spanwright.text.phrases import PREFIX
+from spanwright.web.desk import exports
+from spanwright.web.desk.desk import Desk
 from spanwright.web.review import proposals
 from spanwright.web.review.workspace import Workspace
 
@@ -20,7 +24,17 @@ ARCHIVES = sorted(Path(__file__).parent.glob("*.tar.xz"))
 CLEAR = 0.1  # Less likely spans are too near the stored threshold to be held to.
 
 
-@pytest.fixture(params=ARCHIVES, ids=lambda path: path.name.removesuffix(".tar.xz"))
+def release_of(archive):
+    return archive.name.removesuffix(".tar.xz")
+
+
+def since(*first):
+    """Run a test only on the archives that hold its kind of file."""
+    archives = [each for each in ARCHIVES if tuple(map(int, release_of(each).split("."))) >= first]
+    return pytest.mark.parametrize("expected", archives, indirect=True, ids=release_of)
+
+
+@pytest.fixture(params=ARCHIVES, ids=release_of)
 def expected(request, tmp_path, monkeypatch):
     """Unpack a release's files into the working folder, and give what that release made of them."""
     with tarfile.open(request.param) as archive:
@@ -32,7 +46,7 @@ def expected(request, tmp_path, monkeypatch):
 
 
 def assert_same_spans(model, text, spans):
-    now = [span_record(span) for span in model(text, threshold=0.02).spans]
+    now = [span.to_dict() for span in model(text, threshold=0.02).spans]
     assert any(span["score"] > CLEAR for span in spans)
     for these, others in ((spans, now), (now, spans)):
         for span in (each for each in these if each["score"] > CLEAR):
@@ -55,9 +69,9 @@ def test_each_model_tags_as_it_did_and_can_be_saved_again(expected):
 def test_a_model_that_is_saved_again_has_no_prefix_of_a_list_left(expected):
     tables = 0
     for name in expected["models"]:
-        spanwright.load(name).save(name)
-        tensors = load_file(f"{name}/weights.safetensors")
-        for values in (array for key, array in tensors.items() if key.endswith("values")):
+        spanwright.load(name).save("again")
+        tensors = load_file("again/weights.safetensors")
+        for values in (array for key, array in tensors.items() if re.match("source.*values$", key)):
             assert PREFIX not in values
             tables += 1
     assert tables >= 6
@@ -80,7 +94,7 @@ def test_a_project_file_means_what_it_did(expected):
 def test_reviewing_goes_on_where_it_stopped(expected):
     stored, workspace = expected["project"], Workspace(Path("project"), {}, 0.3, pytest.fail)
     reviewed = [
-        [*each[:4], list(each.labels), each.document.text, [span_record(s) for s in each.document.spans]]
+        [*each[:4], list(each.labels), each.document.text, [s.to_dict() for s in each.document.spans]]
         for each in workspace.reviewed().values()
     ]
     assert reviewed == stored["reviewed"]
@@ -110,3 +124,28 @@ def test_a_review_database_is_migrated_only_by_review(expected):
 def test_a_project_trains_and_takes_an_old_model_as_a_feature(expected):
     model = spanwright.train("project", set={"training.report": False, "names.model": "crf"})
     assert [span.text for span in model("The tug Lapwing came.").spans] == ["Lapwing"]
+
+
+@since(0, 2)
+def test_policies_and_corrections_give_the_same_document(expected, cli):
+    assert len({each["output"] for each in expected["policies"]}) == 4
+    for stored in expected["policies"]:
+        assert cli(*stored["arguments"], "-o", "public.txt").status == 0
+        assert Path("public.txt").read_text("utf-8") == stored["output"]
+
+
+@since(0, 2)
+def test_a_glossary_marks_the_titles_that_it_did(expected, cli):
+    titles = re.compile('<span translate="no"[^>]*>(.*?)</span>').findall
+    for stored in expected["glossaries"]:
+        assert cli(*stored["arguments"], "-o", "marked.html").status == 0
+        assert set(titles(Path("marked.html").read_text("utf-8"))) >= set(titles(stored["output"])) != set()
+
+
+@since(0, 3)
+def test_a_desk_keeps_its_audit_record_and_its_decisions(expected):
+    places = [Path("desk/in")], Path("desk/out"), Path("desk/desk.sqlite")
+    desk = Desk(Redactor(spanwright.load("chinese")), "chinese", *places, ReadOptions())
+    desk.read_all()
+    assert exports.audit(desk, with_names=False).decode().startswith(expected["desk"]["audit"])
+    assert exports.corrections(desk).decode() == expected["desk"]["corrections"]

@@ -1,0 +1,1 @@
+"""What store_release.py has this version write. Each `make_` function works in the current folder."""
