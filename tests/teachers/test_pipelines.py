@@ -104,6 +104,13 @@ def test_commands_take_it(cli, name, tmp_path):
     assert cli("tag", name, gold, "-o", f"{name.partition(':')[2]}").status == 2
 
 
+def test_protect_picks_and_renames_its_labels(cli, pipeline, tmp_path):
+    page, marked = tmp_path / "page.html", tmp_path / "marked.html"
+    page.write_text(f"<p>{TEXT}</p>")
+    assert cli("protect", pipeline, page, "--label=PERSON=TITLE", "-o", marked).status == 0
+    assert marked.read_text().count('translate="no"') == 1 and "Orla Quillon</span>" in marked.read_text()
+
+
 def test_redaction_refuses_a_language_that_it_cannot_read(name):
     with pytest.raises(InputError, match="cannot read"):
         spanwright.redact(name, "原告林望舒诉被告许晚舟买卖合同纠纷一案，本院已审理终结。")

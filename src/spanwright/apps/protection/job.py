@@ -26,8 +26,10 @@ from spanwright.languages.identify import language_of
 from spanwright.languages.pl.letters import looks_polish
 from spanwright.model.loading import load
 from spanwright.model.outside.catalog import is_outside
+from spanwright.model.outside_models import outside_tagger, with_labels
 from spanwright.model.recogniser import Model
 from spanwright.model.storage import is_one_file
+from spanwright.project.labels import label_names
 from spanwright.text.document import Document
 from spanwright.text.tokens import tokenize
 
@@ -48,6 +50,9 @@ class Protector:
         cls, model: Model, labels: Sequence[str] = (), threshold: float | None = None
     ) -> "Protector":
         """Protects the given labels; else TITLE if the model has it, and else all that it has."""
+        if labels and outside_tagger(model):
+            model = with_labels(model, label_names(labels))
+            labels = model.labels
         for label in labels:
             model.check_label(label)
         wanted = labels or ([TITLE] if TITLE in model.labels else model.labels)
