@@ -36,12 +36,18 @@ def with_labels(model: Model, names: Mapping[str, str]) -> Model:
             "Here --label is for an outside model. One that you trained keeps its labels: "
             "choose them when you train it."
         )
-    names = {spelled_as(old, model.labels): new for old, new in names.items()}
-    for label in names:
-        model.check_label(label)
+    names = own_names(model, names)
     return as_model(
         replace(tagger, names={own: names[old] for own, old in tagger.names.items() if old in names})
     )
+
+
+def own_names(model: Model, names: Mapping[str, str]) -> dict[str, str]:
+    """Spell the keys of ``names`` as the model spells its labels, and refuse those that it lacks."""
+    names = {spelled_as(old, model.labels): new for old, new in names.items()}
+    for label in names:
+        model.check_label(label)
+    return names
 
 
 def in_terms_of(model: Model, known: Collection[str], renames: Mapping[str, str]) -> Model:

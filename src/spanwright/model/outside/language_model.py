@@ -3,7 +3,6 @@
 import hashlib
 import json
 import threading
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,7 @@ from weakref import WeakValueDictionary
 import msgspec
 import numpy as np
 
-from spanwright.errors import InputError, SpanwrightWarning, UsageError, require_extra
+from spanwright.errors import InputError, UsageError, require_extra, warn
 from spanwright.formats import ReadOptions, read_documents
 from spanwright.kernels import Float32Array
 from spanwright.model.outside.chat import Chat, TooLong
@@ -149,11 +148,9 @@ class LanguageModel:
                 examples = f", each with {len(self._examples)} of your labelled examples" * bool(
                     self._examples
                 )
-                warnings.warn(
+                warn(
                     f"Your text leaves this machine: up to {most:,} characters "
-                    f"go to {settings.url}, in at most {cap:,} request(s){examples}.",
-                    SpanwrightWarning,
-                    stacklevel=1,
+                    f"go to {settings.url}, in at most {cap:,} request(s){examples}."
                 )
 
     def _messages(self, passage: str) -> list[Any]:

@@ -1,28 +1,23 @@
 """A teacher labels raw sentences: the most useful first, within a time budget, and none twice."""
 
-import hashlib
-import json
-import sqlite3
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from spanwright.errors import UsageError
 from spanwright.io.progress import Progress
 from spanwright.kernels import BoolArray
 from spanwright.model.cascade import FirstLook, second_look
 from spanwright.model.recogniser import Model
 from spanwright.text.phrases import phrase_keys
+from spanwright.training.label_cache import Visit, label_cache, text_digest
 
 _LOWEST_PROBABILITY = 0.03
 # The sentences of so many tokens are taken at a time, so that a document is visited once for several.
 _ROUND = 20_000
-_APPLICATION_ID = 0x5370544C  # marks the database as ours
 
 
 @dataclass
@@ -43,14 +38,12 @@ def label_raw(
 ) -> list[Taught]:
     """The time that the cached labels of these texts took counts towards ``seconds``."""
     taught = [Taught(np.zeros(len(look.tokens), np.bool_)) for look in looks]
-    teacher_key, spent = teacher.checksum, 0.0
-    keys = [hashlib.sha256(look.tokens.text.encode("utf-8", "surrogatepass")).hexdigest() for look in looks]
-    with label_cache(cache) as database:
+    keys, spent = [text_digest(look.tokens.text) for look in looks], 0.0
+    with label_cache(cache, teacher.checksum) as visits:
         for key, own in zip(keys, taught, strict=True):
-            query = "SELECT labels, seconds FROM visits WHERE teacher = ? AND text = ? ORDER BY rowid"
-            for labels, took in database.execute(query, (teacher_key, key)):
-                own.add(*json.loads(labels))
-                spent += took
+            for cached in visits.read(key):
+                own.add(*cached.labels)
+                spent += cached.seconds
         step = f"The teacher labels raw text for up to {seconds / 60:g} minutes, counted in seconds"
         for index, chosen in _visits(looks, taught):
             if spent >= seconds:
@@ -63,9 +56,7 @@ def label_raw(
                 for row, span in zip(look.rows(spans).tolist(), spans, strict=True)
             ]
             visit, took = (look.sentences[chosen].tolist(), rows), time.perf_counter() - started
-            with database:
-                values = (teacher_key, keys[index], json.dumps(visit), took)
-                database.execute("INSERT INTO visits VALUES (?, ?, ?, ?)", values)
+            visits.add([Visit(keys[index], visit, took)])
             taught[index].add(*visit)
             spent += took
     return taught
@@ -93,23 +84,3 @@ def _visits(looks: Sequence[FirstLook], taught: Sequence[Taught]) -> Iterator[tu
             chosen = np.zeros(len(looks[index].sentences), np.bool_)
             chosen[places[group[texts[group] == index]]] = True
             yield index, chosen
-
-
-@contextmanager
-def label_cache(path: Path | None) -> Iterator[sqlite3.Connection]:
-    """Open the file of a teacher's labels. It holds hashes, offsets and probabilities, and no text."""
-    try:
-        if path:
-            path.parent.mkdir(parents=True, exist_ok=True)
-        with closing(sqlite3.connect(path.absolute() if path else ":memory:")) as database:
-            if database.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
-                if database.execute("SELECT 1 FROM sqlite_master").fetchone():
-                    raise sqlite3.DatabaseError("it is a database of another kind")
-                database.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
-            database.execute("CREATE TABLE IF NOT EXISTS visits (teacher, text, labels, seconds)")
-            database.execute("CREATE INDEX IF NOT EXISTS by_text ON visits (teacher, text)")
-            yield database
-    except (sqlite3.DatabaseError, OSError) as error:
-        raise UsageError(
-            f"{path} cannot keep the teacher's labels: {error}. Mend that, or name another file with --cache."
-        ) from None

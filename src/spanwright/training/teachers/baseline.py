@@ -7,12 +7,11 @@ import numpy as np
 
 from spanwright.io.progress import Progress
 from spanwright.kernels import Int32Array
-from spanwright.knowledge.collection import Knowledge
 from spanwright.learners.protocol import Tagger
 from spanwright.model.recogniser import Model
 from spanwright.project.settings import Project
 from spanwright.text.document import Document
-from spanwright.training.corpus import Corpus, FeaturizedDocument
+from spanwright.training.corpus import Corpus, FeaturizedDocument, covered_labels, refeaturize
 from spanwright.training.fitting import fit_knowledge
 from spanwright.training.run import ALL_LABELS, f1_by_label
 from spanwright.training.strategies import complete, finished, tag_held_out
@@ -34,11 +33,11 @@ class Baseline:
         self.trained = complete(self._trainer)
         self._document_pass = self._trainer.document_pass(self.trained, self._trainer.knowledge)
 
-    def entities(self, tagger: Tagger, reading: FeaturizedDocument) -> tuple[Int32Array, Int32Array]:
+    def entities(self, tagger: Tagger, doc: FeaturizedDocument) -> tuple[Int32Array, Int32Array]:
         """Find the spans that one of its taggers is sure of, and all that are not out of the question."""
         knowledge = self._trainer.knowledge
         return likely_entities(
-            reread(reading, knowledge), tagger, knowledge, self._document_pass, _OVERRULING
+            refeaturize(doc, knowledge), tagger, knowledge, self._document_pass, _OVERRULING
         )
 
     def or_student(self, student: Model, held_out: Sequence[Document]) -> Model:
@@ -48,7 +47,7 @@ class Baseline:
         """
         corpus = self._trainer.corpus
         # A label that the gold lacks may have no other source than the teacher.
-        if not (np.any([each.covers for each in corpus.gold], axis=0).all() and (corpus.dev or held_out)):
+        if not (covered_labels(corpus.gold).all() and (corpus.dev or held_out)):
             return student
 
         def f1(model: Model, gold: Sequence[Document]) -> float:
@@ -71,11 +70,6 @@ def as_crf(project: Project) -> Project:
     return project.model_copy(update={"training": training, "learner": project.learner.for_strategies()})
 
 
-def reread(reading: FeaturizedDocument, knowledge: Knowledge) -> FeaturizedDocument:
-    matches, attributes = knowledge.read(reading.tokens)
-    return replace(reading, matches=matches, attributes=attributes)
-
-
 def _with_facts(model: Model, facts: dict[str, str]) -> Model:
     return replace(model, card=model.card.model_copy(update={"facts": model.card.facts | facts}))
 
@@ -84,12 +78,9 @@ def _without_teachers(corpus: Corpus) -> Corpus:
     kept = np.array([not isinstance(source, Teacher) for source in corpus.knowledge.sources])
     sources = [source for source, keep in zip(corpus.knowledge.sources, kept, strict=True) if keep]
 
-    def renumbered(reading: FeaturizedDocument) -> FeaturizedDocument:
-        matches = reading.matches[kept[reading.matches[:, 3]]]
+    def renumbered(doc: FeaturizedDocument) -> FeaturizedDocument:
+        matches = doc.matches[kept[doc.matches[:, 3]]]
         matches[:, 3] = np.cumsum(kept)[matches[:, 3]] - 1
-        return replace(reading, matches=matches)
+        return replace(doc, matches=matches)
 
-    gold, weak, raw, dev = (
-        list(map(renumbered, readings)) for readings in (corpus.gold, corpus.weak, corpus.raw, corpus.dev)
-    )
-    return Corpus(corpus.knowledge.with_sources(sources), gold, weak, raw, dev, corpus.pretrained)
+    return replace(corpus.map(renumbered), knowledge=corpus.knowledge.with_sources(sources))

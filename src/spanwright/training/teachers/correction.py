@@ -10,10 +10,10 @@ from spanwright.kernels import Int32Array
 from spanwright.learners.protocol import Example, Tagger
 from spanwright.learners.tags import read_spans
 from spanwright.project.settings import Project
-from spanwright.training.corpus import Corpus, FeaturizedDocument
+from spanwright.training.corpus import Corpus, FeaturizedDocument, covered_labels, refeaturize
 from spanwright.training.examples import example
 from spanwright.training.sampling import drawn_to_size
-from spanwright.training.teachers.baseline import Baseline, as_crf, reread
+from spanwright.training.teachers.baseline import Baseline, as_crf
 from spanwright.training.teachers.source import Teacher
 from spanwright.training.trainer import Trained, Trainer, completed_costs, likely_entities, sure_enough
 
@@ -42,9 +42,12 @@ class Corrector:
                 for each in corpus.knowledge.sources
             ]
         )
-        self._covered = np.any([each.covers for each in corpus.gold], axis=0)
-        self._featured = {id(reading): reread(reading, self._knowledge) for reading, _ in taught}
-        gold, raw = [reread(each, self._knowledge) for each in corpus.gold], list(self._featured.values())
+        self._covered = covered_labels(corpus.gold)
+        self._featured = {id(doc): refeaturize(doc, self._knowledge) for doc, _ in taught}
+        gold, raw = (
+            [refeaturize(each, self._knowledge) for each in corpus.gold],
+            list(self._featured.values()),
+        )
         trainer = Trainer(
             as_crf(project), replace(corpus, knowledge=self._knowledge, gold=gold, weak=[], raw=raw), progress
         )
@@ -66,19 +69,19 @@ class Corrector:
         for (tagger, _), (partner, _) in zip(held_out, baseline.trained.held_out, strict=True):
             self._partners[id(tagger)] = partner
 
-    def corrected(self, tagger: Tagger, reading: FeaturizedDocument, weak: Example) -> Example:
+    def corrected(self, tagger: Tagger, doc: FeaturizedDocument, weak: Example) -> Example:
         """Relabel a text with one of the trained taggers. Labels that the gold lacks stay as in ``weak``."""
         knowledge, document_pass, covered = self._knowledge, self._document_pass, self._covered
         sure, doubtful = likely_entities(
-            self._featured[id(reading)], tagger, knowledge, document_pass, sure_enough(document_pass)
+            self._featured[id(doc)], tagger, knowledge, document_pass, sure_enough(document_pass)
         )
-        overruling, possible = self._baseline.entities(self._partners[id(tagger)], reading)
+        overruling, possible = self._baseline.entities(self._partners[id(tagger)], doc)
         doubtful, others = np.concatenate([doubtful, possible]), read_spans(weak.tags)
         spans = overruling[covered[overruling[:, 2]]]
         for more in (sure[covered[sure[:, 2]]], others[~covered[others[:, 2]]]):
             spans = np.concatenate([spans, _beside(spans, more, len(weak.tags))])
         costs = np.where(covered, completed_costs(knowledge), weak.unmarked_costs)
-        return example(reading, spans, doubtful[covered[doubtful[:, 2]]], costs, weak=True)
+        return example(doc, spans, doubtful[covered[doubtful[:, 2]]], costs, weak=True)
 
 
 def _beside(taken: Int32Array, spans: Int32Array, size: int) -> Int32Array:

@@ -1,18 +1,16 @@
 """A teacher labels passages: within its time, and none twice."""
 
-import json
 import time
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from spanwright.errors import SpanwrightWarning, UsageError
+from spanwright.errors import UsageError, warn
 from spanwright.io.progress import Progress
 from spanwright.model.outside.language_model import CapReached, LanguageModel
 from spanwright.model.outside_models import outside_tagger
 from spanwright.model.recogniser import warm_up
-from spanwright.training.distillation.teacher_labels import label_cache
+from spanwright.training.label_cache import Visit, label_cache
 from spanwright.training.teachers.source import Question, Teacher
 
 _PASSAGES_A_TURN = 4  # for each that is read at the same time
@@ -35,28 +33,26 @@ def label_texts(
     if tagger and isinstance(tagger.model, LanguageModel):
         tagger.model.characters_to_send = sum(map(len, (*in_full, *raw)))
     warm_up(teacher.model)
-    key, characters, seconds = teacher.key, 0, 0.0
-    with label_cache(cache) as database:
-        stored = database.execute("SELECT text, labels, seconds FROM visits WHERE teacher = ?", (key,))
-        cached = {text: (labels, took) for text, labels, took in stored}
+    characters, seconds = 0, 0.0
+    with label_cache(cache, teacher.key) as visits:
 
         def label(passages: Sequence[Question]) -> float:
             """Give the seconds that the passages took, now or before."""
-            new = [each for each in passages if each.key not in cached]
+            cached = [visit for each in passages for visit in visits.read(each.key)[:1]]
+            teacher.answers.update((visit.text, visit.labels) for visit in cached)
+            new = teacher.unasked(passages)
             started = time.perf_counter()
             try:
                 teacher.ask(new)
             finally:
                 took = time.perf_counter() - started
                 pace = took / max(sum(len(each.text) for each in new), 1)
-                with database:
-                    for each in (each for each in new if each.key in teacher.answers):
-                        row = (key, each.key, json.dumps(teacher.answers[each.key]), pace * len(each.text))
-                        database.execute("INSERT INTO visits VALUES (?, ?, ?, ?)", row)
-            for each in (each for each in passages if each.key in cached):
-                teacher.answers[each.key] = json.loads(cached[each.key][0])
-                took += cached[each.key][1]
-            return took
+                visits.add(
+                    Visit(each.key, teacher.answers[each.key], pace * len(each.text))
+                    for each in new
+                    if each.key in teacher.answers
+                )
+            return took + sum(visit.seconds for visit in cached)
 
         steps = (
             (in_full, None, f"{teacher.name} labels the gold and dev documents"),
@@ -82,10 +78,10 @@ def label_texts(
                     if not teacher.answers and len(teacher.faults) >= _HOPELESS:
                         break
         except CapReached as error:
-            warnings.warn(f"{error} The student learns from what there is.", SpanwrightWarning, stacklevel=1)
+            warn(f"{error} The student learns from what there is.")
     if teacher.faults:
         told = f"{teacher.name} left {len(teacher.faults):,} passage(s) unlabelled. The first:"
         if not teacher.answers:
             raise UsageError(f"{told} {next(iter(teacher.faults.values()))}")
-        warnings.warn(f"{told} {next(iter(teacher.faults.values()))}", SpanwrightWarning, stacklevel=1)
+        warn(f"{told} {next(iter(teacher.faults.values()))}")
     return Work(characters, seconds)

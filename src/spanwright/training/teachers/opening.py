@@ -6,7 +6,7 @@ from typing import NamedTuple
 from spanwright.evaluation.labelled_sets import labelled
 from spanwright.model.loading import load
 from spanwright.model.outside.language_model import LanguageModel
-from spanwright.model.outside_models import as_model, outside_tagger, with_labels
+from spanwright.model.outside_models import as_model, outside_tagger, own_names, with_labels
 from spanwright.model.recogniser import Model
 from spanwright.project.labels import label_names
 from spanwright.project.settings import Project
@@ -69,11 +69,8 @@ def _names_in_project(
     model: Model, labels: Iterable[str], project: Project, known: Collection[str]
 ) -> dict[str, str]:
     """Give each wanted label of a teacher the project's name for it, so that PER becomes a known PERSON."""
-    picked = label_names(labels) or {label: label for label in model.labels}
-    names = {spelled_as(old, model.labels): project.rename.get(new, new) for old, new in picked.items()}
-    for label in names:
-        model.check_label(label)
-    return {old: spelled_as(new, sorted(known)) for old, new in names.items()}
+    names = own_names(model, label_names(labels)) or {label: label for label in model.labels}
+    return {old: spelled_as(project.rename.get(new, new), sorted(known)) for old, new in names.items()}
 
 
 def _shown_gold(model: Model, gold: Sequence[Document], names: dict[str, str]) -> Model:

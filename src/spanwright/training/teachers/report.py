@@ -1,15 +1,14 @@
 """The closing table of a student: its F1 and speed beside those of its teachers."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from spanwright.model.recogniser import Model, warm_up
+from spanwright.model.recogniser import Model
 from spanwright.text.document import Document
 from spanwright.training.corpus import Corpus, FeaturizedDocument, featurize
-from spanwright.training.run import f1_by_label
+from spanwright.training.distillation.side_by_side import Tagged, timed, with_table
 from spanwright.training.sampling import drawn_to_size
 from spanwright.training.teachers.labelling import Work
 from spanwright.training.teachers.source import answered_by_all, teachers_in
@@ -40,33 +39,17 @@ def reported(
 ) -> Model:
     """Add F1 and speed to the card. A teacher's come from the work that it has done already."""
     knowledge, teachers = corpus.knowledge, teachers_in(corpus.knowledge)
-    if corpus.dev:
-        judges = [each for each in corpus.dev if answered_by_all(each, teachers).all()]
-        scored_on = f"{len(judges)} dev documents"
-    else:
-        everything = np.ones(len(knowledge.labels), np.bool_)
-        judges = [
-            replace(each, document=annotated_document(each, knowledge), covers=everything)
-            for each in kept_back
-        ]
-        scored_on = (
-            f"{len(judges)} raw documents that were kept back, with the weak labels taken as the truth"
-        )
-    if not any(each.covers.any() for each in judges):
+    judges = [each for each in corpus.dev if answered_by_all(each, teachers).all()] or kept_back
+    if not (any(each.covers.any() for each in judges) or kept_back):
         return student
-    texts = [Document(each.document.text) for each in judges]
-    tagged, speeds = {}, {}
+    results = {}
     for number, (teacher, work) in enumerate(zip(teachers, works, strict=True), 1):
-        name, alone = (
-            f"teacher {number}" if len(teachers) > 1 else "teacher",
-            knowledge.with_sources([teacher]),
-        )
-        tagged[name] = [annotated_document(featurize(each, alone), alone) for each in texts]
-        speeds[name] = round(work.characters / work.seconds) if work.seconds else 0
-    warm_up(student)
-    started = time.perf_counter()
-    tagged["student"] = list(student.pipe(texts))
-    speeds["student"] = round(sum(len(each.text) for each in texts) / (time.perf_counter() - started))
-    scores = {name: f1_by_label(judges, documents, student.labels) for name, documents in tagged.items()}
-    told = {"scored_on": scored_on, "scores": scores, "speeds": speeds}
-    return replace(student, card=student.card.model_copy(update=told))
+        alone = knowledge.with_sources([teacher])
+        tagged = [
+            annotated_document(featurize(Document(each.document.text), alone), alone) for each in judges
+        ]
+        speed = round(work.characters / work.seconds) if work.seconds else 0
+        results[f"teacher {number}" if len(teachers) > 1 else "teacher"] = Tagged(tagged, speed)
+    results["student"] = timed(student, judges)
+    weak_labels = [annotated_document(each, knowledge) for each in kept_back]
+    return with_table(student, results, judges, ("the weak labels", weak_labels) if kept_back else None)

@@ -1,6 +1,5 @@
 """A teacher as a source of knowledge: what it said of each passage that it has read."""
 
-import hashlib
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -21,6 +20,7 @@ from spanwright.model.recogniser import Model
 from spanwright.text.overlaps import Ranges
 from spanwright.text.tokens import Tokens, tokenize
 from spanwright.training.corpus import FeaturizedDocument
+from spanwright.training.label_cache import text_digest
 
 _SURE = 0.9
 
@@ -36,7 +36,7 @@ class Question(NamedTuple):
 
     @property
     def key(self) -> str:
-        return hashlib.sha256(self.text.encode()).hexdigest()
+        return text_digest(self.text)
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,29 +135,29 @@ def teachers_in(knowledge: Knowledge) -> list[Teacher]:
     return [source for source in knowledge.sources if isinstance(source, Teacher)]
 
 
-def answered_by_all(reading: FeaturizedDocument, teachers: Sequence[Teacher]) -> BoolArray:
+def answered_by_all(doc: FeaturizedDocument, teachers: Sequence[Teacher]) -> BoolArray:
     """Per token: whether every teacher has answered for it."""
-    return np.asarray(np.all([each.answered(reading.tokens) for each in teachers], axis=0))
+    return np.asarray(np.all([each.answered(doc.tokens) for each in teachers], axis=0))
 
 
-def overruled(reading: FeaturizedDocument, knowledge: Knowledge) -> FeaturizedDocument:
+def overruled(doc: FeaturizedDocument, knowledge: Knowledge) -> FeaturizedDocument:
     """Drop the teachers' matches that a list excludes, or that overlap those of a rule or a list.
 
     A teacher's longer match stays if the other lies inside it: a listed town is no reason to lose a company.
     """
     is_teacher = np.array([isinstance(source, Teacher) for source in knowledge.sources], np.bool_)
-    matches: Int32Array = reading.matches
+    matches: Int32Array = doc.matches
     taught = is_teacher[matches[:, 3]]
     if not taught.any():
-        return reading
+        return doc
     others = [(first, end) for first, end in matches[~taught, :2].tolist()]
-    ranges, inside = Ranges(others), np.zeros(len(reading.tokens) + 1, np.bool_)
+    ranges, inside = Ranges(others), np.zeros(len(doc.tokens) + 1, np.bool_)
     for first, end in others:
         inside[first + 1 : end] = True
     clashes = [
         ranges.hold(first, end) or inside[first] or inside[end] for first, end in matches[:, :2].tolist()
     ]
     dropped = taught & (
-        np.array(clashes) | knowledge.excluded(reading.tokens, np.ascontiguousarray(matches[:, :3]))
+        np.array(clashes) | knowledge.excluded(doc.tokens, np.ascontiguousarray(matches[:, :3]))
     )
-    return replace(reading, matches=matches[~dropped])
+    return replace(doc, matches=matches[~dropped])

@@ -77,8 +77,8 @@ def _labelled(corpus: Corpus, cache: Path | None, progress: Progress) -> tuple[C
         works.append(label_texts(teacher, in_full, [each.tokens.text for each in wanted], cache, progress))
         wanted = [each for each in wanted if teacher.answered(each.tokens).any()]
 
-    def matched(reading: FeaturizedDocument) -> FeaturizedDocument:
-        return overruled(replace(reading, matches=knowledge.matches(reading.tokens)), knowledge)
+    def matched(doc: FeaturizedDocument) -> FeaturizedDocument:
+        return overruled(replace(doc, matches=knowledge.matches(doc.tokens)), knowledge)
 
     taught = {id(each): matched(each) for each in wanted}
     numbers = [knowledge.sources.index(each) for each in teachers]
@@ -108,11 +108,11 @@ def _corrected_by_gold(
     teachers, (taught, others) = teachers_in(trainer.knowledge), _weak_examples(trainer)
     told = progress.within("Fitting the teacher to the gold")
     corrector = Corrector(project, trainer.corpus, taught, baseline, told)
-    to_correct, as_they_are = ({id(reading): weak for reading, weak in each} for each in (taught, others))
+    to_correct, as_they_are = ({id(doc): weak for doc, weak in each} for each in (taught, others))
 
-    def label(tagger: Tagger, readings: Iterable[FeaturizedDocument]) -> list[Example]:
+    def label(tagger: Tagger, docs: Iterable[FeaturizedDocument]) -> list[Example]:
         examples = []
-        for each in readings:
+        for each in docs:
             if id(each) in to_correct:
                 corrected = corrector.corrected(tagger, each, to_correct[id(each)])
                 examples.append(_where_answered(each, corrected, teachers))
@@ -120,10 +120,10 @@ def _corrected_by_gold(
                 examples.append(as_they_are[id(each)])
         return examples
 
-    readings = [reading for reading, _ in others + taught]
+    docs = [doc for doc, _ in others + taught]
     if learner.type.train is Schedule.EPOCHS:
-        return train_lstm(learner, trainer, label(corrector.trained.tagger, readings))
-    return trainer.student_of(corrector.trained, label, readings, "learning from the teacher")
+        return train_lstm(learner, trainer, label(corrector.trained.tagger, docs))
+    return trainer.student_of(corrector.trained, label, docs, "learning from the teacher")
 
 
 def _weak_examples(trainer: Trainer) -> tuple[list[_Labelled], list[_Labelled]]:
@@ -133,14 +133,14 @@ def _weak_examples(trainer: Trainer) -> tuple[list[_Labelled], list[_Labelled]]:
         trainer.knowledge.labels, [label for each in teachers for label in each.declaration.labels]
     )
     taught, others = [], []
-    for reading, weak in zip(trainer.unlabelled, trainer.weak_examples(partial=True), strict=True):
-        if answered_by_all(reading, teachers).any():
+    for doc, weak in zip(trainer.unlabelled, trainer.weak_examples(partial=True), strict=True):
+        if answered_by_all(doc, teachers).any():
             costs = np.where(known, np.float32(_MISS_COST), weak.unmarked_costs)
-            taught.append((reading, _where_answered(reading, replace(weak, unmarked_costs=costs), teachers)))
-        elif (costs := weak.unmarked_costs * (reading.covers | ~known)).any():
-            others.append((reading, replace(weak, unmarked_costs=costs)))
+            taught.append((doc, _where_answered(doc, replace(weak, unmarked_costs=costs), teachers)))
+        elif (costs := weak.unmarked_costs * (doc.covers | ~known)).any():
+            others.append((doc, replace(weak, unmarked_costs=costs)))
     return taught, others
 
 
-def _where_answered(reading: FeaturizedDocument, example: Example, teachers: Sequence[Teacher]) -> Example:
-    return replace(example, tags=np.where(answered_by_all(reading, teachers), example.tags, UNKNOWN))
+def _where_answered(doc: FeaturizedDocument, example: Example, teachers: Sequence[Teacher]) -> Example:
+    return replace(example, tags=np.where(answered_by_all(doc, teachers), example.tags, UNKNOWN))
