@@ -1,6 +1,7 @@
 """The base of every table in a project or policy file, and how one file is laid over another."""
 
 import unicodedata
+from collections.abc import Sequence
 from difflib import get_close_matches
 from typing import Annotated, Any
 
@@ -72,7 +73,20 @@ def describe_faults(error: ValidationError) -> list[tuple[tuple[str | int, ...],
             message = "this key is missing; add it"
         elif fault["type"] == "tuple_type" and isinstance(fault["input"], dict):
             message = f"this is a list of tables, so write [[{fault['loc'][-1]}]] with two brackets"
+        elif fault["type"] == "model_type":
+            message = f"this is a table, so {fault['input']!r} must go under one of its keys"
         elif fault["type"] != "value_error":
             message += f", not {fault['input']!r}"
         faults.append((fault["loc"], message))
     return faults
+
+
+def fault_message(place: Sequence[str | int], fault: str) -> str:
+    """Put a fault's place before it, as ``--set`` writes a key: rules.1.pattern."""
+    dotted = ".".join(str(part + 1) if isinstance(part, int) else part for part in place)
+    return f"{dotted}: {fault}" if dotted else fault
+
+
+def fault_messages(error: ValidationError) -> list[str]:
+    """Describe each fault with its place."""
+    return [fault_message(*each) for each in describe_faults(error)]

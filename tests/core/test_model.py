@@ -1,4 +1,5 @@
 import json
+import os
 import pickle
 import shutil
 import subprocess
@@ -184,6 +185,17 @@ def test_a_model_is_saved_and_loaded_as_one_file(cli, model, model_folder, tmp_p
     assert (
         cli("tag", path, tmp_path / "in.txt").out == cli("tag", model_folder, tmp_path / "in.txt").out != ""
     )
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such file name")
+def test_a_list_whose_file_name_is_in_a_legacy_encoding_is_saved(harbour, tmp_path):
+    path = tmp_path / os.fsdecode("船名.txt".encode("gbk"))
+    shutil.copyfile(harbour / "vessels.txt", path)
+    quick = {"training.report": False, "training.gold_epochs": 1}
+    model = spanwright.train(
+        gold=harbour / "gold.jsonl", gazetteer=f"VESSEL={path}", set=quick, output=tmp_path / "model"
+    )
+    assert spanwright.load(tmp_path / "model").checksum == model.checksum
 
 
 def test_a_zip_that_is_no_model_is_neither_loaded_nor_replaced(model, harbour, tmp_path):

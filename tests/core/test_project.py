@@ -24,12 +24,18 @@ from spanwright.project.file import load_project
         ('[[rules]]\npattern="\\d"', r"line 2.*single quotes"),
         ('[[rules]]\nlabel="A"\npattern="\\bMV"', "line 3: .*backspace"),
         ("[rules]\nlabel='A'\npattern='a'", "two brackets"),
+        ("\nlearner = 'lstm'", "line 2: learner: this is a table"),
         ("recipe = 'zh-judgements'", "did you mean 'zh-judgments'"),
     ],
 )
 def test_a_fault_names_its_line_and_fix(project, text, message):
     with pytest.raises(UsageError, match=message):
         load_project(project(text))
+
+
+def test_a_recipe_that_is_no_name():
+    with pytest.raises(UsageError, match="no recipe '3'"):
+        load_project(overrides={"recipe": 3})
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

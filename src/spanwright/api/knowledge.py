@@ -18,7 +18,7 @@ from spanwright.knowledge.gazetteers.files import ENTRY_COLUMNS, LABEL_COLUMNS
 from spanwright.knowledge.rules import RuleSettings, build_rule
 from spanwright.knowledge.source import Use
 from spanwright.project.file import expand_home
-from spanwright.settings import Table, describe_faults
+from spanwright.settings import Table, fault_messages
 
 _INLINE_FLAGS = {re.IGNORECASE: "i", re.MULTILINE: "m", re.DOTALL: "s", re.VERBOSE: "x"}
 _NAMES_NEED_A_LABEL = 'Give names under their label, as in {"ORG": ["Acme", "Globex"]}.'
@@ -67,8 +67,7 @@ class Rule:
             if "{{" not in f"{settings.pattern}{settings.until}":  # Fragments are known only to a project.
                 build_rule(settings, {})
         except ValidationError as error:
-            faults = (": ".join([*map(str, place), fault]) for place, fault in describe_faults(error))
-            raise UsageError(f"The rule for {self.label}: {'; '.join(faults)}") from None
+            raise UsageError(f"The rule for {self.label}: {'; '.join(fault_messages(error))}") from None
         except ValueError as error:
             raise UsageError(f"The rule for {self.label}: {error}") from None
 

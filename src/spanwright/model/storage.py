@@ -29,7 +29,12 @@ def serialise(description: Mapping[str, Any], tensors: Tensors, card: str) -> di
     weights = safetensors.numpy.save({name: np.ascontiguousarray(array) for name, array in tensors.items()})
     sealed = {**description, "checksum": _checksum(description, weights)}
     written = json.dumps(sealed, ensure_ascii=False, indent=1) + "\n"
-    return {DESCRIPTION: written.encode(), WEIGHTS: weights, CARD: card.encode()}
+    # A list is named after its file, whose name may not be valid Unicode. JSON reads these escapes back.
+    return {
+        DESCRIPTION: written.encode("utf-8", "backslashreplace"),
+        WEIGHTS: weights,
+        CARD: card.encode("utf-8", "backslashreplace"),
+    }
 
 
 def zipped(files: Mapping[str, bytes]) -> bytes:

@@ -17,7 +17,7 @@ from spanwright.model.outside import labeller
 from spanwright.model.outside.catalog import KINDS
 from spanwright.project import review_database
 from spanwright.project.settings import Project
-from spanwright.settings import Table, deep_merge, describe_faults, suggest
+from spanwright.settings import Table, deep_merge, describe_faults, fault_message, fault_messages, suggest
 
 FILE_NAME = "spanwright.toml"
 RECIPES = Path(__file__).with_name("recipes")
@@ -41,7 +41,7 @@ def load_project(
     file = None if path is None else Path(path) / FILE_NAME if Path(path).is_dir() else Path(path)
     own = _ProjectFile(file) if file else None
     recipe = (overrides or {}).get("recipe") or recipe or (own.project.recipe if own else None)
-    files = [_ProjectFile(recipe_path(recipe))] if recipe else []
+    files = [_ProjectFile(recipe_path(str(recipe)))] if recipe else []
     files += [own] if own else []
     table: Table = {}
     for each in files:
@@ -58,9 +58,7 @@ def load_project(
     try:
         return Project.model_validate(table).read_from(file)
     except ValidationError as error:
-        raise UsageError(
-            "\n".join(f"{_dotted(place)}{fault}" for place, fault in describe_faults(error))
-        ) from None
+        raise UsageError("\n".join(fault_messages(error))) from None
 
 
 def recipe_path(name: str) -> Path:
@@ -144,7 +142,7 @@ class _ProjectFile:
     def _at(self, place: Place, fault: str) -> str:
         unknown_key = re.match(r"unknown key '(.*?)'", fault)
         line = self._line([*place, unknown_key[1]] if unknown_key else place)
-        return f"{self._path}, line {line}: {_dotted(place)}{fault}"
+        return f"{self._path}, line {line}: {fault_message(place, fault)}"
 
     def _line(self, place: Place) -> int:
         """Follow a place down the text as far as it can be found; the TOML parser keeps no positions."""
@@ -170,11 +168,6 @@ def _model_from(folder: Path, name: str) -> str:
     path = folder / expand_home(rest := name.removeprefix(prefix))
     is_path = path.exists() or rest.startswith(".") or rest.lower().endswith(".toml")
     return f"{prefix}{path.absolute()}" if is_path else name
-
-
-def _dotted(place: Place) -> str:
-    dotted = ".".join(str(part + 1) if isinstance(part, int) else part for part in place)
-    return f"{dotted}: " if dotted else ""
 
 
 def _plain(value: Any, folder: Path) -> Any:

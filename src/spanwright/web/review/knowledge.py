@@ -17,7 +17,7 @@ from spanwright.kernels import Int32Array
 from spanwright.knowledge.collection import Knowledge
 from spanwright.knowledge.rules import RuleSettings, build_rule
 from spanwright.project import edits
-from spanwright.settings import describe_faults
+from spanwright.settings import fault_messages
 from spanwright.text.document import Document
 from spanwright.text.overlaps import keep_longest
 from spanwright.training.corpus import FeaturizedDocument, featurize
@@ -173,8 +173,7 @@ def _checked_settings(workspace: Workspace, table: Mapping[str, Any]) -> RuleSet
         build_rule(settings, workspace.project.fragments)
         return settings
     except ValidationError as error:
-        faults = (": ".join([*map(str, place), fault]) for place, fault in describe_faults(error))
-        raise InputError("; ".join(faults)) from None
+        raise InputError("; ".join(fault_messages(error))) from None
     except ValueError as error:
         raise InputError(str(error)) from None
 
