@@ -30,7 +30,8 @@ def every_operation(ops):
             ops.store(words[row], out_whole, row, 0)
         ops.store(ops.count_bits(x) + ops.integers(3), out_whole, 9, 0)
         ops.store(ops.gather(whole, 1, x & 31), out_whole, 10, 0)
-        return ops.largest(a), ops.total(a), ops.any_above(a, 1.7), ops.any_above(x, 4_100_000_000)
+        above = ops.any_above(a, 1.7), ops.any_above(x, 4_100_000_000), ops.bits_above(x, 2_000_000_000)
+        return (ops.largest(a), ops.total(a), *above)
 
     return run
 

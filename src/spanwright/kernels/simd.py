@@ -179,16 +179,27 @@ def count_bits(_: Any, values: Any) -> Any:
     return _INTEGERS(_INTEGERS), emit
 
 
+def _above(builder: Any, lanes: LanesType, values: Any, limit: Any) -> Any:
+    compare = builder.fcmp_ordered if lanes == _FLOATS else builder.icmp_unsigned
+    return builder.bitcast(compare(">", values, _repeated(builder, limit)), ir.IntType(LANES))
+
+
 @intrinsic
 def any_above(_: Any, values: Any, limit: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        compare = builder.fcmp_ordered if values == _FLOATS else builder.icmp_unsigned
-        bits = builder.bitcast(
-            compare(">", arguments[0], _repeated(builder, arguments[1])), ir.IntType(LANES)
-        )
-        return builder.icmp_unsigned("!=", bits, bits.type(0))
+        return builder.icmp_unsigned("!=", _above(builder, values, *arguments), ir.IntType(LANES)(0))
 
     return types.boolean(values, values.element), emit
+
+
+@intrinsic
+def bits_above(_: Any, values: Any, limit: Any) -> Any:
+    """A bit for each lane that is above the limit. The first lane has the lowest."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.zext(_above(builder, values, *arguments), ir.IntType(64))
+
+    return types.uint64(values, values.element), emit
 
 
 @intrinsic

@@ -53,6 +53,10 @@ def any_above(values: Lanes, limit: float) -> bool:
     return bool((values > limit).any())
 
 
+def bits_above(values: Lanes, limit: float) -> int:
+    return sum(1 << int(lane) for lane in np.flatnonzero(values > limit))
+
+
 def load(matrix: NDArray[Any], row: int, column: int) -> Lanes:
     return _onwards(matrix, row)[column : column + LANES].copy()
 

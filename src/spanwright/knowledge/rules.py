@@ -82,11 +82,11 @@ class Rule:
         )
         pattern = _compile(settings.pattern)
         self._pattern = TimedPattern(pattern, settings.timeout)
-        until = _compile(settings.until) if settings.until else None
+        until = _shared(_compile(settings.until), settings.timeout) if settings.until else None
         self._scope = (
             (settings.scope, settings.within, until) if until or settings.scope != "document" else None
         )
-        self._lengths, self._timeout = (settings.min_length, settings.max_length), settings.timeout
+        self._lengths = settings.min_length, settings.max_length
         if "entity" not in pattern.groupindex and pattern.groups > 1:
             raise ValueError("the pattern has several captures; write the entity's as (?P<entity>...)")
         self._capture = pattern.groupindex.get("entity", pattern.groups)
@@ -95,7 +95,7 @@ class Rule:
         text, capture, (shortest, longest) = tokens.text, self._capture, self._lengths
         matches = []
         try:
-            first, last = _scope(text, *self._scope, self._timeout) if self._scope else (0, len(text))
+            first, last = _scope(text, *self._scope) if self._scope else (0, len(text))
             for match in self._pattern.finditer(text, first, last + _OVERRUN):
                 if match.start() >= last:
                     break
@@ -114,13 +114,15 @@ class Rule:
         return SavedSource("rule", self.settings.model_dump(exclude_unset=True))
 
 
-@lru_cache(maxsize=4)  # the rules of a recipe mostly share a scope, and read one text in turn
-def _scope(
-    text: str, part: str, within: int, until: regex.Pattern[str] | None, timeout: float
-) -> tuple[int, int]:
+# The rules of a recipe mostly share a scope, and read one text in turn.
+_shared = lru_cache(maxsize=64)(TimedPattern)
+
+
+@lru_cache(maxsize=4)
+def _scope(text: str, part: str, within: int, until: TimedPattern | None) -> tuple[int, int]:
     first = max(len(text) - within, 0) if part == "tail" else 0
     last = min(within, len(text)) if part == "head" else len(text)
-    stop = TimedPattern(until, timeout).search(text, first, last) if until else None
+    stop = until.search(text, first, last) if until else None
     return first, stop.start() if stop else last
 
 
