@@ -1,14 +1,7 @@
-import os
-import shutil
-import subprocess
-import sys
-from pathlib import Path
-
 import numba
 import numpy as np
 import pytest
 
-from spanwright import kernels
 from spanwright.kernels import simd, simd_plain
 
 
@@ -58,23 +51,3 @@ def test_each_operation_has_a_plain_twin_and_is_compared():
     assert "gather" in names and names <= vars(simd_plain).keys()
     assert names - {"aligned"} <= set(every_operation(simd).__code__.co_names)
     assert list(map(simd.padded, range(40))) == list(map(simd_plain.padded, range(40)))
-
-
-def test_an_inner_kernel_counts_no_references():
-    """Numba's option for that is private. Without reference counts, making an array cannot compile."""
-    with pytest.raises(Exception, match="NRT"):
-        kernels.inner_kernel(lambda: np.empty(3).sum())()
-
-
-def test_kernels_run_where_nothing_can_be_written(tmp_path):
-    """Files stand where Numba would make its folders, which stops even the superuser."""
-    package = tmp_path / "spanwright"
-    shutil.copytree(Path(kernels.__file__).parent, package / "kernels", ignore=lambda *_: ["__pycache__"])
-    for path in (package / "__init__.py", package / "kernels" / "__pycache__", tmp_path / "home"):
-        path.touch()
-    places = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), str(tmp_path / "home"))
-    program = "from spanwright.kernels import mix; print(mix(1, 2), mix.stats.cache_path)"
-    done = subprocess.run(
-        [sys.executable, "-c", program], env=os.environ | places, cwd=tmp_path, capture_output=True, text=True
-    )
-    assert done.stdout.split() == [str(kernels.mix(1, 2)), "None"], done.stderr

@@ -12,7 +12,7 @@ from spanwright.cli.cascade import cascade
 from spanwright.cli.compare import compare
 from spanwright.cli.convert import convert
 from spanwright.cli.desk import desk
-from spanwright.cli.display import print_message
+from spanwright.cli.display import announce_compiling, print_message
 from spanwright.cli.distill import distill
 from spanwright.cli.evaluate import evaluate
 from spanwright.cli.explain import explain
@@ -71,6 +71,7 @@ def _print_warning(message: Warning | str, *_: Any, **__: Any) -> None:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    announce_compiling()
     with warnings.catch_warnings():
         warnings.simplefilter("always", SpanwrightWarning)
         warnings.showwarning = _print_warning

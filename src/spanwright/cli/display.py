@@ -1,5 +1,7 @@
 """The progress display, messages and tables."""
 
+import logging
+import os
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -25,6 +27,26 @@ def print_message(message: str) -> None:
     """Write a line to standard error, above the progress bar. ``typer.echo`` would write over the bar."""
     if sys.stderr:
         print(message, file=sys.stderr, flush=True)
+
+
+class _FirstMessage(logging.Handler):
+    """Prints the first record alone, and none in a forked worker."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._speaker: int | None = os.getpid()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if self._speaker == os.getpid():
+            self._speaker = None
+            print_message(record.getMessage())
+
+
+def announce_compiling() -> None:
+    """Say once that kernels are being compiled, if any are. The library only logs it."""
+    log = logging.getLogger("spanwright.kernels")
+    log.handlers, log.propagate = [_FirstMessage()], False
+    log.setLevel(logging.INFO)
 
 
 class ProgressDisplay:

@@ -2,12 +2,13 @@
 
 import zlib
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any, TypeVar, cast
 
-import numba
 import numpy as np
+from numba import config
 from numpy.typing import NDArray
+
+from spanwright.kernels.compiler import Kernel
 
 Int32Array = NDArray[np.int32]
 Int16Array = NDArray[np.int16]
@@ -23,19 +24,15 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 def kernel(function: Function) -> Function:
     """Compile on first use, keep the machine code on disk, and let other threads run meanwhile."""
-    compiled = numba.njit(nogil=True, error_model="numpy")(function)
-    with suppress(RuntimeError):  # no folder can be written, so each process compiles for itself
-        compiled.enable_caching()
-    return cast(Function, compiled)
+    return cast(Function, function if config.DISABLE_JIT else Kernel(function, nogil=True, _nrt=True))
 
 
 def inner_kernel(function: Function) -> Function:
     """Compile a step of a kernel's hot loop into its caller. It cannot make or return an array.
 
     In return it counts no references to its arrays, which would cost more than a short step does.
-    Numba's option for that, ``_nrt``, is private, so pyproject.toml bounds its version.
     """
-    return cast(Function, numba.njit(error_model="numpy", forceinline=True, _nrt=False)(function))
+    return cast(Function, function if config.DISABLE_JIT else Kernel(function, forceinline=True, _nrt=False))
 
 
 @kernel
