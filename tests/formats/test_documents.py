@@ -273,6 +273,9 @@ BAD_FILES = {
     "photo.png": (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "damaged"),
     "sound.ogg": (b"OggS\0\2" + bytes(range(256)), "binary"),
     "other.xml": (b"<?xml version='1.0'?><writ/>", "XML of an unknown kind"),
+    "parts.xml": (b"<a><b>Anna</b><content>One.</content><content>Two.</content></a>", "--text-field"),
+    "note.xml": (b"<a><meta content='x'/><b>Anna left.</b></a>", "--text-field"),
+    "deep.xml": (b"<a>" * 1500 + b"</a>" * 1500, "nesting"),
     "alone.ann": (b"T1\tPER 0 4\tAnna\n", ".txt"),
 }
 
@@ -288,6 +291,26 @@ def test_a_bad_file_is_named_with_its_cause_and_the_others_are_read(save, read, 
     assert name in error
     assert cause in error.partition(": ")[2]
     assert [(each.id, each.text) for each in result.documents] == [("zz/good.txt", "good")]
+
+
+@pytest.mark.parametrize(
+    ("markup", "fields"),
+    [
+        (
+            '<writ><QW nameCN="全文" value="王小明&#10;胜诉"><XM value="王小明"/></QW></writ>',
+            (),
+        ),
+        ('<case id="1" text="王小明&#10;胜诉"/>', ()),
+        ("<case><no>1</no><TEXT><![CDATA[王小明\n胜诉]]></TEXT></case>", ()),
+        ("<a xmlns='urn:a'><text> <p><b>王</b><b>小明</b></p> <!-- 注 --> <p>胜诉</p></text></a>", ()),
+        ("<a><text>王小<!-- 注 -->明<lb/>胜诉</text></a>", ()),
+        ("<a><result>胜诉</result><no>1</no><party>王小明</party></a>", ("party", "result")),
+    ],
+)
+def test_xml_is_read_from_its_text_field(read_saved, markup, fields):
+    content = f'<?xml version="1.0" encoding="GBK"?>{markup}'.encode("gbk")
+    assert read_saved("a.xml", content, text_fields=fields, language="zh").texts == ["王小明\n胜诉"]
+    assert "labels in XML" in read_saved("a.xml", content, labelled=True).errors[0]
 
 
 def test_missing_file_and_empty_folder(read, tmp_path):

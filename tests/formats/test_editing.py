@@ -326,3 +326,13 @@ def test_a_workbook_that_shows_only_a_chart(tmp_path):
     workbook.save(tmp_path / "a.xlsx")
     data, _ = rewritten(tmp_path / "a.xlsx")
     assert openpyxl.load_workbook(io.BytesIO(data)).active["A2"].value == MASK
+
+
+def test_of_xml_only_the_text_is_written(save):
+    path = save("a.xml", '<writ><QW nameCN="全文" value="王小明胜诉"><CSN value="1980"/></QW></writ>')
+    assert (open_editable(path).output_id, rewritten(path)[0].decode()) == ("a.txt", "王某胜诉")
+
+
+def test_italics_move_with_the_edits(save):
+    path = save("a.jsonl", json.dumps({"text": "王小明读红楼梦", "italics": [[4, 7]]}))
+    assert json.loads(rewritten(path)[0]) == {"text": "王某读红楼梦", "italics": [[3, 6]]}

@@ -288,3 +288,8 @@ def test_patterns(save):
     with pytest.warns(SpanwrightWarning, match="left out: 2"):
         entries = list(read_entries(path))
     assert entries == [("ORG", "Bank Nowy", None), ("ORG", "bank stary", True), ("ORG", "BN", False)]
+
+
+def test_xml_is_not_read_as_a_list_of_names(save):
+    with pytest.raises(InputError, match="Save it as text"):
+        list(read_entries(save("a.xml", "<names><name>Anna</name></names>")))

@@ -32,10 +32,10 @@ def test_labelled_samples(data, read, name):
 def test_judgments(data, read):
     folder = data / "formats" / "judgments"
     result = read([path for path in folder.iterdir() if path.suffix != ".md"])
-    assert len(result.documents) == 39
+    assert len(result.documents) == 40
     assert all("法院" in text and "<div" not in text and "\ufffd" not in text for text in result.texts)
     failed = sorted(error.removeprefix(f"{folder}/").partition(".")[0] for error in result.errors)
-    assert failed == ["civil_structured", "wenshu_api_1", "wenshu_api_2", "wenshu_crawl"]
+    assert failed == ["wenshu_api_1", "wenshu_api_2", "wenshu_crawl"]
     joined = read(folder / "wenshu_crawl.csv", text_fields=("record", "fact", "reason", "result", "ending"))
     assert joined.documents
     assert not joined.errors

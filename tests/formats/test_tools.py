@@ -12,8 +12,9 @@ import pytest
 
 from spanwright import Document
 from spanwright.errors import SpanwrightWarning
-from spanwright.formats import write_documents
+from spanwright.formats import ReadOptions, write_documents
 from spanwright.formats.editable import open_editable
+from spanwright.formats.objects import split_sets
 from spanwright.project.settings import DataFile
 from spanwright.training.data import read_files
 
@@ -91,6 +92,15 @@ def test_thai_that_marks_its_joins_has_spaces_elsewhere(read_saved):
     assert read_saved("a.conll", "นาย\tSpaceAfter=No\tO\nสม\t_\tO\nเข้า\t_\tO\n").texts == ["นายสม เข้า"]
 
 
+def pipeline(*tokens):
+    """What a Transformers pipeline gives with no aggregation."""
+    keys = "entity", "start", "end"
+    return {
+        "text": TEXT,
+        "entities": [dict(zip(keys, each, strict=True), word="x", index=1) for each in tokens],
+    }
+
+
 def spans(*names):
     return [
         dict(zip(names, each, strict=False)) for each in [(0, 9, "PER", "Anna Berg"), (19, 23, "LOC", "Oslo")]
@@ -104,6 +114,14 @@ def spans(*names):
         {"text": TEXT, "tokens": TOKENS, "tags": ["B-PER", "L-PER", "O", "O", "U-LOC"]},
         {"text": TOKENS, "label": ["B-PER", "I-PER", "O", "O", "B-LOC"]},
         [TEXT, {"entities": [[0, 9, "PER"], [19, 23, "LOC"]]}],
+        [TEXT, {"ner": [[0, 9, "PER"], [19, 23, "LOC"]], "words": TOKENS}],
+        [TEXT, {"entities": ["B-PER", "L-PER", "-", None, "U-LOC"], "words": TOKENS, "tags": ["X"] * 5}],
+        [TEXT, {"spans": {"sc": [[0, 9, "PER", "Q1"], [19, 23, "LOC"]]}}],
+        [TEXT, {"entities": [[0, 9, "PER"], [19, 23, "LOC"]], "spans": {"wrong": [[10, 15, "PER"]]}}],
+        pipeline(("B-PER", 0, 2), ("B-PER", 2, 4), ("I-PER", 5, 9), ("I-LOC", 18, 23)),
+        pipeline(("B-PER", 0, 4), ("I-PER", 5, 9), ("O", 10, 15), ("B-LOC", 19, 23)),
+        pipeline(("PER", 0, 4), ("PER", 4, 7), ("PER", 7, 9), ("LOC", 18, 23)),
+        pipeline(("B-PER", 0, 1), ("B-PER", 0, 4), ("I-PER", 5, 9), ("B-LOC", 18, 19), ("B-LOC", 19, 23)),
         {"text": TEXT, "spans": spans("begin", "end", "type")},
         {"text": TEXT, "spans": {"sc": spans("start", "end", "label")}},
         {"text": TEXT, "ents": spans("start_char", "end_char", "label_", "text")},
@@ -122,24 +140,32 @@ def spans(*names):
                 {"start_idx": 19, "end_idx": 22, "type": "LOC", "entity": "Oslo"},
             ],
         },
-        {
-            "text": TEXT,
-            "entities": [
-                {"entity": tag, "word": word, "start": start, "end": end}
-                for tag, word, start, end in [
-                    ("B-PER", "an", 0, 2),
-                    ("B-PER", "##na", 2, 4),
-                    ("I-PER", "berg", 5, 9),
-                    ("I-LOC", "▁Oslo", 18, 23),
-                ]
-            ],
-        },
     ],
 )
 def test_json_shapes(read_saved, record):
     result = read_saved("a.jsonl", lines(record, record))
     assert (result.texts, result.entities, result.errors, result.warnings) == ([TEXT] * 2, BOTH * 2, [], [])
     assert read_saved("a.json", json.dumps(record)).entities == BOTH
+
+
+@pytest.mark.parametrize(
+    ("record", "cause"),
+    [(pipeline(("B-PER", None, None)), "without offsets"), ([TEXT, {"entities": ["U-PER", "O"]}], '"words"')],
+)
+def test_tags_that_cannot_be_placed_are_refused(read_saved, record, cause):
+    assert cause in read_saved("a.json", json.dumps(record)).errors[0]
+
+
+def test_cluener_in_a_table(read_saved):
+    table = 'text,label\n林到甲市,"{""name"": {""林"": [[0, 0]]}, ""address"": {""甲市"": [[2, 3]]}}"\n'
+    assert read_saved("a.csv", table).entities == [("林", "name"), ("甲市", "address")]
+
+
+def test_spacy_pairs_in_memory_have_the_same_shapes():
+    tagged = {"words": TOKENS, "entities": ["B-PER", "L-PER", "O", "O", "U-LOC"]}
+    grouped = {"spans": {"sc": [(0, 9, "PER"), (19, 23, "LOC")]}}
+    _, [documents] = split_sets([(TEXT, tagged), (TEXT, grouped)], ReadOptions())
+    assert [[(span.text, span.label) for span in each.spans] for each in documents] == [BOTH, BOTH]
 
 
 def test_mentions_are_whole_words_and_those_not_found_are_counted(read_saved):

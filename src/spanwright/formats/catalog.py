@@ -14,7 +14,7 @@ from spanwright.formats.annotations import (
     token_records,
     webanno,
 )
-from spanwright.formats.documents import doc, docx, html, image, pdf, text
+from spanwright.formats.documents import doc, docx, html, image, pdf, text, xml
 from spanwright.formats.protocol import Format
 from spanwright.formats.tables import csv, json_records, parquet, xlsx
 
@@ -45,6 +45,7 @@ FORMATS: dict[str, Format] = {
     "conll": conll.FORMAT,
     "conllu": conll.CONLLU_FORMAT,
     "enamex": enamex.FORMAT,
+    "xml": xml.FORMAT,
     "review": review.FORMAT,
     "review-gold": review.part_format("gold"),
     "review-dev": review.part_format("dev"),

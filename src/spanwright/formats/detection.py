@@ -1,15 +1,11 @@
 """Tells which format a file is in, by its content and its extension."""
 
-import re
-
 from spanwright.errors import InputError
 from spanwright.formats.catalog import FORMATS, PLAIN_TEXT, by_suffix, known_format
 from spanwright.formats.encoded import MAIL, encoded_body, is_mail
 from spanwright.formats.options import ReadOptions
 from spanwright.io.archives import is_archive, office_parts
 from spanwright.io.files import InputFile
-
-_XML = re.compile(r"\s*<(\?xml|[^<>]*xmlns)")
 
 
 def format_of(source: InputFile, options: ReadOptions) -> str:
@@ -31,14 +27,7 @@ def format_of(source: InputFile, options: ReadOptions) -> str:
         return named or PLAIN_TEXT  # Its reader says why it cannot be read.
     if named != PLAIN_TEXT:
         _refuse_wrapped_text(source)
-    if found := _detected(source, options, binary=False) or named:
-        return found
-    if source.suffix == ".xml" or _XML.match(source.head_text):
-        raise InputError(
-            f"{source.name}: XML of an unknown kind; only CCL, XHTML and inline ENAMEX tags are read. "
-            "Put its text in a .txt or JSON Lines file, or read it with its tags by --from text."
-        )
-    return PLAIN_TEXT
+    return _detected(source, options, binary=False) or named or PLAIN_TEXT
 
 
 def _detected(source: InputFile, options: ReadOptions, *, binary: bool) -> str | None:

@@ -21,7 +21,7 @@ A **record** is a whole document, or one row of a table or JSON file. ``record.m
 format                 main                                others
 =====================  ==================================  ===============================================
 text, Markdown         the file
-.doc                   the text, written as UTF-8 ``.txt``
+.doc, XML              the text, written as UTF-8 ``.txt``
 PDF, page images       the text that can be seen, written  page numbers and repeated headers and footers
                        as a new PDF, or as ``.txt`` with
                        the option ``to_text``

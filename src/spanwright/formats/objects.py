@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from spanwright.errors import InputError, UsageError
-from spanwright.formats.annotations import docbin, doccano
+from spanwright.formats.annotations import docbin, doccano, json_shapes
 from spanwright.formats.options import ReadOptions, Tally, excerpt
 from spanwright.formats.reader import without_errors
 from spanwright.formats.tables import span_rows
@@ -251,11 +251,14 @@ def _labelled(item: Any, number: Any, options: ReadOptions, tally: Tally) -> Ite
         raise InputError("A dict is one document. For a dict of columns, give a data frame made from it.")
     if not isinstance(item, Mapping):
         text, spans = item
+        fields = {"entities": spans}
         if isinstance(spans, Mapping):
-            if "entities" not in spans:
-                raise InputError(f'item {number}: {excerpt(spans)} has no "entities". Give a list of spans.')
-            spans = spans["entities"]
-        item, options = {"text": text, "spans": spans}, ReadOptions()
+            fields = json_shapes.spacy_fields(_plain(spans), f"item {number}")
+        if "entities" in fields:
+            fields = {"spans": fields["entities"]}
+        elif "ner_tags" not in fields:
+            raise InputError(f'item {number}: {excerpt(spans)} has no "entities". Give a list of spans.')
+        item, options = {**fields, "text": text}, ReadOptions()
     row = Row(f"item {number}", number, _as_json(item))
     return list(without_errors(span_rows.documents([], [row], options, tally)))
 

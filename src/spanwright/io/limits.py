@@ -8,7 +8,7 @@ MAX_FILE_BYTES = 500_000_000  # For files read whole, and for an unpacked .docx 
 MAX_ARCHIVE_BYTES = 20_000_000_000
 MAX_ARCHIVE_DEPTH = 3
 MAX_EDITED_CELLS = 20_000_000  # A workbook that is edited is held in memory.
-MAX_NESTING = 100  # Of JSON.
+MAX_NESTING = 100  # Of JSON and XML.
 
 
 def too_large(where: str, limit: int, unit: str) -> InputError:

@@ -12,7 +12,7 @@ from spanwright.io.files import InputFile
 from spanwright.io.limits import MAX_FILE_BYTES, too_large
 from spanwright.text.document import Document, Span
 
-_SPAN_GROUP = "sc"  # Where spaCy's span categoriser keeps spans, which may overlap.
+SPAN_GROUP = "sc"  # Where spaCy's span categoriser keeps spans, which may overlap.
 
 
 def _spacy(error: type[SpanwrightError], where: str) -> Any:
@@ -37,7 +37,7 @@ def read(source: InputFile, options: ReadOptions, tally: Tally) -> Results:
 
 def to_document(doc: Any, default_id: str | int, where: str) -> Document:
     """Turn a spaCy ``Doc`` into a document, with its entities or else its categorised spans."""
-    found = doc.ents or doc.spans.get(_SPAN_GROUP, ())
+    found = doc.ents or doc.spans.get(SPAN_GROUP, ())
     spans = [Span(each.start_char, each.end_char, each.label_) for each in found]
     id, text = doc.user_data.get("id"), doc.text
     return Document(text, checked_spans(text, spans, where), id if isinstance(id, str | int) else default_id)

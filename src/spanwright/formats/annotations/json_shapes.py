@@ -1,10 +1,11 @@
 """Tells by its shape which tool wrote a record, and reads its labels."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from spanwright.errors import InputError
 from spanwright.formats.annotations import doccano, label_studio, prodigy, span_fields, token_records
+from spanwright.formats.annotations.docbin import SPAN_GROUP
 from spanwright.formats.options import ReadOptions, Results, Tally, excerpt
 from spanwright.formats.tables.records import Row, claimed_spans, plain_document, text_fields
 from spanwright.text.document import Document, Span
@@ -53,11 +54,28 @@ def is_pair(value: Any) -> bool:
     )
 
 
+def spacy_fields(annotations: Mapping[str, Any], where: str) -> dict[str, Any]:
+    """Turn a dict for spaCy's ``Example.from_dict`` into fields: ``entities``, or tokens with their tags."""
+    fields = dict(annotations)
+    if "ner" in fields and "entities" not in fields:
+        fields["entities"] = fields.pop("ner")
+    if isinstance(fields.get("spans"), dict):
+        group = fields.pop("spans").get(SPAN_GROUP)
+        if isinstance(group, list) and not fields.get("entities"):  # A fourth item is an id.
+            fields["entities"] = [span[:3] if isinstance(span, list) else span for span in group]
+    tags = fields.get("entities")
+    if isinstance(tags, list) and tags and all(tag is None or isinstance(tag, str) for tag in tags):
+        if not isinstance(fields.get("words"), list):
+            raise InputError(f'{where}: the entities are a tag for each token. Give the tokens as "words".')
+        fields["ner_tags"] = ["O" if tag in (None, "-") else tag for tag in fields.pop("entities")]
+    return fields
+
+
 def _read(row: Row, options: ReadOptions, tally: Tally) -> Document | None:
     """Read a record's document, also in the shapes that cannot be edited."""
     if is_pair(row.values):
         text, labels = row.values
-        fields = labels if isinstance(labels, dict) else {"entities": labels}
+        fields = spacy_fields(labels, row.where) if isinstance(labels, dict) else {"entities": labels}
         row = row._replace(values={"offsets": "code-points", **fields, "text": text})
         row = row if doccano.spans_key(row.values) else row.without("offsets")
     from_tokens = isinstance(row.values, dict) and token_records.to_document(row, options, tally)

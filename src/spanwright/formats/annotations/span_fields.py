@@ -71,6 +71,8 @@ def _claimed(entry: Any, options: ReadOptions) -> Span | None:
         start = end = -1
     elif "word" in entry and "text" not in entry:  # A pipeline's word is decoded from pieces, and may differ.
         mention = None
+        if "index" in entry and not TAG.fullmatch(str(label)):  # It reads a token's bare label as I.
+            label = f"I-{label}"
     return claimed_span(start, end, label, mention, score=entry.get("score", entry.get("Score")))
 
 
@@ -111,7 +113,12 @@ def to_document(row: Row, options: ReadOptions, tally: Tally) -> Document | None
             )
         if (entries or named) and None not in entries:
             document = plain_document(row.without(key), options)
-            claimed = [span for span in entries if span]
+            claimed = [span for span in entries if span and span.label != "O"]
+            if any(span.end == -1 and _is_tag(span.label) for span in claimed):
+                raise InputError(
+                    f"{row.where}: the field {key!r} has tagged tokens without offsets. Run the pipeline "
+                    'with a fast tokeniser, or with aggregation_strategy="simple".'
+                )
             spans = _placed(document.text, [span for span in claimed if span.end != -1])
             spans += _found(document.text, [span for span in claimed if span.end == -1], tally)
             return replace(document, spans=checked_spans(document.text, spans, row.where))
@@ -125,24 +132,36 @@ def _placed(text: str, spans: list[Span]) -> list[Span]:
         for span in spans
     ):
         return [span._replace(end=span.end + 1) for span in spans]
-    if all(span.label[1:2] == "-" and TAG.fullmatch(span.label) for span in spans):
-        ranges, tags = list[tuple[int, int]](), list[str]()
-        for span in sorted(spans, key=lambda span: span.start):
-            if (
-                ranges and text[ranges[-1][1] : span.start].strip()
-            ):  # A pipeline leaves out the tokens tagged O.
-                ranges.append((0, 0))
-                tags.append("O")
-            goes_on = bool(ranges) and ranges[-1][1] == span.start and cuts_word(text, span.start)
-            ranges.append((span.start, span.end))
-            tags.append(f"I{span.label[1:]}" if goes_on else span.label)
-        spans = tagged_spans(ranges, tags)
+    if all(_is_tag(span.label) for span in spans):
+        spans = _joined_tokens(text, spans)
     return [
         span._replace(start=span.start + 1)
         if not span.text and re.match(r" \S", text[span.start : span.end])
         else span
         for span in spans
     ]
+
+
+def _is_tag(label: str) -> bool:
+    return label[1:2] == "-" and TAG.fullmatch(label) is not None
+
+
+def _joined_tokens(text: str, tokens: list[Span]) -> list[Span]:
+    """Make entities of tagged tokens, which may be pieces of a word, or the bytes of one character."""
+    ranges, tags = list[tuple[int, int]](), list[str]()
+    for start, end, tag, *_ in sorted(tokens, key=lambda token: token.start):
+        if 0 <= start <= end <= len(text) and not text[start:end].strip():  # A word's mark, such as ▁.
+            continue
+        first, last = ranges[-1] if ranges else (start, start)
+        if start < last:
+            ranges[-1] = first, max(last, end)
+            continue
+        if text[last:start].strip():  # A pipeline leaves out the tokens tagged O.
+            ranges.append((last, start))
+            tags.append("O")
+        tags.append(f"I{tag[1:]}" if ranges and last == start and cuts_word(text, start) else tag)
+        ranges.append((start, end))
+    return tagged_spans(ranges, tags)
 
 
 def _found(text: str, mentions: list[Span], tally: Tally) -> list[Span]:

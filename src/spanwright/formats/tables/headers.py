@@ -72,7 +72,7 @@ class Header:
             if (
                 folded(name) in _SPAN_COLUMNS
                 and isinstance(cell, str)
-                and cell.startswith(("[{", "[[", "[]"))
+                and cell.startswith(("[{", "[[", "[]", '{"'))
             ):
                 with suppress(ValueError, RecursionError):  # Then it is just text.
                     cell = json.loads(cell)

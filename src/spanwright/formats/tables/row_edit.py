@@ -11,6 +11,7 @@ from spanwright.formats.annotations import json_shapes
 from spanwright.formats.options import ReadOptions, Tally
 from spanwright.formats.passages import EscapedPassage, Passage, Record, Segment
 from spanwright.formats.tables.records import FIELD_SEPARATOR, Row, field_texts, plain_document
+from spanwright.text.document import Span
 
 
 def as_text(value: Any) -> str | None:
@@ -71,6 +72,8 @@ class RowEdit:
         main = self.record.main
         if main.changed:
             json_shapes.replace_spans(values, main.edited, main.moved(self.record.document.spans))
+            if italics := [Span(start, end, "") for start, end in self.record.document.italics]:
+                values["italics"] = [[span.start, span.end] for span in main.moved(italics)]
         renamed = self.record.renamed
         return {renamed.get(name, name): value for name, value in values.items()} if renamed else values
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from spanwright.errors import InputError
 from spanwright.formats.catalog import FORMATS
 from spanwright.formats.detection import format_of
+from spanwright.formats.documents import xml
 from spanwright.formats.options import ReadOptions, Tally, excerpt
 from spanwright.formats.tables import csv, headers, json_records
 from spanwright.formats.tables.records import find_field
@@ -64,7 +65,7 @@ def read_entries(
             yield from _from_table(rows, f"{source.name}, sheet {title}")
     elif format.read is json_records.read:
         yield from _from_patterns(source, tally)
-    elif format.binary:
+    elif format.binary or format is xml.FORMAT:
         raise InputError(f"{source.name}: a list cannot be read from {name}. Save it as text, CSV or .xlsx.")
     elif format is csv.FORMAT or _is_table(source):
         yield from _from_table(_csv_rows(source, csv.find_layout(source, ENTRY_COLUMNS)), source.name)
