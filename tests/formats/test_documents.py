@@ -273,9 +273,9 @@ BAD_FILES = {
     "photo.png": (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "damaged"),
     "sound.ogg": (b"OggS\0\2" + bytes(range(256)), "binary"),
     "other.xml": (b"<?xml version='1.0'?><writ/>", "XML of an unknown kind"),
-    "parts.xml": (b"<a><b>Anna</b><content>One.</content><content>Two.</content></a>", "--text-field"),
-    "note.xml": (b"<a><meta content='x'/><b>Anna left.</b></a>", "--text-field"),
-    "deep.xml": (b"<a>" * 1500 + b"</a>" * 1500, "nesting"),
+    "parts.xml": (b"<r><b>Anna</b><content>One.</content><content>Two.</content></r>", "--text-field"),
+    "note.xml": (b"<r><meta content='x'/><b>Anna left.</b></r>", "--text-field"),
+    "deep.xml": (b"<r>" * 1500 + b"</r>" * 1500, "nesting"),
     "alone.ann": (b"T1\tPER 0 4\tAnna\n", ".txt"),
 }
 

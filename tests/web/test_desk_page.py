@@ -1,10 +1,13 @@
 """The desk in a browser: from a folder to approved files."""
 
+import io
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
+from PIL import Image, ImageDraw
 
+from spanwright import read_documents
 from spanwright.web.desk.app import create_app
 from spanwright.web.guard import Access
 
@@ -140,3 +143,25 @@ def test_people_are_merged_split_and_given_roles_and_a_second_tab_approves_nothi
     wait_until_idle(other)
     press(other, "u Enter")
     wait_for(office.outputs, {})
+
+
+def test_a_scan_is_corrected_and_its_pages_are_seen_before_it_is_approved(office, serve, visit):
+    pytest.importorskip("rapidocr")
+    picture, scan = Image.new("L", (900, 200), 240), io.BytesIO()
+    ImageDraw.Draw(picture).text((40, 60), "paid the rent by 13912345678", 20, font_size=33)
+    picture.save(scan, "png")
+    page = signed(visit(serve({"a.png": scan.getvalue()})))
+    assert texts(page, ".row .caution") == ["read by OCR"]
+    drag_over(page, "rent")
+    press(page, "m")
+    wait_for(lambda: "rent" in texts(page, "#text")[0], False)
+    wait_until_idle(page)
+    with page.expect_download() as download:
+        press(page, "v")
+    seen = Path(download.value.path()).read_bytes()
+    assert download.value.suggested_filename == "a.pdf" and not Path("out/a.pdf").exists()
+    press(page, "Enter")
+    wait_for(lambda: texts(page, "#news"), ["Approved a.png"])
+    assert Path("out/a.pdf").read_bytes() == seen
+    [published] = read_documents("out/a.pdf")
+    assert "paid" in published.text and "rent" not in published.text and "1234" not in published.text

@@ -148,3 +148,19 @@ def test_the_page_speaks_chinese_to_a_chinese_browser(review, visit, make_projec
     page.click("#language")
     page.reload()
     expect(page.locator("[data-do=accept]")).to_contain_text("Accept")
+
+
+def test_italics_are_shown_and_kept(review, visit, make_project):
+    folder = make_project(
+        [Document("😀 She read Grey Petrel twice.", id="a", fields={"italics": [[11, 22]]})]
+    )
+    page = visit(review(folder))
+    add_label(page, "TITLE")
+    drag_over(page, "Petrel")
+    press(page, "1")
+    assert (page.locator("#text i").all_text_contents(), marks(page)) == (
+        ["Grey ", "Petrel"],
+        ["Petrel/TITLE"],
+    )
+    accept(page)
+    assert (saved(folder)["a"].italics, saved(folder)["a"].spans[0][:2]) == (((11, 22),), (16, 22))

@@ -47,7 +47,8 @@ class ReviewDatabase(Database):
             if is_repeat(connection, request):
                 return
             if revision == 1:
-                record = _json({"id": document.id, "text": document.text, "fields": dict(document.fields)})
+                values = {"id": document.id, "text": document.text, "fields": dict(document.fields)}
+                record = _json(values | {"italics": document.italics})
                 written = connection.execute(
                     "INSERT INTO documents VALUES (NULL, ?, 1, ?, ?, ?, ?, ?) ON CONFLICT (key) DO NOTHING",
                     (key, part, skipped, _json(labels), _json(spans), record),

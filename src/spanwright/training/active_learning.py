@@ -7,6 +7,7 @@ import numpy as np
 from spanwright.formats.annotations.review import Split
 from spanwright.kernels import Int64Array
 from spanwright.model.recogniser import Model, consider
+from spanwright.text.document import Ranges
 from spanwright.text.normalization import plain_text
 from spanwright.text.phrases import phrase_keys
 from spanwright.text.tokens import tokenize
@@ -19,9 +20,10 @@ _RUN, _DUPLICATE_SHARE = 6, 0.8
 _MOST_COMPARED = 1_000_000
 
 
-def worth(model: Model, text: str) -> float:
+def worth(model: Model, text: str, italics: Ranges = ()) -> float:
     """What the model may learn from a text's labels, for each character that has to be read."""
-    tokens = model.knowledge.tokenize(plain_text(text).text)
+    view = plain_text(text)
+    tokens = model.knowledge.tokenize(view.text, (), view.ranges_from_original(italics))
     if not len(tokens):
         return 0.0
     candidates = consider(model.tagger, model.knowledge, tokens, *model.knowledge.read(tokens))

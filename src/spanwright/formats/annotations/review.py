@@ -74,7 +74,9 @@ def read(source: InputFile, options: ReadOptions, tally: Tally, part: Split | No
 def from_row(
     key: str, revision: int, part: Split, skipped: int, labels: str, spans: str, record: str
 ) -> Reviewed:
-    document = Document(spans=tuple(claimed_spans(json.loads(spans), key)), **json.loads(record))
+    values = json.loads(record)
+    italics = tuple(map(tuple, values.pop("italics", ())))
+    document = Document(spans=tuple(claimed_spans(json.loads(spans), key)), italics=italics, **values)
     return Reviewed(key, revision, part, bool(skipped), tuple(json.loads(labels)), document)
 
 

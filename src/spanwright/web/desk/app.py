@@ -91,6 +91,10 @@ def create_app(desk: Desk, access: Access) -> FastAPI:
 
     app.get("/api/documents/{number}")(shown)
 
+    @app.get("/api/documents/{number}/file")
+    def preview(number: int) -> Response:
+        return Response(desk.preview(number), media_type="application/octet-stream")
+
     @app.post("/api/documents/{number}/correct")
     def correct(number: int, body: SignedEdit) -> Json:
         desk.correct(number, body.by, body.corrections)

@@ -150,6 +150,16 @@ class Desk:
                 self._read(entry)
         return entry
 
+    def preview(self, number: int) -> bytes:
+        """Give the file that approving a document would write, with the pages and layout that it has."""
+        entry = self.open(number)
+        with self._turn():
+            if entry.draft:
+                with drafted(self.redactor, self._options, entry.draft.basis) as draft:
+                    if draft.has_output:
+                        return Path(draft.result.staged[0]).read_bytes()
+        raise InputError("It has no output to approve.")
+
     def name_and_token(self, entry: Entry, draft: Draft | None) -> tuple[str, str]:
         """Give the output's name, and a token that changes with anything that the page shows of a draft."""
         name = Names(self.entries).of(draft) if draft and draft.has_output else ""

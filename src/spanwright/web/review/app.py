@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field, FiniteFloat
 from spanwright.errors import InputError, SpanwrightError
 from spanwright.formats.annotations.review import Reviewed
 from spanwright.knowledge.triggers.source import Trigger
+from spanwright.learners.catalog import LEARNERS
 from spanwright.text.document import Span
 from spanwright.web.guard import Access
 from spanwright.web.pages import Count, Line, RequestId, page_app
@@ -116,6 +117,7 @@ def _shown(reviewed: Reviewed, workspace: Workspace, retraining: Retraining) -> 
     draft = workspace.draft(reviewed.key)
     return _summary(reviewed) | {
         "text": document.text,
+        "italics": sorted(document.italics),
         "labels": reviewed.labels,
         "spans": [span.to_dict() for span in suggestions.spans],
         "hints": [span.to_dict() for span in suggestions.hints],
@@ -185,6 +187,7 @@ def _project_routes(api: APIRouter, workspace: Workspace, retraining: Retraining
                 "id": workspace.id,
                 "project": workspace.file.resolve().parent.name,
                 "labels": workspace.labels(),
+                "learners": list(LEARNERS),
                 "removable": workspace.removable_labels(),
                 "counts": {"gold": 0, "dev": 0, "skipped": 0, **counts, "waiting": workspace.waiting()},
                 "given": workspace.given_counts,

@@ -116,8 +116,8 @@ class Retraining:
                 dict(workspace.overrides),
                 labels,
                 str(self._folder),
-                [document.text for document in workspace.raw_sample(RAW_CHARACTERS).values()],
-                {key: document.text for key, document in pool.items()},
+                [(each.text, each.italics) for each in workspace.raw_sample(RAW_CHARACTERS).values()],
+                {key: (each.text, each.italics) for key, each in pool.items()},
                 *self._asked_for,
             )
             self.stop()

@@ -19,7 +19,7 @@ from spanwright.evaluation.scoring import compare
 from spanwright.io.progress import Progress
 from spanwright.project.file import load_project
 from spanwright.project.settings import Project
-from spanwright.text.document import Document
+from spanwright.text.document import Document, Ranges
 from spanwright.training.active_learning import worth
 from spanwright.training.corpus import Corpus, featurize, load_corpus
 from spanwright.training.strategies import fit
@@ -36,8 +36,8 @@ class Job(NamedTuple):
     overrides: dict[str, Any]
     labels: list[str]
     output: str
-    raw: list[str]  # in place of the project's raw files
-    pool: dict[str, str]  # texts to rank, by key
+    raw: list[tuple[str, Ranges]]  # in place of the project's raw files
+    pool: dict[str, tuple[str, Ranges]]  # texts to rank, with their italics, by key
     given: str | None  # a model to score beside the new one, if not the project's teacher
     given_labels: Sequence[str] = ()
 
@@ -48,7 +48,8 @@ def run(job: Job) -> None:
     if project.learner.type.slow:  # too slow to wait for after every few documents
         project = project.model_copy(update={"learner": project.learner.for_strategies()})
     training = _stage("training")
-    corpus = load_corpus(project, training, documents={"raw": [Document(text) for text in job.raw]})
+    raw = [Document(text, italics=italics) for text, italics in job.raw]
+    corpus = load_corpus(project, training, documents={"raw": raw})
     if not any(len(each.spans) or len(each.matches) for each in corpus.gold + corpus.weak + corpus.raw):
         raise InputError("There is no entity to learn from yet. Label a few, or add a rule that matches.")
     # Some strategies stop by dev, which would flatter the score.
@@ -66,7 +67,7 @@ def run(job: Job) -> None:
     worths = {}
     for key in _stage("ranking").track(list(job.pool), ""):
         with suppress(InputError):  # A rule timed out. The page says so if the document comes up.
-            worths[key] = worth(model, job.pool[key])
+            worths[key] = worth(model, *job.pool[key])
     _tell(worths=worths)
     if result and corpus.gold:
         _tell(curve=_learning_curve(project, corpus, result))
@@ -93,7 +94,7 @@ def _evaluate(corpus: Corpus, tag: Callable[[Document], Document]) -> Evaluation
     """Score on dev. Each dev document judges only the labels that it was checked for."""
     labels = corpus.knowledge.labels
     tagged = [
-        only_labels(tag(Document(each.document.text)), list(compress(labels, each.covers)))
+        only_labels(tag(replace(each.document, spans=())), list(compress(labels, each.covers)))
         for each in corpus.dev
     ]
     return compare([each.document for each in corpus.dev], tagged, labels)

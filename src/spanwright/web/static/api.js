@@ -1,6 +1,6 @@
 // Talking to the server, and showing what went wrong in the page's #problem bar.
 
-import { find } from "./dom.js";
+import { element, find } from "./dom.js";
 import { language, say } from "./words.js";
 
 const token = new URLSearchParams(location.search).get("token");
@@ -24,8 +24,11 @@ export async function call(method, path, body) {
   throw new Refusal(answer[language] ?? answer.detail, response.status);
 }
 
-// The address of a file to download, which a browser asks for without our headers.
-export const addressOf = (path) => `api/${path}${path.includes("?") ? "&" : "?"}${new URLSearchParams({ token })}`;
+// Download a file. The browser asks for it without our headers, so the token goes in the address.
+export function download(path, name) {
+  const href = `api/${path}${path.includes("?") ? "&" : "?"}${new URLSearchParams({ token })}`;
+  element("a", { href, download: name }).click();
+}
 
 // Send a change until the server answers. Every try has the same `request` id, by which the server knows
 // one that it has carried out already.

@@ -40,3 +40,8 @@ export const tableRow = (columns, cells) =>
     {},
     cells.map((cell, index) => element("td", { class: columns[index][1] }, cell)),
   );
+
+// Show a line of news in the page's footer.
+export const tell = (news) => (find("#news").textContent = news);
+
+document.addEventListener("click", ({ target }) => target.closest("[data-close]")?.closest("dialog").close());

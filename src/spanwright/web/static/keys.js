@@ -10,7 +10,7 @@ export const isComposing = (event) =>
   event.isComposing || (event.keyCode === TAKEN_BY_INPUT_METHOD && !/^(Key|Digit|Bracket)/.test(event.code));
 
 // A key's name, such as "Enter", "Shift+X", "→", "?" or "3".
-export function keyName(event) {
+function keyName(event) {
   const command = [(event.ctrlKey || event.metaKey) && "Ctrl", event.altKey && "Alt"];
   const join = (...parts) => parts.filter(Boolean).join("+");
   // Some layouts need AltGr for these symbols, and Shift for digits.

@@ -2,9 +2,22 @@
 // a place in them is an offset; whatever a mark adds is drawn by CSS and is no part of them.
 
 import { element, fill } from "./dom.js";
-import { sameRange } from "./tokens.js";
+import { overlap, sameRange } from "./tokens.js";
 
 const MARGIN = 70;
+
+// A range of a text, with its italic runs in <i>.
+function withItalics(text, range, italics) {
+  const pieces = [];
+  let position = range.start;
+  for (const run of italics.filter((each) => overlap(each, range))) {
+    const [start, end] = [Math.max(run.start, position), Math.min(run.end, range.end)];
+    if (start >= end) continue;
+    pieces.push(text.slice(position, start), element("i", {}, text.slice(start, end)));
+    position = end;
+  }
+  return [...pieces, text.slice(position, range.end)];
+}
 
 export class TextView {
   #view;
@@ -30,19 +43,20 @@ export class TextView {
   }
 
   // Show a TokenizedText with spans that are in order and do not overlap. `attributesOf` makes each <mark>.
-  show(content, spans, attributesOf) {
+  show(content, spans, attributesOf, italics = []) {
     // A browser breaks no line at a lone carriage return.
     const text = content.text.replace(/\r(?!\n)/g, "\n");
+    const slice = (start, end) => withItalics(text, { start, end }, italics);
     const pieces = [];
     let position = 0;
     this.#content = content;
     this.#marks = new Map();
     for (const span of spans) {
-      this.#marks.set(span, element("mark", attributesOf(span), text.slice(span.start, span.end)));
-      pieces.push(text.slice(position, span.start), this.#marks.get(span));
+      this.#marks.set(span, element("mark", attributesOf(span), slice(span.start, span.end)));
+      pieces.push(slice(position, span.start), this.#marks.get(span));
       position = span.end;
     }
-    fill(this.#view, pieces, text.slice(position));
+    fill(this.#view, pieces, slice(position, text.length));
     // The language chooses between the Chinese and the Japanese form of a character.
     this.#view.lang = /\p{sc=Han}/u.test(text) && !/\p{sc=Hiragana}/u.test(text) ? "zh" : "";
   }
@@ -69,13 +83,26 @@ export class TextView {
     if (this.#selectedRange()) getSelection().removeAllRanges();
   }
 
-  // The offset one line above or below another.
-  offsetOnNextLine(offset, direction) {
+  // The token after or before a range. With no range, the one at `position`, or else the first in sight.
+  tokenBeside(range, direction, position) {
+    const { tokens } = this.#content;
+    if (!range) return position === null ? this.firstTokenInSight() : tokens.find(({ end }) => end > position);
+    return direction > 0
+      ? tokens.find(({ start }) => start >= range.end)
+      : tokens.findLast(({ end }) => end <= range.start);
+  }
+
+  // The token one line below or above a range, or the range itself if there is none.
+  tokenOnNextLine({ start, end }, direction) {
     const selection = getSelection();
-    selection.collapse(...this.#placeOf(offset, true));
+    selection.collapse(...this.#placeOf(start, true));
     selection.modify("move", direction > 0 ? "forward" : "backward", "line");
     const { focusNode, focusOffset } = selection;
-    return this.#view.contains(focusNode) ? this.#offsetOf(focusNode, focusOffset) : offset;
+    const offset = this.#view.contains(focusNode) ? this.#offsetOf(focusNode, focusOffset) : start;
+    const { tokens } = this.#content;
+    const token =
+      direction > 0 ? tokens.find((each) => each.end > offset) : tokens.findLast((each) => each.start <= offset);
+    return token ?? { start, end };
   }
 
   firstTokenInSight() {

@@ -1,7 +1,8 @@
 // The corrections that the clerk can make to the selection, or to the mark in focus.
 
+import { tell } from "../../static/dom.js";
 import { say } from "../../static/words.js";
-import { ask, opened, send, tell } from "./documents.js";
+import { ask, opened, send } from "./documents.js";
 import * as editor from "./editor.js";
 import { inLanguage } from "./words.js";
 

@@ -1,7 +1,7 @@
 // Which document is open, and sending the clerk's corrections and decisions on it.
 
 import { call, callUntilAnswered, showProblem } from "../../static/api.js";
-import { element, fill, find } from "../../static/dom.js";
+import { element, fill, find, tell } from "../../static/dom.js";
 import { Gate } from "../../static/gate.js";
 import { language, say } from "../../static/words.js";
 import * as editor from "./editor.js";
@@ -13,8 +13,6 @@ const MOST_SKIPPED = 300; // They all go into one address.
 export const gate = new Gate(find("#desk"));
 export let opened = null;
 let skipped = [];
-
-export const tell = (news) => (find("#news").textContent = news);
 
 // Ask in a dialog for one of `choices`, each [value, words], for words, or for both. Null if it is cancelled.
 export async function ask({ title, advice = "", choices = [], chosen = choices[0]?.[0], words = null, hint = "" }) {
@@ -124,6 +122,7 @@ export const APPLIES = {
   publish: () => !isDecided() && opened.withheld.length > 0,
   undo: () => opened.can_undo && opened.state !== "approved",
   original: () => opened.text !== "",
+  preview: () => opened.output !== "" && opened.text !== "",
 };
 
 function notes({ decision, lapse, state, withheld, errors, rows_withheld: rows, removed, cautions }) {

@@ -84,23 +84,12 @@ function select(range) {
   view.select(range);
 }
 
-export function moveByWord(direction) {
-  const { tokens } = sheet.content;
-  const range = target();
-  if (!tokens.length) return;
-  if (!range) select(position === null ? view.firstTokenInSight() : tokens.find(({ end }) => end > position));
-  else if (direction > 0) select(tokens.find(({ start }) => start >= range.end));
-  else select(tokens.findLast(({ end }) => end <= range.start));
-}
+export const moveByWord = (direction) => select(view.tokenBeside(target(), direction, position));
 
 export function moveByLine(direction) {
   const range = target();
-  if (!range) return moveByWord(direction);
-  const offset = view.offsetOnNextLine(range.start, direction);
-  const { tokens } = sheet.content;
-  const token =
-    direction > 0 ? tokens.find(({ end }) => end > offset) : tokens.findLast(({ start }) => start <= offset);
-  select(token ?? { start: range.start, end: range.end });
+  if (range) select(view.tokenOnNextLine(range, direction));
+  else moveByWord(direction);
 }
 
 export function moveEnd(direction) {

@@ -1,7 +1,7 @@
 // The frame of the page: what each key and button does, the language, and keeping the queue fresh.
 
-import { addressOf, showProblem } from "../../static/api.js";
-import { element, find } from "../../static/dom.js";
+import { download, showProblem } from "../../static/api.js";
+import { find } from "../../static/dom.js";
 import { isComposing, onShortcut, showKeys } from "../../static/keys.js";
 import { say, showWords, switchLanguage } from "../../static/words.js";
 import * as corrections from "./corrections.js";
@@ -22,7 +22,7 @@ const EXPORTS = {
 async function exportFile() {
   const choices = Object.keys(EXPORTS).map((name) => [name, say(name)]);
   const path = EXPORTS[(await documents.ask({ title: "export", choices }))?.choice];
-  if (path) element("a", { href: addressOf(`exports/${path}`), download: path.split("?")[0] }).click();
+  if (path) download(`exports/${path}`, path.split("?")[0]);
 }
 
 const run = (work) => () => gate.run(work);
@@ -42,6 +42,7 @@ const ACTIONS = {
   search: [["/"], () => (find("#search").focus(), find("#search").select())],
   nextState: [["Q"], queue.listNextState],
   original: [["O"], documents.toggleOriginal],
+  preview: [["V"], () => download(`documents/${opened.number}/file`, opened.output.split("/").at(-1))],
   mask: [["M"], run(corrections.mask)],
   keepHere: [["X", "Delete"], run(corrections.keepHere)],
   dismiss: [[], run(corrections.keep)],
@@ -83,7 +84,6 @@ document.addEventListener("click", ({ target }) => {
   const { do: action, open } = target.closest("[data-do], [data-open]")?.dataset ?? {};
   if (action) perform(action);
   if (open) gate.run(() => documents.openDocument(open));
-  if (target.closest("[data-close]")) target.closest("dialog").close();
 });
 // A click on a button must leave the selection, and the keys, with the text.
 document.addEventListener("mousedown", (event) => {

@@ -44,7 +44,10 @@ addWords({
   byPolicy: ["The policy withholds it: {0}", "按规则不应公开：{0}"],
   rowWithheld: ["Left out, {0}: {1}", "已略去 {0}：{1}"],
   removed: ["Removed from the file: {0}", "已从文件中删除：{0}"],
-  scanNote: ["Read by OCR: look for misread names.", "本文书由扫描件识别而来，请留意识别有误的姓名。"],
+  scanNote: [
+    "Read by OCR: look for misread names, and press V to check the pages.",
+    "本文书由扫描件识别而来，请留意识别有误的姓名，并按 V 核对页面。",
+  ],
 
   nothingSelected: ["Nothing is selected", "未选择任何文字"],
   howTo: ["Select text to mask it, or click a mask to restore it.", "选中文字即可隐去，点击标记即可恢复。"],
@@ -68,6 +71,7 @@ addWords({
   search: ["Search the queue", "搜索文书"],
   nextState: ["List the next state", "切换列表状态"],
   original: ["Original or as published", "切换原文与公开稿"],
+  preview: ["View file", "查看文件"],
   mask: ["Mask everywhere", "全文隐去"],
   keepHere: ["Restore here", "恢复此处"],
   keep: ["Restore all", "全文恢复"],

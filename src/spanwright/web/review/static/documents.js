@@ -1,7 +1,7 @@
 // Which document is open: moving between documents, keeping the draft, and saving.
 
 import { call, callUntilAnswered, showProblem } from "../../static/api.js";
-import { count, element, fill, find } from "../../static/dom.js";
+import { count, element, fill, find, tell } from "../../static/dom.js";
 import { Gate } from "../../static/gate.js";
 import { Outbox } from "../../static/outbox.js";
 import { say } from "../../static/words.js";
@@ -24,7 +24,7 @@ function open(opened) {
   draft?.addEventListener("change", keepDraft);
   if (opened?.draft && !draft.edited) keepDraft(); // which removes one that has nothing to add
   isLoaded = true;
-  editor.tell("");
+  tell("");
   showDocument();
   editor.edit(draft);
 }
@@ -32,7 +32,7 @@ function open(opened) {
 function keepDraft() {
   const spans = draft.edited ? draft.forSaving().map(({ text, ...span }) => span) : null;
   outbox.put(`drafts/${draft.opened.key}`, { revision: draft.revision, spans });
-  editor.tell("");
+  tell("");
   showDocument();
 }
 
@@ -74,11 +74,11 @@ async function save(skipped) {
   const { key, id } = draft.opened;
   const body = { spans: draft.forSaving(), labels: project.labels, skipped };
   const put = async (revision) => {
-    editor.tell(say("saving"));
+    tell(say("saving"));
     await outbox
       .flush()
       .then(() => callUntilAnswered("PUT", `documents/${key}`, { ...body, revision }))
-      .finally(() => editor.tell(""));
+      .finally(() => tell(""));
   };
   try {
     await put(draft.revision);
@@ -97,7 +97,7 @@ async function save(skipped) {
     showDocument();
     throw refusal;
   });
-  editor.tell(say(skipped ? "skippedNews" : "savedNews", id));
+  tell(say(skipped ? "skippedNews" : "savedNews", id));
   refresh();
 }
 
@@ -105,7 +105,7 @@ function showSaved(saved) {
   draft.rebase(saved);
   showDocument();
   editor.redraw(null);
-  editor.tell(say("undoBringsBack"));
+  tell(say("undoBringsBack"));
 }
 
 export function showDocument() {

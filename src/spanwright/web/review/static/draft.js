@@ -17,6 +17,7 @@ export class Draft extends EventTarget {
   constructor(opened) {
     super();
     this.content = new TokenizedText(opened.text);
+    this.italics = opened.italics.map(([start, end]) => this.content.inUnits({ start, end }));
     this.#startFrom(opened);
     if (opened.draft) {
       this.revision = opened.draft.revision;

@@ -1,6 +1,6 @@
 // Editing the open document: the selection, the span in focus, and the panels beside the text.
 
-import { count, element, fill, find, quiet } from "../../static/dom.js";
+import { count, element, fill, find, quiet, tell } from "../../static/dom.js";
 import { TextView } from "../../static/text.js";
 import { overlap } from "../../static/tokens.js";
 import { say } from "../../static/words.js";
@@ -12,8 +12,6 @@ let draft = null;
 let focused = null;
 let position = null; // where the last selection or focus began
 
-export const tell = (news) => (find("#news").textContent = news);
-
 export function edit(opened) {
   draft = opened;
   position = null;
@@ -23,7 +21,7 @@ export function edit(opened) {
 }
 
 export function redraw(span = focused) {
-  if (draft) view.show(draft.content, draft.spans, markAttributes);
+  if (draft) view.show(draft.content, draft.spans, markAttributes, draft.italics);
   showEntities();
   focus(span);
 }
@@ -89,12 +87,8 @@ export function remove() {
 export function removeEverywhere() {
   if (!focused) return tell(say("focusFirst"));
   const { text, label } = focused;
-  tell(
-    say(
-      "removedFrom",
-      draft.remove((span) => span.text === text && span.label === label),
-    ),
-  );
+  const removed = draft.remove((span) => span.text === text && span.label === label);
+  tell(say("removedFrom", removed));
   redraw(null);
 }
 
@@ -110,22 +104,12 @@ export function moveBySpan(direction) {
   focus(next ?? spans.at(direction > 0 ? 0 : -1) ?? null);
 }
 
-export function moveByWord(direction) {
-  const { tokens } = draft.content;
-  const range = target();
-  if (!range) moveTo(position === null ? view.firstTokenInSight() : tokens.find(({ end }) => end > position));
-  else if (direction > 0) moveTo(tokens.find(({ start }) => start >= range.end));
-  else moveTo(tokens.findLast(({ end }) => end <= range.start));
-}
+export const moveByWord = (direction) => moveTo(view.tokenBeside(target(), direction, position));
 
 export function moveByLine(direction) {
   const range = target();
-  if (!range) return moveByWord(direction);
-  const offset = view.offsetOnNextLine(range.start, direction);
-  const { tokens } = draft.content;
-  const token =
-    direction > 0 ? tokens.find(({ end }) => end > offset) : tokens.findLast(({ start }) => start <= offset);
-  moveTo(token ?? range);
+  if (range) moveTo(view.tokenOnNextLine(range, direction));
+  else moveByWord(direction);
 }
 
 // Move the "start" or the "end" of the selection, or of the span in focus, by one word.
@@ -154,9 +138,7 @@ export function findNext(words) {
 function origin({ source }) {
   if (source === BY_HAND) return say("byHand");
   if (source === "repeat") return say("repeated");
-  return ["crf", "lstm", "aux-lstm", "transformer"].includes(source)
-    ? say("model")
-    : source && say("matchedBy", source);
+  return project.learners.includes(source) ? say("model") : source && say("matchedBy", source);
 }
 
 const score = (span) => (span.score === null ? "" : span.score.toFixed(2));

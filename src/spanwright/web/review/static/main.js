@@ -71,9 +71,6 @@ find("#language").addEventListener("click", () => {
   showTraining();
   showTab();
 });
-for (const button of document.querySelectorAll("[data-close]")) {
-  button.addEventListener("click", () => button.closest("dialog").close());
-}
 
 showWords();
 poll();

@@ -5,7 +5,7 @@ import { element } from "../../static/dom.js";
 
 const STYLES = 8;
 
-export const project = { labels: [], removable: [], counts: {}, given: {}, training: {} };
+export const project = { labels: [], learners: [], removable: [], counts: {}, given: {}, training: {} };
 export const changes = new EventTarget();
 
 let latest = 0;
