@@ -7,11 +7,11 @@ import pytest
 from spanwright import Document
 from spanwright.formats.catalog import FORMATS
 from spanwright.formats.editable import open_editable
-from spanwright.formats.options import ReadOptions, numbered_lines
+from spanwright.formats.options import ReadOptions
 from spanwright.formats.passages import Passage, Record
 from spanwright.formats.protocol import Format
 from spanwright.formats.reader import results, split
-from spanwright.io.files import InputFile
+from spanwright.io.files import InputFile, numbered_lines
 
 BULLET = "~ "
 

@@ -382,3 +382,11 @@ def test_a_project_file_can_name_fields_and_tags(save):
     file = DataFile(path=path, fields={"tokens": "pieces", "tags": "codes"}, tag_names=["O", "PER", "LOC"])
     [([document], _)] = read_files([file], None)
     assert [(span.text, span.label) for span in document.spans] == BOTH
+
+
+def test_a_note_named_parts_is_only_a_note(read_saved):
+    assert read_saved("a.conllu", conllu(("Anna", "parts=all|NE=B-PER"))).entities == [("Anna", "PER")]
+
+
+def test_one_text_field_may_be_a_string(read_saved):
+    assert read_saved("a.jsonl", lines({"body": TEXT}), text_fields="body").texts == [TEXT]

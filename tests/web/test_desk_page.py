@@ -7,7 +7,8 @@ from urllib.parse import urlsplit
 import pytest
 from PIL import Image, ImageDraw
 
-from spanwright import read_documents
+from spanwright import load, read_documents
+from spanwright.apps.redaction import Redactor
 from spanwright.web.desk.app import create_app
 from spanwright.web.guard import Access
 
@@ -147,8 +148,9 @@ def test_people_are_merged_split_and_given_roles_and_a_second_tab_approves_nothi
 
 def test_a_scan_is_corrected_and_its_pages_are_seen_before_it_is_approved(office, serve, visit):
     pytest.importorskip("rapidocr")
+    office.redactor = Redactor(load("en-judgments"))
     picture, scan = Image.new("L", (900, 200), 240), io.BytesIO()
-    ImageDraw.Draw(picture).text((40, 60), "paid the rent by 13912345678", 20, font_size=33)
+    ImageDraw.Draw(picture).text((40, 60), "He paid the rent to Mr Tobias Quill.", 20, font_size=33)
     picture.save(scan, "png")
     page = signed(visit(serve({"a.png": scan.getvalue()})))
     assert texts(page, ".row .caution") == ["read by OCR"]
@@ -164,4 +166,4 @@ def test_a_scan_is_corrected_and_its_pages_are_seen_before_it_is_approved(office
     wait_for(lambda: texts(page, "#news"), ["Approved a.png"])
     assert Path("out/a.pdf").read_bytes() == seen
     [published] = read_documents("out/a.pdf")
-    assert "paid" in published.text and "rent" not in published.text and "1234" not in published.text
+    assert "paid" in published.text and "rent" not in published.text and "Quill" not in published.text

@@ -91,7 +91,7 @@ def train(
     settings = assemble_project(
         project, recipe, paths_of(data), gazetteer, label, overrides, read_options, rules
     )
-    check_learner(settings)
+    _check_learner(settings, pretrained)
     check_functions(functions)
     settings = _writing_to(output, settings)
     told = Progress(progress)
@@ -165,7 +165,7 @@ def distill(
         project, recipe, paths_of(data), gazetteer, (), overrides, read_options, rules
     )
     _check_student(settings)
-    check_learner(settings)
+    _check_learner(settings, pretrained)
     settings = _writing_to(output, settings, _folders(teacher))
     if cache is not None:
         refuse_overwrite(Path(cache), [*settings.input_paths(), *_folders(teacher)])
@@ -249,10 +249,6 @@ def _overrides(
     seed: int | None,
     others: Mapping[str, Any] | None,
 ) -> dict[str, Any]:
-    if pretrained and learner not in (None, "crf"):
-        raise UsageError(
-            f"--pretrained is for the learner crf, and not for {learner}. Leave out one of them."
-        )
     chosen = {"learner.name": learner, "pretrained": pretrained, "training.seed": seed}
     return {key: value for key, value in chosen.items() if value is not None} | dict(others or {})
 
@@ -265,6 +261,14 @@ def _writing_to(output: str | Path | None, project: Project, models: Sequence[Pa
     return project.with_checkpoint(
         project.training.checkpoint or Path(f"{Path(output).resolve()}.checkpoint")
     )
+
+
+def _check_learner(project: Project, pretrained: object) -> None:
+    if pretrained and not project.learner.takes_pretrained:
+        raise UsageError(
+            f"--pretrained is for the learner crf, and not for {project.learner.name}. Leave out one of them."
+        )
+    check_learner(project)
 
 
 def _check_student(project: Project) -> None:

@@ -45,6 +45,7 @@ def train(
 ) -> None:
     """Train a model from gold, weak labels, or raw text and knowledge."""
     from spanwright import api
+    from spanwright.learners.catalog import LearnerSettings
     from spanwright.model.card import PRETRAINED
 
     with progress_bars() as progress:
@@ -66,5 +67,6 @@ def train(
             progress=progress,
         )
     print_saved(model, output)
-    if pretrained is None and model.card.learner == "crf" and PRETRAINED not in model.card.facts:
+    takes_pretrained = LearnerSettings(name=model.card.learner).takes_pretrained
+    if pretrained is None and takes_pretrained and PRETRAINED not in model.card.facts:
         typer.echo("For a more accurate model, add --pretrained. It downloads an encoder once.", err=True)

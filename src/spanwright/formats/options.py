@@ -5,10 +5,9 @@ import warnings
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, TextIO
+from typing import Any
 
 from spanwright.errors import InputError, SpanwrightWarning, UsageError
-from spanwright.io.limits import MAX_LINE_CHARACTERS, too_large
 from spanwright.text.document import Document
 
 # A reader yields the error of a bad record, so that it can go on, and raises the error of a bad file.
@@ -47,6 +46,8 @@ class ReadOptions:
     to_text: bool = False
 
     def __post_init__(self) -> None:
+        if isinstance(self.text_fields, str):  # Or each of its letters would be taken for a field.
+            object.__setattr__(self, "text_fields", (self.text_fields,))
         for role in dict(self.field_names).keys() - FIELD_ROLES:
             raise UsageError(f"Cannot name a field for {role!r}. Choose from: {', '.join(FIELD_ROLES)}.")
         if self.encoding is not None:
@@ -65,14 +66,6 @@ class Tally(Counter[str]):
     def warn(self) -> None:
         if counts := [f"{what}: {count:,}" for what, count in self.items() if count]:
             warnings.warn("; ".join(counts) + ".", SpanwrightWarning, stacklevel=2)
-
-
-def numbered_lines(stream: TextIO, name: str, first: int = 1) -> Iterator[tuple[int, str]]:
-    """Lines with their ends and numbers, refusing an endless one before it fills the memory."""
-    for number, line in enumerate(iter(lambda: stream.readline(MAX_LINE_CHARACTERS), ""), first):
-        if len(line) == MAX_LINE_CHARACTERS:
-            raise too_large(f"{name}, line {number}", MAX_LINE_CHARACTERS, "characters")
-        yield number, line
 
 
 def excerpt(value: object) -> str:

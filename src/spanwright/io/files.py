@@ -16,7 +16,7 @@ from typing import IO, Any, TextIO
 from spanwright.errors import InputError
 from spanwright.io.atomic import NO_ROOM
 from spanwright.io.encodings import decode, detect_encoding, not_decodable, not_text
-from spanwright.io.limits import MAX_FILE_BYTES, too_large
+from spanwright.io.limits import MAX_FILE_BYTES, MAX_LINE_CHARACTERS, too_large
 from spanwright.io.paths import STDIN, suffix_of
 
 HEAD_BYTES = 200_000  # What the format is recognised from.
@@ -214,3 +214,11 @@ def _replayable(opener: Callable[[], IO[bytes]]) -> Callable[[], IO[bytes]]:
 def read_text(path: str | Path, encoding: str | None = None, language: str | None = None) -> str:
     """Read a whole text file, detecting its encoding unless one is given."""
     return InputFile.of_file(path, encoding, language=language).read_text()
+
+
+def numbered_lines(stream: TextIO, name: str, first: int = 1) -> Iterator[tuple[int, str]]:
+    """Yield lines with their ends and numbers, refusing an endless one before it fills the memory."""
+    for number, line in enumerate(iter(lambda: stream.readline(MAX_LINE_CHARACTERS), ""), first):
+        if len(line) == MAX_LINE_CHARACTERS:
+            raise too_large(f"{name}, line {number}", MAX_LINE_CHARACTERS, "characters")
+        yield number, line

@@ -19,9 +19,9 @@ from spanwright.formats.annotations.tag_sequences import (
     with_spaces,
 )
 from spanwright.formats.offsets import checked_spans
-from spanwright.formats.options import ReadOptions, Results, Tally, excerpt, numbered_lines
+from spanwright.formats.options import ReadOptions, Results, Tally, excerpt
 from spanwright.formats.protocol import Format, on_use
-from spanwright.io.files import InputFile
+from spanwright.io.files import InputFile, numbered_lines
 from spanwright.text.document import Document, Span
 
 ESCAPES = {" ": r"\s", "\t": r"\t", "\n": r"\n", "\r": r"\r", "|": r"\p", "\\": "\\\\"}  # As in CoNLL-U.
@@ -132,6 +132,7 @@ class _Token:
     text: str
     tag: str
     notes: dict[str, str] = field(default_factory=dict)  # SpaceAfter and the like.
+    parts: int = 0  # How many of the following tokens make up this one, in CoNLL-U.
 
 
 @dataclass
@@ -208,9 +209,9 @@ def _line_tokens(line: str, layout: ConllColumns) -> list[_Token] | None:
     if layout.numbered and "." in columns[0]:  # An empty node, which is not in the text.
         return []
     token = _token(columns, layout)
-    if token and layout.numbered and re.fullmatch(r"\d+-\d+", columns[0]):
+    if token and layout.numbered and re.fullmatch(r"\d{1,9}-\d{1,9}", columns[0]):
         first, _, last = columns[0].partition("-")
-        token.notes["parts"] = str(int(last) - int(first) + 1)
+        token.parts = max(int(last) - int(first) + 1, 0)
     return None if token is None else [token]
 
 
@@ -218,7 +219,7 @@ def _as_written(tokens: list[_Token]) -> list[_Token]:
     """Resolve CoNLL-U's multiword tokens: "zrobiłem" is "zrobił" + "em", but "zum" is not "zu" + "dem"."""
     written, waiting = [], iter(tokens)
     for token in waiting:
-        parts = list(islice(waiting, max(int(token.notes.pop("parts", 0)), 0)))
+        parts = list(islice(waiting, token.parts))
         if parts and "".join(part.text for part in parts) == token.text:
             for part in parts:
                 part.notes = token.notes if part is parts[-1] else {"SpaceAfter": "No"}

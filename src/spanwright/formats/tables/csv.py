@@ -14,13 +14,13 @@ from typing import IO, Any, NamedTuple
 from spanwright.errors import InputError
 from spanwright.formats.chunks import FileChunk, chunk_size, has_plain_line_ends
 from spanwright.formats.documents.text import not_encodable
-from spanwright.formats.options import ReadOptions, Results, Tally, numbered_lines
+from spanwright.formats.options import ReadOptions, Results, Tally
 from spanwright.formats.passages import Output, Passage, Records, frame_record
 from spanwright.formats.protocol import Format
 from spanwright.formats.tables import headers, span_rows
 from spanwright.formats.tables.records import Row
 from spanwright.formats.tables.row_edit import RowEdit
-from spanwright.io.files import InputFile
+from spanwright.io.files import InputFile, numbered_lines
 from spanwright.io.limits import MAX_DOCUMENT_CHARACTERS
 from spanwright.text.document import Document
 

@@ -11,13 +11,13 @@ import msgspec
 
 from spanwright.errors import InputError
 from spanwright.formats.annotations import json_shapes
-from spanwright.formats.options import ReadOptions, Results, Tally, numbered_lines
+from spanwright.formats.options import ReadOptions, Results, Tally
 from spanwright.formats.passages import Output, Records
 from spanwright.formats.protocol import Format
 from spanwright.formats.tables.records import Row, to_json, write_json_array
 from spanwright.formats.tables.row_edit import RowEdit
 from spanwright.io.encodings import not_decodable
-from spanwright.io.files import InputFile
+from spanwright.io.files import InputFile, numbered_lines
 from spanwright.io.limits import MAX_NESTING, too_large
 from spanwright.text.document import Document, with_fields
 

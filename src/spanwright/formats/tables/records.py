@@ -142,14 +142,6 @@ def _claimed(entry: Any) -> Span:
     )
 
 
-def span_record(span: Span) -> dict[str, Any]:
-    start, end, label, text, score, source, role = span
-    record = {"start": start, "end": end, "label": label, "text": text, "score": score, "source": source}
-    if role is not None:
-        record["role"] = role
-    return record
-
-
 def to_json(value: Any) -> bytes:
     try:
         written = _encode(value)

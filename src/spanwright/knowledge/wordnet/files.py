@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 from xml.parsers.expat import ExpatError
 
 from spanwright.errors import InputError, UsageError, require_extra
-from spanwright.formats.options import excerpt, numbered_lines
-from spanwright.io.files import InputFile
+from spanwright.formats.options import excerpt
+from spanwright.io.files import InputFile, numbered_lines
 from spanwright.io.paths import walk
 from spanwright.text.normalization import plain_text
 

@@ -67,7 +67,7 @@ class Findings:
         self.wrong += [_excerpt(gold, row) for row in wrong[: _EXAMPLES - len(self.wrong)]]
 
 
-def raw_readings(workspace: Workspace, knowledge: Knowledge) -> Iterator[FeaturizedDocument]:
+def featurized_raw(workspace: Workspace, knowledge: Knowledge) -> Iterator[FeaturizedDocument]:
     return (featurize(document, knowledge) for document in timed_sample(workspace))
 
 
@@ -80,7 +80,7 @@ def timed_sample(workspace: Workspace) -> Iterator[Document]:
         yield document
 
 
-def gold_readings(workspace: Workspace, knowledge: Knowledge) -> Iterator[FeaturizedDocument]:
+def featurized_gold(workspace: Workspace, knowledge: Knowledge) -> Iterator[FeaturizedDocument]:
     for document, covered in workspace.gold():
         spans = keep_longest(only_labels(document, knowledge.labels).spans)
         yield featurize(replace(document, spans=spans), knowledge, covered)
@@ -93,15 +93,15 @@ def report(workspace: Workspace, knowledge: Knowledge) -> dict[str, Any]:
         if (labels := knowledge.labels_of(source))
     }
     counts = {"raw": 0, "gold": 0}
-    for reading in raw_readings(workspace, knowledge):
+    for featurized in featurized_raw(workspace, knowledge):
         counts["raw"] += 1
         for source, found in findings.items():
-            found.count(reading, reading.matches[reading.matches[:, 3] == source])
-    for reading in gold_readings(workspace, knowledge):
+            found.count(featurized, featurized.matches[featurized.matches[:, 3] == source])
+    for featurized in featurized_gold(workspace, knowledge):
         counts["gold"] += 1
-        judged = reading.matches[reading.covers[reading.matches[:, 2]]]
+        judged = featurized.matches[featurized.covers[featurized.matches[:, 2]]]
         for source, found in findings.items():
-            found.judge(reading, judged[judged[:, 3] == source])
+            found.judge(featurized, judged[judged[:, 3] == source])
     return counts | {"sources": [vars(found) for found in findings.values()]}
 
 
@@ -178,6 +178,6 @@ def _checked_settings(workspace: Workspace, table: Mapping[str, Any]) -> RuleSet
         raise InputError(str(error)) from None
 
 
-def _excerpt(reading: FeaturizedDocument, row: tuple[int, ...]) -> Excerpt:
-    tokens = reading.tokens
+def _excerpt(featurized: FeaturizedDocument, row: tuple[int, ...]) -> Excerpt:
+    tokens = featurized.tokens
     return Excerpt.of(tokens.text, int(tokens.starts[row[0]]), int(tokens.ends[row[1] - 1]))

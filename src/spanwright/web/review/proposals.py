@@ -15,7 +15,13 @@ from spanwright.project import edits
 from spanwright.text.document import Document
 from spanwright.training.corpus import Corpus, featurize
 from spanwright.training.fitting import marked_texts
-from spanwright.web.review.knowledge import Excerpt, check_label, gold_readings, raw_readings, timed_sample
+from spanwright.web.review.knowledge import (
+    Excerpt,
+    check_label,
+    featurized_gold,
+    featurized_raw,
+    timed_sample,
+)
 from spanwright.web.review.workspace import Workspace
 
 TRIGGER_FILE = "reviewed-triggers.csv"
@@ -72,7 +78,7 @@ def decisions(workspace: Workspace) -> list[dict[str, Any]]:
 def triggers(workspace: Workspace) -> list[Trigger]:
     """Mine the triggers that are not in the project's files yet, the commonest first."""
     knowledge, settings = workspace.knowledge(), workspace.project.triggers
-    gold, raw = list(gold_readings(workspace, knowledge)), list(raw_readings(workspace, knowledge))
+    gold, raw = list(featurized_gold(workspace, knowledge)), list(featurized_raw(workspace, knowledge))
     texts = marked_texts(Corpus(knowledge, gold, [], raw, []))
     if not any(len(each.spans) for each in texts):
         return []
@@ -113,5 +119,5 @@ def _rows(workspace: Workspace, path: Path | None) -> list[Trigger]:
 
 
 def _is_known(text: str, knowledge: Knowledge) -> bool:
-    reading = featurize(Document(text), knowledge)
-    return any(first == 0 and end == len(reading.tokens) for first, end in reading.matches[:, :2].tolist())
+    found = featurize(Document(text), knowledge)
+    return [0, len(found.tokens)] in found.matches[:, :2].tolist()

@@ -48,7 +48,7 @@ def run(job: Job) -> None:
     if project.learner.type.slow:  # too slow to wait for after every few documents
         project = project.model_copy(update={"learner": project.learner.for_strategies()})
     training = _stage("training")
-    raw = [Document(text, italics=italics) for text, italics in job.raw]
+    raw = [Document(text, italics=tuple((a, b) for a, b in italics)) for text, italics in job.raw]
     corpus = load_corpus(project, training, documents={"raw": raw})
     if not any(len(each.spans) or len(each.matches) for each in corpus.gold + corpus.weak + corpus.raw):
         raise InputError("There is no entity to learn from yet. Label a few, or add a rule that matches.")
