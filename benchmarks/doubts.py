@@ -20,8 +20,8 @@ from redaction import DATA, MASKED_BY_THE_COURT
 import spanwright
 from spanwright import Document, Span
 from spanwright.apps.redaction import Redactor, doubts
-from spanwright.apps.redaction.planning.people import Text
 from spanwright.apps.redaction.planning.plan import UNLIKELY
+from spanwright.apps.redaction.planning.texts import Text
 
 DEV = ["dev", "dev-other-cases"]
 

@@ -7,7 +7,7 @@ import pytest
 
 from spanwright.apps.redaction import Correction, Redactor, redact_files, shipped_policies
 from spanwright.apps.redaction.doubts import describe, find_cautions, find_doubts
-from spanwright.apps.redaction.planning.people import Text
+from spanwright.apps.redaction.planning.texts import Text
 from spanwright.apps.redaction.policy import load_policy
 from spanwright.apps.redaction.wording import in_chinese
 

@@ -4,7 +4,7 @@ import pytest
 
 import spanwright
 from spanwright.apps.redaction import Redactor
-from spanwright.apps.redaction.planning.people import Text
+from spanwright.apps.redaction.planning.texts import Text
 
 WORDS = "刑事 民事 行政 执行 案卷1 卷宗 编号 全文 文书 判决书 正文 案由 附件 已结案 金融 高院 归档 合同纠纷"
 

@@ -19,7 +19,7 @@ from openpyxl.worksheet.filters import SortCondition, SortState
 
 from spanwright.apps.redaction import Redactor
 from spanwright.apps.redaction.files.last_search import refuse_leftovers
-from spanwright.apps.redaction.planning.people import Text
+from spanwright.apps.redaction.planning.texts import Text
 from spanwright.errors import InputError
 from spanwright.formats.editable import Source, open_editable
 from spanwright.formats.encoded import encoded_body, encoded_data

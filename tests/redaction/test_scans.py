@@ -10,7 +10,7 @@ from reportlab.pdfgen.canvas import Canvas
 
 import spanwright
 from spanwright.apps.redaction import Redactor, redact_files
-from spanwright.apps.redaction.planning.people import Text
+from spanwright.apps.redaction.planning.texts import Text
 from spanwright.formats.documents.pdf.writing import NewPdf
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from spanwright.apps.redaction import Redactor
-from spanwright.apps.redaction.planning.people import Text
+from spanwright.apps.redaction.planning.texts import Text
 
 NAMES = ["闻人静", "甄实", "皮卫国", "来喜", "华夏", "央金卓嘎", "过建新", "高原"]
 ROWS = [

@@ -52,6 +52,10 @@ class Conventions:
         """Take off a name the titles and endings that a model may include."""
         return name
 
+    def sex_at(self, text: str, start: int) -> str | None:
+        """Read the title before a name. It gives "" if it shows no sex, and None if there is none."""
+        return next((sex for sex, title in self.titles.items() if title.match(text, start)), None)
+
     def name_words(self, name: str) -> list[str]:
         """List the words and initials of a name in the order of speech, which "Ellison, M." turns round."""
         surname, _, given = name.partition(",")

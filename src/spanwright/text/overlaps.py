@@ -56,7 +56,7 @@ class Ranges:
     """Tells quickly whether one of many ranges holds another."""
 
     def __init__(self, ranges: Iterable[tuple[int, int]]) -> None:
-        in_order = sorted(ranges)
+        self.in_order = in_order = sorted(ranges)
         self._starts = [start for start, _ in in_order]
         self._furthest = list(accumulate((end for _, end in in_order), max))
 

@@ -9,11 +9,12 @@ from typing import NamedTuple
 import regex
 
 from spanwright.apps.redaction.files.rewriting import plans_of
+from spanwright.apps.redaction.planning.entities import Entity
 from spanwright.apps.redaction.planning.finder import key_of
-from spanwright.apps.redaction.planning.people import Entity, Text
 from spanwright.apps.redaction.planning.plan import RedactionPlan
 from spanwright.apps.redaction.planning.search import Secret
 from spanwright.apps.redaction.planning.styles import Styler
+from spanwright.apps.redaction.planning.texts import Text
 from spanwright.apps.redaction.policy import Policy
 from spanwright.apps.redaction.publishing.ledger import hashed, state_path
 from spanwright.apps.redaction.redactor import Redactor

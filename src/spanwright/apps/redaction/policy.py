@@ -186,6 +186,11 @@ class Policy(Settings):
     def conventions(self) -> Conventions:
         return conventions_of(self.language)
 
+    @property
+    def person_label(self) -> str | None:
+        """The label of the names that patterns and corrections find."""
+        return next((name for name, label in self.labels.items() if label.person), None)
+
 
 def shipped_policies() -> list[str]:
     return sorted(path.stem for path in SHIPPED.glob("*.toml"))

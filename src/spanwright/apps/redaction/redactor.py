@@ -9,9 +9,10 @@ from typing import NamedTuple, get_args
 import regex
 
 from spanwright.apps.redaction.corrections import Correction, CorrectionIndex, read_corrections
-from spanwright.apps.redaction.planning.people import Text
+from spanwright.apps.redaction.planning.candidates import NameDetector
 from spanwright.apps.redaction.planning.plan import RedactionPlan
 from spanwright.apps.redaction.planning.search import Mask, Search, Secret
+from spanwright.apps.redaction.planning.texts import Text
 from spanwright.apps.redaction.planning.views import between_breaks
 from spanwright.apps.redaction.policy import Style, default_policy, load_policy, policy_path
 from spanwright.errors import InputError, UsageError
@@ -77,6 +78,7 @@ class Redactor:
         self.corrections = list(corrections or ())
         self.correction_index = CorrectionIndex(self.corrections)
         self.working_folder: str | None = None  # Where the inputs were named, if on another machine.
+        self._detector = NameDetector(model, self.policy)
         self._case_file: Mapping[str, Secret] = {}
 
     def corrected(self, corrections: Sequence[Correction]) -> "Redactor":
@@ -118,7 +120,7 @@ class Redactor:
         self, texts: Sequence[Text], names: Collection[str], known: Mapping[str, Secret] | None = None
     ) -> RedactionPlan:
         corrections = self.correction_index.holding(names)
-        return RedactionPlan(self.model, self.policy, texts, corrections, known, self._case_file)
+        return RedactionPlan(self._detector, texts, corrections, known, self._case_file)
 
     def refuse_unreadable(self, texts: Iterable[str], where: str) -> None:
         """Fail a text that is unlike all that the model was trained on, where it would find no names."""

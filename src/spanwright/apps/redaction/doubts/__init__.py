@@ -10,9 +10,10 @@ from typing import NamedTuple
 import regex
 
 from spanwright.apps.redaction.planning.finder import Finder, key_of
-from spanwright.apps.redaction.planning.people import MINOR, Text
 from spanwright.apps.redaction.planning.plan import UNLIKELY, RedactionPlan
+from spanwright.apps.redaction.planning.roles import MINOR
 from spanwright.apps.redaction.planning.search import Mask
+from spanwright.apps.redaction.planning.texts import Text
 from spanwright.apps.redaction.policy import fragments_of
 from spanwright.knowledge.rules import expand
 from spanwright.languages.zh.script import CHARACTER, simplified
@@ -82,7 +83,7 @@ def what_stays(text: Text, masks: Iterable[Mask], left: Sequence[Mask]) -> tuple
     """Give the closed-up view with what is settled blotted out, and the model's Chinese candidates in it."""
 
     def place_of(mask: Mask) -> Place:
-        return text.view.from_original(mask.start + len(text.cue), mask.end + len(text.cue))
+        return text.from_value(mask.start, mask.end)
 
     characters = list(simplified(text.closed))
     for start, end in map(place_of, [*masks, *(mask for mask in left if mask.kind != UNLIKELY)]):

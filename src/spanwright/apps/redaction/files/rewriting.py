@@ -25,10 +25,11 @@ from spanwright.apps.redaction.files.staging import (
     note_of,
     reads_back_differently,
 )
+from spanwright.apps.redaction.planning.candidates import PATTERN_SCORE
 from spanwright.apps.redaction.planning.finder import key_of
-from spanwright.apps.redaction.planning.people import PATTERN_SCORE, Text
 from spanwright.apps.redaction.planning.plan import GUESS, UNLIKELY, RedactionPlan
 from spanwright.apps.redaction.planning.search import CORRECTION, Mask, Search, Secret
+from spanwright.apps.redaction.planning.texts import Text
 from spanwright.apps.redaction.redactor import Redactor, edits_for, refuse_leaks
 from spanwright.errors import InputError
 from spanwright.formats import ReadOptions

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 import regex
 
 from spanwright.apps.redaction.planning.finder import key_of, matches
-from spanwright.apps.redaction.planning.people import Text
 from spanwright.apps.redaction.planning.search import Mask, Search, Secret
 from spanwright.apps.redaction.planning.styles import Styler
+from spanwright.apps.redaction.planning.texts import Text
 from spanwright.apps.redaction.planning.views import unwrapped
 from spanwright.apps.redaction.policy import Identifier, Policy
 from spanwright.languages.conventions import Conventions

@@ -1,17 +1,16 @@
 """Labels that are masked only in some roles, such as the organisations that are parties."""
 
-from collections.abc import Sequence
-
+from spanwright.apps.redaction.planning.candidates import PATTERN_SCORE
+from spanwright.apps.redaction.planning.entities import Entity, EntityIndex
 from spanwright.apps.redaction.planning.finder import key_of, matches
-from spanwright.apps.redaction.planning.people import PATTERN_SCORE, Entity, EntityIndex, Text
-from spanwright.apps.redaction.policy import Label, Policy
+from spanwright.apps.redaction.policy import Label
 
 
-def narrow_to_roles(index: EntityIndex, policy: Policy, texts: Sequence[Text]) -> None:
+def narrow_to_roles(index: EntityIndex) -> None:
     """For each label with ``only``, keep those who have such a role, under their short names too."""
-    for name, label in policy.labels.items():
+    for name, label in index.policy.labels.items():
         if label.only:
-            _add_introduced(index, name, label, texts)
+            _add_introduced(index, name, label)
             _link_short_names(index, name, label)
             index.drop({each for each in _of(index, name).values() if not each.roles & label.only})
 
@@ -22,8 +21,8 @@ def _of(index: EntityIndex, label: str) -> dict[str, Entity]:
     }
 
 
-def _add_introduced(index: EntityIndex, name: str, label: Label, texts: Sequence[Text]) -> None:
-    for text in texts:
+def _add_introduced(index: EntityIndex, name: str, label: Label) -> None:
+    for text in index.texts:
         for start, end in label.found.ranges(text.closed) if label.found else ():
             written = text.closed[start:end]
             entity = index.add(written, Entity(written, name, PATTERN_SCORE, "introduced"))

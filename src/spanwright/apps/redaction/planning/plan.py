@@ -5,18 +5,19 @@ from functools import cached_property
 from itertools import product
 
 from spanwright.apps.redaction.corrections import Correction
+from spanwright.apps.redaction.planning.candidates import PATTERN_SCORE, NameDetector
+from spanwright.apps.redaction.planning.entities import Entity
 from spanwright.apps.redaction.planning.finder import Finder, key_of, matches
 from spanwright.apps.redaction.planning.identifiers import mask_identifiers
 from spanwright.apps.redaction.planning.near_matches import near_matches
-from spanwright.apps.redaction.planning.organisations import narrow_to_roles
-from spanwright.apps.redaction.planning.people import PATTERN_SCORE, Entity, EntityIndex, Text
+from spanwright.apps.redaction.planning.people import find_people
 from spanwright.apps.redaction.planning.places import clause_around, find_place
 from spanwright.apps.redaction.planning.search import CORRECTION, Mask, Search, Secret
 from spanwright.apps.redaction.planning.styles import Styler
 from spanwright.apps.redaction.planning.tables import cells_under
+from spanwright.apps.redaction.planning.texts import Text
 from spanwright.apps.redaction.planning.views import normalize_spacing
-from spanwright.apps.redaction.policy import Pattern, Policy
-from spanwright.model.recogniser import Model
+from spanwright.apps.redaction.policy import Pattern
 from spanwright.text.overlaps import Ranges, cover, keep_first
 
 KEPT, UNLIKELY, GUESS = "kept", "unlikely", "guess"
@@ -33,18 +34,17 @@ class RedactionPlan:
 
     def __init__(
         self,
-        model: Model,
-        policy: Policy,
+        detector: NameDetector,
         texts: Sequence[Text],
         corrections: Sequence[Correction] = (),
         known: Mapping[str, Secret] | None = None,
         case_file: Mapping[str, Secret] | None = None,
     ) -> None:
-        self._policy, self._texts = policy, texts
-        self._entities = EntityIndex(model, policy, texts)
-        narrow_to_roles(self._entities, policy, texts)
+        self._policy = policy = detector.policy
+        self._texts = texts
+        self.entities = find_people(detector, texts)
         case_file = case_file or {}
-        taken = {*self._entities.masks_in_text, *(secret.replacement for secret in case_file.values())}
+        taken = {*self.entities.masks_in_text, *(secret.replacement for secret in case_file.values())}
         self._styler = Styler(policy, texts, taken)
         self._case = next((case for case in policy.cases.values() if self._says(case.pattern)), None)
 
@@ -65,14 +65,10 @@ class RedactionPlan:
             self._add_given_names(text)
         for key, secret in (known or {}).items():
             self.search.secrets.setdefault(key, secret._replace(replacement=secret.unnumbered))
-        self._guesses = {text: self._guessed(text) for text in self._entities.guesses}
+        self._guesses = {text: self._guessed(text) for text in self.entities.guesses}
         self._settled: dict[Text, list[Mask]] = {}
         self._mask_places([each for each in corrections if each.action == "mask here"])
         self._keep_places([each for each in corrections if each.action == "keep here"])
-
-    @property
-    def entities(self) -> EntityIndex:
-        return self._entities
 
     def masks(self, text: Text) -> list[Mask]:
         """List a text's masks, in order and without overlaps. Where two meet, all that either covers goes."""
@@ -92,10 +88,10 @@ class RedactionPlan:
 
     def _mask_at(self, text: Text, start: int, end: int, secret: Secret) -> Mask:
         mask, key = secret.at(start, end), key_of(secret.value)
-        if key not in self._entities.by_key or key in self.chosen_masks:
+        if key not in self.entities.by_key or key in self.chosen_masks:
             return mask
-        meant = self._entities.meant_at(text, start, key)
-        if meant is self._entities.by_key[key] or meant not in self._masks:
+        meant = self.entities.meant_at(text, start, key)
+        if meant is self.entities.by_key[key] or meant not in self._masks:
             return mask
         return mask._replace(replacement=self._masks[meant], role=meant.role)
 
@@ -116,7 +112,7 @@ class RedactionPlan:
         """List the names that stay and the candidates that were too unlikely, for a person to check."""
         left = []
         for first, last, key in self._left_finder.find(text.closed):
-            (start, end), entity = text.in_value(first, last), self._entities.by_key[key]
+            (start, end), entity = text.in_value(first, last), self.entities.by_key[key]
             written, kind = text.value[start:end], UNLIKELY if entity.is_doubtful else KEPT
             left.append(Mask(start, end, written, written, kind, entity.role, entity.score, entity.source))
         return left
@@ -125,13 +121,13 @@ class RedactionPlan:
     def _left_finder(self) -> Finder:
         return Finder(
             name
-            for name in self._entities.spellings
+            for name in self.entities.spellings
             if key_of(name) not in self.search.secrets and not matches(self._policy.names.masked, name)
         )
 
     @cached_property
     def _whole_name_finder(self) -> Finder:
-        return Finder([*self.search.kept, *self._entities.masks_in_text])
+        return Finder([*self.search.kept, *self.entities.masks_in_text])
 
     @cached_property
     def _shielded_text(self) -> str:
@@ -143,9 +139,9 @@ class RedactionPlan:
     def _initials(self) -> set[str]:
         """The first characters of the persons who are masked."""
         hidden = [
-            each.value for each in self.search.secrets.values() if each.kind == self._entities.person_label
+            each.value for each in self.search.secrets.values() if each.kind == self._policy.person_label
         ]
-        return {name[0] for name in (*hidden, *self._entities.masks_in_text)}
+        return {name[0] for name in (*hidden, *self.entities.masks_in_text)}
 
     def _says(self, pattern: Pattern) -> bool:
         return any(pattern.search(text.closed) for text in self._texts if not text.is_title)
@@ -158,7 +154,7 @@ class RedactionPlan:
                 return correction.text or "the corrections say so."
         for rule in self._policy.withhold.values():
             if (
-                (not rule.roles or any(rule.roles <= each.roles for each in self._entities.by_key.values()))
+                (not rule.roles or any(rule.roles <= each.roles for each in self.entities.by_key.values()))
                 and (not rule.pattern or self._says(rule.pattern))
                 and not (rule.unless and self._says(rule.unless))
             ):
@@ -166,7 +162,7 @@ class RedactionPlan:
         return None
 
     def _add_corrections(self, corrections: Sequence[Correction]) -> None:
-        label = self._entities.person_label
+        label = self._policy.person_label
         finder = Finder(each.text for each in corrections)
         present = {key for text in self._texts for *_, key in finder.find(text.closed, any_case=True)}
         for correction in corrections:
@@ -176,7 +172,7 @@ class RedactionPlan:
             if correction.replacement:
                 self.chosen_masks[key] = correction.replacement
             if label and self._is_name(value):
-                entity = self._entities.add(value, Entity(value, label, 1.0, CORRECTION))
+                entity = self.entities.add(value, Entity(value, label, 1.0, CORRECTION))
                 entity.is_doubtful, entity.score, entity.source = False, 1.0, CORRECTION
             else:
                 masks = self._styler.for_identifier("masked", key)
@@ -187,18 +183,18 @@ class RedactionPlan:
         for each in sorted(corrections, key=lambda each: each.action != "split"):
             name = normalize_spacing(each.text).text
             if each.action == "split":
-                self._entities.separate(name)
+                self.entities.separate(name)
             elif each.action == "merge":
-                self._entities.merge(name, normalize_spacing(each.replacement).text)
+                self.entities.merge(name, normalize_spacing(each.replacement).text)
         for each in corrections:
-            if each.action == "role" and (entity := self._entities.by_key.get(key_of(each.text))):
+            if each.action == "role" and (entity := self.entities.by_key.get(key_of(each.text))):
                 entity.roles, entity.is_doubtful = {each.replacement}, False
 
     def _mask_places(self, corrections: Sequence[Correction]) -> None:
-        label = self._entities.person_label
+        label = self._policy.person_label
         for each, text in product(corrections, self._texts):
             for first, last in find_place(each.text, text.value):
-                start, end = text.view.from_original(first + len(text.cue), last + len(text.cue))
+                start, end = text.from_value(first, last)
                 words = text.closed[start:end]
                 if label and self._policy.conventions.unspaced_name.fullmatch(words) and len(words) == 1:
                     kind, mask = label, self._styler.for_surname(words, label)
@@ -218,7 +214,7 @@ class RedactionPlan:
             self.search.spared = Finder(self.spared)
 
     def _is_name(self, value: str) -> bool:
-        names, known = self._policy.names, self._entities.by_key.get(key_of(value))
+        names, known = self._policy.names, self.entities.by_key.get(key_of(value))
         if matches(names.masked, value):
             return False
         return (
@@ -234,17 +230,17 @@ class RedactionPlan:
         return bool(roles) and roles <= (case or label).keep and entity.source != CORRECTION
 
     def _add_names(self, spared: set[str], case_file: Mapping[str, Secret]) -> None:
-        entities, secrets = self._entities.by_key, self.search.secrets
+        entities, secrets = self.entities.by_key, self.search.secrets
         hidden: list[str] = []
-        for name in sorted(self._entities.spellings):
+        for name in sorted(self.entities.spellings):
             key = key_of(name)
             if not (entities[key].is_doubtful or key in secrets or matches(self._policy.names.masked, name)):
                 # A judge stays a judge though another document of the case gives no role.
-                stays = all(map(self._stays, self._entities.bearers(key)))
+                stays = all(map(self._stays, self.entities.bearers(key)))
                 stays &= not (key in case_file and case_file[key].role)
                 (self.search.kept if key in spared or stays else hidden).append(name)
         # Numbers follow the order of appearance. A name that only occurs inside a longer one takes none.
-        appearing = dict.fromkeys(entity for *_, entity in self._entities.mentions(hidden))
+        appearing = dict.fromkeys(entity for *_, entity in self.entities.mentions(hidden))
         self._masks = masks = self._styler.for_entities(list(appearing))
         keys = list(map(key_of, hidden))
         main_names = {entities[key]: key_of(entities[key].name) for key in keys}
@@ -265,7 +261,7 @@ class RedactionPlan:
 
     def _guessed(self, text: Text) -> list[Mask]:
         """Guess at the names in a path or heading: in the closed-up view, in order and without overlaps."""
-        if not (spans := self._entities.guesses[text]):
+        if not (spans := self.entities.guesses[text]):
             return []
         known = [
             *self.search.occurrences(text.closed, any_case=True),
@@ -278,9 +274,9 @@ class RedactionPlan:
             may_overrun = span.end - span.start > 2 and span.source not in names.found
             if may_overrun and names.next_word and names.next_word.at(text.closed, span.end - 1):
                 span = span._replace(end=span.end - 1)
-            name, label = text.closed[span.start : span.end], self._policy.labels.get(span.label)
+            name, label = text.closed[span.start : span.end], self._policy.labels[span.label]
             score = 1.0 if span.score is None else span.score
-            if label is None or len(key_of(name)) < 2 or shields.hold(span.start, span.end):
+            if len(key_of(name)) < 2 or shields.hold(span.start, span.end):
                 continue
             if label.person and (matches(names.masked, name) or matches(names.ordinary, name)):
                 continue
@@ -321,7 +317,7 @@ class RedactionPlan:
         """The masked persons who have each given name, by its key."""
         owners: dict[str, list[Secret]] = {}
         for secret in self.search.secrets.values():
-            parts = self._entities.split(secret.value) if secret.kind == self._entities.person_label else None
+            parts = self.entities.split(secret.value) if secret.kind == self._policy.person_label else None
             if parts and secret.is_sure and not matches(self._policy.names.ordinary, parts[1]):
                 owners.setdefault(key_of(parts[1]), []).append(secret)
         return owners
@@ -357,8 +353,8 @@ class RedactionPlan:
                 self._in_place[text].append(Mask(start, end, "", mask, label, None, score, "bare surname"))
 
     def _bare_surnames(self, text: Text) -> Iterator[tuple[int, int, str, float | None]]:
-        names, label = self._policy.names, self._entities.person_label
-        for span in self._entities.bare_surnames[text]:
+        names, label = self._policy.names, self._policy.person_label
+        for span in self.entities.bare_surnames[text]:
             yield span.start, span.end, span.label, span.score
         if label is None or not text.is_prose:
             return

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from spanwright.apps.redaction.planning.candidates import PATTERN_SCORE
 from spanwright.apps.redaction.planning.finder import Finder
-from spanwright.apps.redaction.planning.people import PATTERN_SCORE, roles_at
+from spanwright.apps.redaction.planning.roles import matched, shows
 from spanwright.apps.redaction.planning.views import normalize_spacing
 from spanwright.apps.redaction.policy import Policy
 from spanwright.text.overlaps import Ranges
@@ -82,9 +83,10 @@ class Search:
         """List where a secret is only part of something else, as 张华 is in judge 张华明."""
         shields = self.spared_in(text)
         if self.policy.untouched:
-            shields += self.policy.untouched.ranges(text)
+            shields += matched(self.policy.untouched, text).in_order
+        roles = [role for name, role in self.policy.roles.items() if name in self.kept_roles]
         for start, end, _ in self.kept_finder.find(text):
-            if roles_at(self.policy, text, start, end) & self.kept_roles:
+            if any(shows(role, text, start, end) for role in roles):
                 shields.append((start, end))
         return shields
 
@@ -93,8 +95,9 @@ class Search:
 
     def leaks(self, output: str) -> list[str]:
         """List the secrets that can still be read in an output, outside the masks."""
-        text = normalize_spacing(output).text
-        found = self.occurrences(text)
-        replacements = {secret.replacement for secret in self.secrets.values()} if found else set()
+        text = normalize_spacing(output).text if self.secrets else ""
+        if not (found := self.occurrences(text)):
+            return []
+        replacements = {secret.replacement for secret in self.secrets.values()}
         masks = Ranges((start, end) for start, end, _ in Finder(replacements).find(text))
         return [secret.value for start, end, secret in found if not masks.hold(start, end)]

@@ -6,8 +6,9 @@ from itertools import count
 
 import regex
 
+from spanwright.apps.redaction.planning.entities import Entity
 from spanwright.apps.redaction.planning.finder import key_of, matches
-from spanwright.apps.redaction.planning.people import Entity, Text
+from spanwright.apps.redaction.planning.texts import Text
 from spanwright.apps.redaction.policy import Policy
 from spanwright.languages.zh.script import is_traditional
 
