@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 _CODEC = "utf-32-le", "surrogatepass"
+_SHORT = 40  # From this length on an array is many times faster than str.translate, except for ASCII.
 
 
 @dataclass(frozen=True)
@@ -24,8 +25,15 @@ class Folding:
         return cls("".join(map(chr, table)), "".join(map(chr, table.values())))
 
     def __call__(self, text: str) -> str:
-        # This is several times faster than str.translate.
-        return self._table.take(_units(text)).tobytes().decode(*_CODEC) if self.old else text
+        if not self.old:
+            return text
+        if len(text) < _SHORT or text.isascii():
+            return text.translate(self._mapping)
+        return self._table.take(_units(text)).tobytes().decode(*_CODEC)
+
+    @cached_property
+    def _mapping(self) -> dict[int, int]:
+        return str.maketrans(self.old, self.new)
 
     @cached_property
     def _table(self) -> NDArray[np.uint32]:

@@ -5,7 +5,7 @@ invisible characters change no result. Spans are mapped back; the user's text is
 """
 
 import unicodedata
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -32,10 +32,10 @@ class TextView:
     original_changes: list[tuple[int, int]]
 
     def to_original(self, start: int, end: int) -> tuple[int, int]:
-        return _carry(start, end, self.changes, self.original_changes)
+        return _carry(start, end, self.changes, self.original_changes) if self.changes else (start, end)
 
     def from_original(self, start: int, end: int) -> tuple[int, int]:
-        return _carry(start, end, self.original_changes, self.changes)
+        return _carry(start, end, self.original_changes, self.changes) if self.changes else (start, end)
 
     def ranges_from_original(self, ranges: Ranges) -> Ranges:
         return tuple(self.from_original(*each) for each in ranges) if self.changes else ranges
@@ -88,11 +88,11 @@ def _carry(
     start: int, end: int, changes: list[tuple[int, int]], counterparts: list[tuple[int, int]]
 ) -> tuple[int, int]:
     """Move a range to the other side. An edge inside a change widens to hold all of it."""
-    before = bisect_right(changes, start, key=lambda change: change[0]) - 1
+    before = bisect_left(changes, (start + 1,)) - 1  # The last that starts at or before it.
     if before >= 0:
         past = start - changes[before][1]
         start = counterparts[before][0] if past < 0 else counterparts[before][1] + past
-    before = bisect_left(changes, end, key=lambda change: change[0]) - 1
+    before = bisect_left(changes, (end,)) - 1
     if before >= 0:
         end = counterparts[before][1] + max(end - changes[before][1], 0)
     return start, end

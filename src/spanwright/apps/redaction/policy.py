@@ -22,6 +22,7 @@ SHIPPED = Path(__file__).with_name("policies")
 # Patterns read text whose full-width forms are folded, so theirs are folded too, and stay literal.
 _FOLDED_LITERALS = {code: regex.escape(chr(narrow)) for code, narrow in FULL_WIDTH.items()}
 _SECONDS = 5
+_MOST_REMEMBERED = 1024
 _DEFAULTS = {"en": "en-strict"}  # By the model's language.
 
 Style = Literal["auto", "surname", "placeholder", "initials"]
@@ -30,11 +31,18 @@ Style = Literal["auto", "surname", "placeholder", "initials"]
 class Pattern:
     """A regular expression that raises ``TimeoutError`` and never gives up silently."""
 
+    __slots__ = ("_capture", "_covered", "_timed", "has_entity")
+
     def __init__(self, pattern: str) -> None:
         compiled = regex.compile(simplified(pattern), regex.VERBOSE | regex.DOTALL)
         self._timed = TimedPattern(compiled, _SECONDS)
         self._capture = compiled.groupindex.get("entity", 0)
         self.has_entity = bool(self._capture)
+        self._covered: dict[str, bool] = {}  # Each name is asked about at each of its mentions.
+
+    def __repr__(self) -> str:
+        """Give the expression alone, since a policy's digest must not depend on what has been read."""
+        return f"Pattern({self._timed.compiled.pattern!r})"
 
     def search(self, text: str) -> regex.Match[str] | None:
         return self._timed.search(simplified(text))
@@ -43,7 +51,11 @@ class Pattern:
         return self._timed.match(simplified(text), place)
 
     def covers(self, text: str) -> bool:
-        return self._timed.fullmatch(simplified(text)) is not None
+        if (is_covered := self._covered.get(text)) is None:
+            if len(self._covered) >= _MOST_REMEMBERED:
+                self._covered.clear()
+            self._covered[text] = is_covered = self._timed.fullmatch(simplified(text)) is not None
+        return is_covered
 
     def ranges(self, text: str, place: int = 0) -> Iterator[tuple[int, int]]:
         """Yield each ``entity`` capture, or each whole match if the pattern has none."""

@@ -4,6 +4,8 @@ from functools import cache
 
 from opencc import OpenCC
 
+from spanwright.text.folding import Folding
+
 # These are parts of regular expressions.
 CHARACTER, FULL_STOP = r"\p{Han}", "。"
 ORDINARY = r"[\u4e00-\u9fff0-9,。、:;()]"  # What has no other form.
@@ -39,19 +41,28 @@ def simplification() -> dict[int, int]:
     return table | str.maketrans("甦甯", "苏宁")  # OpenCC leaves these, which names have.
 
 
+@cache
+def _simplify() -> Folding:
+    return Folding.of(simplification())
+
+
 def is_traditional(text: str) -> bool:
     """Tell whether a text's opening has more traditional characters than simplified forms of any."""
-    characters = set(map(ord, text[:_OPENING]))
+    if simplified(opening := text[:_OPENING]) == opening:
+        return False
+    characters = set(map(ord, opening))
     traditional = sum(character in simplification() for character in characters)
     return traditional > 0 and traditional > len(characters.intersection(simplification().values()))
 
 
 def simplified(text: str) -> str:
     """Write a text in simplified characters, each in its old place."""
-    if len(text) < _SHORT:
-        return text.translate(simplification())
+    if text.isascii():
+        return text
     if (known := _recent.get(id(text))) is None:
+        if len(text) < _SHORT:
+            return text.translate(simplification())
         if len(_recent) >= _MOST_KEPT:
             _recent.clear()
-        known = _recent[id(text)] = text, text.translate(simplification())
+        known = _recent[id(text)] = text, _simplify()(text)
     return known[1]

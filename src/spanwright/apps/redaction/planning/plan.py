@@ -76,19 +76,21 @@ class RedactionPlan:
             return self._settled[text]
         found = self.search.occurrences(text.closed, any_case=text.is_path)
         candidates = [*self._in_place[text], *(self._mask_at(text, *each) for each in found)]
-        candidates.sort(key=lambda mask: mask.replacement not in self.chosen_masks.values())
+        if chosen := set(self.chosen_masks.values()):
+            candidates.sort(key=lambda mask: mask.replacement not in chosen)
         candidates += [guess for guess in self._guesses.get(text, ()) if guess.text != guess.replacement]
         if text.read_by_ocr:
             candidates += near_matches(self.search, text.closed)
         masks = []
         for first, mask in cover(candidates, len(text.cue)):
             start, end = text.in_value(first, mask.end)
-            masks.append(mask._replace(start=start, end=end, text=text.value[start:end]))
-        return [mask for mask in masks if mask.text != mask.replacement]
+            if (written := text.value[start:end]) != mask.replacement:
+                masks.append(Mask(start, end, written, *mask[3:]))
+        return masks
 
     def _mask_at(self, text: Text, start: int, end: int, secret: Secret) -> Mask:
         mask, key = secret.at(start, end), key_of(secret.value)
-        if key not in self.entities.by_key or key in self.chosen_masks:
+        if key not in self.entities.meant or key not in self.entities.by_key or key in self.chosen_masks:
             return mask
         meant = self.entities.meant_at(text, start, key)
         if meant is self.entities.by_key[key] or meant not in self._masks:

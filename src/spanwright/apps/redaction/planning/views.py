@@ -7,17 +7,16 @@ import regex
 
 from spanwright.formats.passages import EscapedPassage
 from spanwright.languages.zh import script
+from spanwright.text.folding import Folding
 from spanwright.text.normalization import TextView, rewrite
 
 FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 # Other forms of ordinary letters: radicals, ligatures, half-width kana and mathematical alphabets.
 _VARIANT = r"[\u2e80-\u2fd5\u3038-\u303a\ufb00-\ufb06Ĳĳ\u01c4-\u01cc\uff66-\uff9d\U0001d400-\U0001d7ff]"
 _IGNORABLE = r"\p{Default_Ignorable_Code_Point}"
-_FOLDED = {
-    **FULL_WIDTH,
-    **dict.fromkeys(map(ord, "•‧・∙⋅"), ord("·")),
-    **dict.fromkeys(map(ord, "‐‑‒–—―−"), ord("-")),
-}
+_FOLD = Folding.of(
+    FULL_WIDTH | dict.fromkeys(map(ord, "•‧・∙⋅"), ord("·")) | dict.fromkeys(map(ord, "‐‑‒–—―−"), ord("-"))
+)
 # Markup that crawlers leave in a text. A tag with any other attribute may hold a name, and counts as text.
 _MARKUP = r"""(?x:
     <\\?/?(?i:a|b|i|u|p|br|em|div|span|font|strong|h\d|li|t[dhr]|table|tbody)
@@ -67,6 +66,8 @@ def _ordinary(variant: str) -> str:
 
 def unwrapped(text: str, closed: TextView) -> TextView:
     """Take out of the closed-up view the line breaks that wrapping put inside numbers."""
+    if "\n" not in closed.text:
+        return TextView(closed.text, [], [])
     wraps = {wrap.end() for wrap in _IS_WRAP.finditer(text)}
 
     def join(match: regex.Match[str]) -> str:
@@ -81,7 +82,7 @@ def normalize_spacing(text: str) -> TextView:
     def close(match: regex.Match[str]) -> str:
         gap = match["gap"]
         if match["escape"]:
-            return EscapedPassage("escape", match[0]).text.translate(_FOLDED)
+            return _FOLD(EscapedPassage("escape", match[0]).text)
         if match["apostrophe"]:
             return "'"
         if match["variant"]:
@@ -95,7 +96,7 @@ def normalize_spacing(text: str) -> TextView:
             return "\n"
         return " " if "&" in gap or "\\" in gap or any(map(str.isspace, gap)) else ""
 
-    return rewrite(text.translate(_FOLDED), _TO_CLOSE, close)
+    return rewrite(_FOLD(text), _TO_CLOSE, close)
 
 
 def between_breaks(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
