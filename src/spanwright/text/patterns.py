@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from time import thread_time
 
 import regex
@@ -51,9 +51,18 @@ class TimedPattern:
         return self._first(self.compiled.fullmatch, text, 0, None)
 
     def finditer(self, text: str, start: int = 0, end: int | None = None) -> Iterator[Match]:
-        end = len(text) if end is None else min(end, len(text))
-        given, pattern = 0, self._pattern_for(text, start, end)
-        for timeout in _timeouts(self.limit(text)):
+        # Most short texts have no match, which one search shows sooner than an iterator does.
+        if len(text) < _SHORTEST_FOR_CUES and not self._first(self.compiled.search, text, start, end):
+            return iter(())
+        return self._all(text, start, len(text) if end is None else min(end, len(text)))
+
+    def limit(self, text: str) -> float:
+        """The seconds of processor time that a search of this text may take."""
+        return self._seconds * (1 + len(text) // _CHARACTERS_PER_LIMIT)
+
+    def _all(self, text: str, start: int, end: int) -> Iterator[Match]:
+        given, pattern, limit = 0, self._pattern_for(text, start, end), self.limit(text)
+        for timeout in chain([limit], _retries(limit)):
             try:
                 for match in islice(pattern.finditer(text, start, end, timeout=timeout), given, None):
                     given += 1
@@ -62,10 +71,6 @@ class TimedPattern:
             except TimeoutError:
                 continue
         raise TimeoutError
-
-    def limit(self, text: str) -> float:
-        """The seconds of processor time that a search of this text may take."""
-        return self._seconds * (1 + len(text) // _CHARACTERS_PER_LIMIT)
 
     def _pattern_for(self, text: str, start: int, end: int) -> Scanner:
         """Choose how to scan a stretch of text."""
@@ -83,12 +88,13 @@ class TimedPattern:
     def _first(
         self, method: Callable[..., Match | None], text: str, start: int, end: int | None
     ) -> Match | None:
-        for timeout in _timeouts(self.limit(text)):
-            try:
-                return method(text, start, end, timeout=timeout)
-            except TimeoutError:
-                continue
-        raise TimeoutError
+        try:
+            return method(text, start, end, timeout=self._seconds)
+        except TimeoutError:
+            for timeout in _retries(self.limit(text)):
+                with suppress(TimeoutError):
+                    return method(text, start, end, timeout=timeout)
+            raise
 
 
 def _quickest(compiled: regex.Pattern[str], sample: list[str]) -> Scanner:
@@ -107,10 +113,11 @@ def _quickest(compiled: regex.Pattern[str], sample: list[str]) -> Scanner:
     return compiled
 
 
-def _timeouts(limit: float) -> Iterator[float]:
-    """Yield a timeout for each attempt, until one attempt has had ``limit`` seconds of processor time."""
-    # The first attempt is not timed: reading the clock is a system call, and costs more than most matches.
-    yield limit
+def _retries(limit: float) -> Iterator[float]:
+    """Yield a timeout for each further attempt, until one has had ``limit`` seconds of processor time.
+
+    The first attempt is not timed: reading the clock is a system call, and costs more than most matches.
+    """
     timeout = limit
     while True:
         started = thread_time()

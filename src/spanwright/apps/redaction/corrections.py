@@ -16,6 +16,7 @@ from spanwright.formats import ReadOptions, read_documents
 from spanwright.formats.catalog import by_suffix
 from spanwright.formats.tables.csv import guarded, write_rows
 from spanwright.formats.tables.records import MissingFieldError, find_field
+from spanwright.io.paths import suffix_of
 from spanwright.model.readability import MISREAD_NAME
 from spanwright.settings import suggest
 from spanwright.text.document import Document
@@ -127,7 +128,7 @@ def _stray_comma(cells: Mapping[str, object]) -> str | None:
 
 
 def _is_file_name(name: str) -> bool:
-    return bool(by_suffix(PurePath(file_of(name).lower().removesuffix(".gz")).suffix))
+    return bool(by_suffix(suffix_of(file_of(name))))
 
 
 def fault_of(correction: Correction) -> str | None:

@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -15,7 +16,7 @@ from spanwright.knowledge.rules import expand
 from spanwright.languages.catalog import conventions_of
 from spanwright.languages.conventions import Conventions
 from spanwright.languages.zh.script import simplified
-from spanwright.settings import Settings, Table, deep_merge, describe_faults, suggest
+from spanwright.settings import Settings, Table, deep_merge, fault_messages, suggest
 from spanwright.text.patterns import TimedPattern
 
 SHIPPED = Path(__file__).with_name("policies")
@@ -59,8 +60,7 @@ class Pattern:
 
     def ranges(self, text: str, place: int = 0) -> Iterator[tuple[int, int]]:
         """Yield each ``entity`` capture, or each whole match if the pattern has none."""
-        for match in self._timed.finditer(simplified(text), place):
-            yield from self.captured(match)
+        return chain.from_iterable(map(self.captured, self._timed.finditer(simplified(text), place)))
 
     def captured(self, match: regex.Match[str] | None) -> list[tuple[int, int]]:
         return [(start, end) for start, end in match.spans(self._capture) if start < end] if match else []
@@ -198,6 +198,10 @@ class Policy(Settings):
     def conventions(self) -> Conventions:
         return conventions_of(self.language)
 
+    def cue_for(self, kind: str) -> str:
+        """Give the words that are read before a value of this kind, such as "field phone"."""
+        return next((cue for cue, pattern in self.fields.items() if pattern.search(kind)), "")
+
     @property
     def person_label(self) -> str | None:
         """The label of the names that patterns and corrections find."""
@@ -229,10 +233,7 @@ def load_policy(name: str | Path) -> Policy:
     try:
         return Policy.model_validate(table, context=texts)
     except ValidationError as error:
-        faults = (
-            ": ".join(filter(None, (".".join(map(str, at)), why))) for at, why in describe_faults(error)
-        )
-        raise UsageError(f"{name}: {'; '.join(faults)}") from None
+        raise UsageError(f"{name}: {'; '.join(fault_messages(error))}") from None
 
 
 def fragments_of(name: str | Path) -> dict[str, str]:

@@ -9,7 +9,7 @@ from typing import NamedTuple, get_args
 import regex
 
 from spanwright.apps.redaction.corrections import Correction, CorrectionIndex, read_corrections
-from spanwright.apps.redaction.planning.candidates import NameDetector
+from spanwright.apps.redaction.planning.candidates import Detector
 from spanwright.apps.redaction.planning.plan import RedactionPlan
 from spanwright.apps.redaction.planning.search import Mask, Search, Secret
 from spanwright.apps.redaction.planning.texts import Text
@@ -78,7 +78,7 @@ class Redactor:
         self.corrections = list(corrections or ())
         self.correction_index = CorrectionIndex(self.corrections)
         self.working_folder: str | None = None  # Where the inputs were named, if on another machine.
-        self._detector = NameDetector(model, self.policy)
+        self._detector = Detector(model, self.policy)
         self._case_file: Mapping[str, Secret] = {}
 
     def corrected(self, corrections: Sequence[Correction]) -> "Redactor":
@@ -119,6 +119,8 @@ class Redactor:
     def plan(
         self, texts: Sequence[Text], names: Collection[str], known: Mapping[str, Secret] | None = None
     ) -> RedactionPlan:
+        if self._detector.model is not self.model or self._detector.policy is not self.policy:
+            self._detector = Detector(self.model, self.policy)
         corrections = self.correction_index.holding(names)
         return RedactionPlan(self._detector, texts, corrections, known, self._case_file)
 

@@ -1,9 +1,11 @@
 """Redact one file into a private folder, and search the result again."""
 
 import hashlib
-from collections.abc import Collection, Iterator
-from contextlib import suppress
+import os
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import lru_cache
 from itertools import chain, count
 from pathlib import Path, PurePosixPath
 from typing import IO
@@ -25,7 +27,7 @@ from spanwright.apps.redaction.files.staging import (
     note_of,
     reads_back_differently,
 )
-from spanwright.apps.redaction.planning.candidates import PATTERN_SCORE
+from spanwright.apps.redaction.planning.entities import PATTERN_SCORE
 from spanwright.apps.redaction.planning.finder import key_of
 from spanwright.apps.redaction.planning.plan import GUESS, UNLIKELY, RedactionPlan
 from spanwright.apps.redaction.planning.search import CORRECTION, Mask, Search, Secret
@@ -35,8 +37,8 @@ from spanwright.errors import InputError
 from spanwright.formats import ReadOptions
 from spanwright.formats.catalog import FORMATS
 from spanwright.formats.editable import Editable, Passage, Record, open_editable
-from spanwright.formats.passages import EscapedPassage, apply_edits
-from spanwright.io.atomic import atomic_write
+from spanwright.formats.passages import EscapedPassage, Table, apply_edits
+from spanwright.io.atomic import not_writable
 from spanwright.io.files import InputFile
 
 # Passages that are mostly styles and settings, which the model would misread in an alphabet.
@@ -50,6 +52,7 @@ _SUFFIX = regex.compile(r"(?i)(?:\.[a-z][a-z0-9]{0,7})?(?:\.gz)?$")
 _NOT_IN_NAMES = regex.compile(r"[/\ud800-\udfff]")
 _IN_LETTERS = regex.compile(r"\p{Lu}[\p{LC}.,'’-]++(?: [\p{LC}.,'’-]++)+$")
 _LONGEST_COLUMN_NAME = 30
+_LONGEST_RECURRING, _MOST_RECURRING = 100, 2048
 _HEADINGS = ("sheet name", "style name", "font name", "number format")
 
 
@@ -97,6 +100,16 @@ def plans_of(
         yield from _Rewriting(redactor, file, result, review=False).plans()
 
 
+@contextmanager
+def _private(path: Path) -> Iterator[IO[bytes]]:
+    """Make a file that only its owner can read. Nothing reads it unfinished, so it need not be atomic."""
+    try:
+        with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as stream:
+            yield stream
+    except OSError as error:
+        raise not_writable(path, error) from None
+
+
 def _legible(path: str) -> str:
     """Undo the escapes in a download's path (%E7%8E%8B for 王), and replace undecodable bytes."""
     parts = (EscapedPassage("path", part).text for part in path.split("/"))
@@ -122,10 +135,12 @@ class _Rewriting:
         self._frame_search: Search | None = None
         self._checked_columns: set[str] = set()
         self._header_fault: InputError | None = None
+        self._cue_for = lru_cache(_MOST_RECURRING)(redactor.policy.cue_for)
+        self._cell = lru_cache(_MOST_RECURRING)(self._text)  # A value that recurs in a column is read once.
 
     def run(self, staged: Path, notes: Notes) -> None:
         result = self._result
-        with atomic_write(staged, 0o600) as stream, atomic_write(notes.path, 0o600) as noted:
+        with _private(staged) as stream, _private(notes.path) as noted:
 
             def edit(record: Record) -> None:
                 if not self.records:  # Only now is the encoding of a long text settled.
@@ -255,29 +270,42 @@ class _Rewriting:
     def _texts(self, record: Record) -> dict[Passage, Text]:
         """Give each passage a text. Those that read the same, as a page's attributes do, share one."""
         distinct: dict[tuple[str, str], Text] = {}
-        # A workbook's headings come with its frame.
-        named = (each.kind.removeprefix("field ") for each in record.others if each.kind.startswith("field "))
-        known = (*self._checked_columns, *named) if record.is_frame else ()
-        columns = {name for name in known if len(name) <= _LONGEST_COLUMN_NAME}
+        columns: set[str] = set()
+        if record.is_frame:  # A workbook's headings come with it.
+            named = (
+                each.kind.removeprefix("field ") for each in record.others if each.kind.startswith("field ")
+            )
+            columns = {name for name in (*self._checked_columns, *named) if len(name) <= _LONGEST_COLUMN_NAME}
         for passage in record.passages:
-            if (passage.kind, passage.text) not in distinct:
-                fields = self._redactor.policy.fields.items()
-                cue = next((cue for cue, pattern in fields if pattern.search(passage.kind)), "")
-                is_prose = not (passage.text.isascii() and _MACHINERY.match(passage.kind))
-                if not cue and len(passage.text) <= _LONGEST_CATEGORY and passage.kind.startswith("field "):
-                    is_prose &= not self._conventions.category_heading.search(passage.kind)
-                is_heading = passage.kind in _HEADINGS or (
-                    passage.kind == "cell" and passage.text.strip() in columns
-                )
-                distinct[passage.kind, passage.text] = Text(
-                    passage.text,
-                    cue,
-                    is_prose,
-                    is_heading=is_heading,
-                    tables=passage.tables,
-                    read_by_ocr=passage.read_by_ocr,
-                )
+            if (key := (passage.kind, passage.text)) in distinct:
+                continue
+            if passage.kind.startswith("field ") and len(passage.text) <= _LONGEST_RECURRING:
+                distinct[key] = self._cell(*key)
+            else:
+                is_heading = passage.kind == "cell" and passage.text.strip() in columns
+                distinct[key] = self._text(*key, is_heading, passage.tables, passage.read_by_ocr)
         return {passage: distinct[passage.kind, passage.text] for passage in record.passages}
+
+    def _text(
+        self,
+        kind: str,
+        value: str,
+        is_heading: bool = False,
+        tables: Sequence[Table] = (),
+        by_ocr: bool = False,
+    ) -> Text:
+        cue = self._cue_for(kind)
+        is_prose = not (value.isascii() and _MACHINERY.match(kind))
+        if not cue and len(value) <= _LONGEST_CATEGORY and kind.startswith("field "):
+            is_prose &= not self._conventions.category_heading.search(kind)
+        return Text(
+            value,
+            cue,
+            is_prose,
+            is_heading=is_heading or kind in _HEADINGS,
+            tables=tables,
+            read_by_ocr=by_ocr,
+        )
 
     def _plan(self, record: Record, texts: dict[Passage, Text]) -> RedactionPlan:
         known = self._result.secrets if record.is_frame else None

@@ -4,8 +4,7 @@ from dataclasses import replace
 
 import regex
 
-from spanwright.apps.redaction.planning.candidates import PATTERN_SCORE
-from spanwright.apps.redaction.planning.entities import Entity, EntityIndex
+from spanwright.apps.redaction.planning.entities import PATTERN_SCORE, Entity, EntityIndex
 from spanwright.apps.redaction.planning.finder import Finder, key_of, matches
 from spanwright.apps.redaction.planning.roles import matched
 from spanwright.apps.redaction.planning.short_names import by_sex, full_names

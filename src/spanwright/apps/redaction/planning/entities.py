@@ -8,6 +8,9 @@ from spanwright.apps.redaction.planning.texts import Text
 from spanwright.apps.redaction.policy import Policy
 from spanwright.text.document import Span
 
+# What only a pattern of the policy takes for a name comes early in the report.
+PATTERN_SCORE = 0.5
+
 
 @dataclass(eq=False)
 class Entity:

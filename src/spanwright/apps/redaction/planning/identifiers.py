@@ -1,6 +1,7 @@
 """Find the numbers, dates and addresses that identify a person."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import regex
 
@@ -22,49 +23,57 @@ _BESIDE_REACH = 600
 _CELL_START, _CELL_END = regex.compile(r"(?<=(?:\A|[\s|>])-?)"), regex.compile(r"\Z|[\s|<]")
 
 
-def mask_identifiers(text: Text, search: Search, styler: Styler) -> list[Mask]:
-    """Mask a text's identifiers, in its closed-up view. Those that may recur join the search's secrets."""
-    masks = []
-    spared = Ranges(search.spared_in(text.closed))
+class Identified(NamedTuple):
+    """A match of one of the policy's identifiers, in a closed-up view."""
+
+    start: int
+    end: int
+    name: str
+
+
+def find_identifiers(text: Text, policy: Policy) -> list[Identified]:
+    """List the matches of each identifier in turn. A fallback gets only what the others have left."""
     # A line break between digits may part two numbers or lie inside one, so both readings count.
     joined = unwrapped(text.cue + text.value, text.view)
     views = [TextView(text.closed, [], []), *([joined] if joined.changes else [])]
-    for name, identifier, found in _matches(text, views, search.policy):
-        for start, end in found:
-            if spared.hold(start, end) or _stays(identifier, text, start, search):
-                continue
-            value, kind = text.closed[start:end], identifier.kind or name
-            key = key_of(value)
-            mask, unnumbered = styler.for_identifier(kind, key, identifier.replacement)
-            # What is cut out here needs a sign elsewhere, where nothing may be left of the sentence.
-            here = "" if identifier.replacement == "" else mask
-            masks.append(Mask(start, end, "", here, kind, source=name))
-            if identifier.repeat and len(key) >= _DISTINCTIVE_LENGTH:
-                for spelling in (value, *search.policy.conventions.date_spellings(value)):
-                    secret = Secret(spelling, mask, unnumbered, kind, source=name)
-                    search.secrets.setdefault(key_of(spelling), secret)
-    return masks
-
-
-def _matches(
-    text: Text, views: Sequence[TextView], policy: Policy
-) -> Iterator[tuple[str, Identifier, list[tuple[int, int]]]]:
-    """Yield each identifier with its ranges. A fallback gets only what the others have left."""
-    taken: list[tuple[int, int]] = []
+    taken: list[Identified] = []
     for name, identifier in sorted(policy.identifiers.items(), key=lambda item: item[1].fallback):
         if identifier.fallback and (text.is_path or not text.is_prose):
             continue
-        found = {each for view in views for each in _ranges(identifier, text, view)}
-        if found and identifier.fallback:
-            others = Ranges(taken)
+        if not (found := {each for view in views for each in _ranges(identifier, text, view)}):
+            continue
+        if identifier.fallback:
+            others = Ranges(each[:2] for each in taken)
             found = {each for each in found if not others.hold(*each)}
-        if found and (identifier.unless or identifier.unless_in_cell):
+        if identifier.unless or identifier.unless_in_cell:
             harmless = {
                 text.closed[a:b] for a, b in found if _is_harmless(identifier, text, views, a, b, policy)
             }
             found = {(start, end) for start, end in found if text.closed[start:end] not in harmless}
-        taken += found
-        yield name, identifier, sorted(found)
+        taken += (Identified(start, end, name) for start, end in sorted(found))
+    return taken
+
+
+def mask_identifiers(text: Text, found: Sequence[Identified], search: Search, styler: Styler) -> list[Mask]:
+    """Mask a text's identifiers, in its closed-up view. Those that may recur join the search's secrets."""
+    if not found:
+        return []
+    masks, spared = [], Ranges(search.spared_in(text.closed))
+    for start, end, name in found:
+        identifier = search.policy.identifiers[name]
+        if spared.hold(start, end) or _stays(identifier, text, start, search):
+            continue
+        value, kind = text.closed[start:end], identifier.kind or name
+        key = key_of(value)
+        mask, unnumbered = styler.for_identifier(kind, key, identifier.replacement)
+        # What is cut out here needs a sign elsewhere, where nothing may be left of the sentence.
+        here = "" if identifier.replacement == "" else mask
+        masks.append(Mask(start, end, "", here, kind, source=name))
+        if identifier.repeat and len(key) >= _DISTINCTIVE_LENGTH:
+            for spelling in (value, *search.policy.conventions.date_spellings(value)):
+                secret = Secret(spelling, mask, unnumbered, kind, source=name)
+                search.secrets.setdefault(key_of(spelling), secret)
+    return masks
 
 
 def _is_harmless(

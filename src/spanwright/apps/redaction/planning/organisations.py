@@ -1,7 +1,6 @@
 """Labels that are masked only in some roles, such as the organisations that are parties."""
 
-from spanwright.apps.redaction.planning.candidates import PATTERN_SCORE
-from spanwright.apps.redaction.planning.entities import Entity, EntityIndex
+from spanwright.apps.redaction.planning.entities import PATTERN_SCORE, Entity, EntityIndex
 from spanwright.apps.redaction.planning.finder import key_of, matches
 from spanwright.apps.redaction.policy import Label
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from spanwright.apps.redaction.planning.aliases import link_names
-from spanwright.apps.redaction.planning.candidates import NameDetector
+from spanwright.apps.redaction.planning.candidates import Detector
 from spanwright.apps.redaction.planning.entities import Entity, EntityIndex
 from spanwright.apps.redaction.planning.finder import Finder, count_each, key_of, matches
 from spanwright.apps.redaction.planning.organisations import narrow_to_roles
@@ -20,12 +20,12 @@ _VERY_OFTEN, _GOOD_SCORE, _SURE_SCORE = 12, 0.7, 0.9
 _EDGES = f' \n,.;:、{FULL_STOP}·()"“”‘’《》'
 
 
-def find_people(detector: NameDetector, texts: Sequence[Text]) -> EntityIndex:
+def find_people(detector: Detector, texts: Sequence[Text]) -> EntityIndex:
     """Index the names in the texts of one document."""
     index = EntityIndex(detector.policy, texts)
     introduced: set[str] = set()  # The keys of the names that a pattern found.
     for text in texts:
-        by_model, by_pattern = detector.candidates(text)
+        by_model, by_pattern, *_ = detector.candidates(text)
         if text.is_title:
             index.guesses[text] = [*by_model, *by_pattern]
         elif by_model or by_pattern:
@@ -40,7 +40,7 @@ def find_people(detector: NameDetector, texts: Sequence[Text]) -> EntityIndex:
 
 
 def _add_names(
-    index: EntityIndex, detector: NameDetector, text: Text, by_model: list[Span], by_pattern: list[Span]
+    index: EntityIndex, detector: Detector, text: Text, by_model: list[Span], by_pattern: list[Span]
 ) -> set[str]:
     """Register the candidates of one text. Return the keys of those that a pattern found."""
     policy, introduced = index.policy, set()

@@ -5,10 +5,10 @@ from functools import cached_property
 from itertools import product
 
 from spanwright.apps.redaction.corrections import Correction
-from spanwright.apps.redaction.planning.candidates import PATTERN_SCORE, NameDetector
-from spanwright.apps.redaction.planning.entities import Entity
+from spanwright.apps.redaction.planning.candidates import Candidates, Detector
+from spanwright.apps.redaction.planning.entities import PATTERN_SCORE, Entity
 from spanwright.apps.redaction.planning.finder import Finder, key_of, matches
-from spanwright.apps.redaction.planning.identifiers import mask_identifiers
+from spanwright.apps.redaction.planning.identifiers import find_identifiers, mask_identifiers
 from spanwright.apps.redaction.planning.near_matches import near_matches
 from spanwright.apps.redaction.planning.people import find_people
 from spanwright.apps.redaction.planning.places import clause_around, find_place
@@ -34,7 +34,7 @@ class RedactionPlan:
 
     def __init__(
         self,
-        detector: NameDetector,
+        detector: Detector,
         texts: Sequence[Text],
         corrections: Sequence[Correction] = (),
         known: Mapping[str, Secret] | None = None,
@@ -59,9 +59,11 @@ class RedactionPlan:
         self.withheld = self._why_withheld(corrections)
         self._add_names(set(map(key_of, spared)), case_file)
         for text in texts:
-            self._in_place[text] += mask_identifiers(text, self.search, self._styler)
-            self._add_identifiers_in_columns(text)
-            self._add_bare_surnames(text)
+            found = detector.candidates(text)
+            self._in_place[text] += mask_identifiers(text, found.identifiers, self.search, self._styler)
+            if text.tables:
+                self._add_identifiers_in_columns(text)
+            self._add_bare_surnames(text, found)
             self._add_given_names(text)
         for key, secret in (known or {}).items():
             self.search.secrets.setdefault(key, secret._replace(replacement=secret.unnumbered))
@@ -304,15 +306,16 @@ class RedactionPlan:
         for cue, (first, last) in dict.fromkeys(cells_under(text.value, text.tables, self._cue_for)):
             cell = Text(text.value[first:last], cue)
             shift = len(text.cue) + first
-            for mask in mask_identifiers(cell, self.search, self._styler):
+            for mask in mask_identifiers(
+                cell, find_identifiers(cell, self._policy), self.search, self._styler
+            ):
                 start, end = cell.in_value(mask.start, mask.end)
                 start, end = text.view.from_original(start + shift, end + shift)
                 if start < end:
                     self._in_place[text].append(mask._replace(start=start, end=end))
 
     def _cue_for(self, heading: str) -> str:
-        fields = self._policy.fields.items() if len(heading) <= _LONGEST_HEADING else ()
-        return next((cue for cue, pattern in fields if pattern.search(f"field {heading}")), "")
+        return self._policy.cue_for(f"field {heading}") if len(heading) <= _LONGEST_HEADING else ""
 
     @cached_property
     def _given_names(self) -> dict[str, list[Secret]]:
@@ -343,9 +346,9 @@ class RedactionPlan:
                 mask = first.at(start, end)._replace(source="given name")
                 self._in_place[text].append(mask._replace(replacement=first.unnumbered) if others else mask)
 
-    def _add_bare_surnames(self, text: Text) -> None:
+    def _add_bare_surnames(self, text: Text, candidates: Candidates) -> None:
         """Mask 王 in 王先生, or for a 王小明 named before: where it stands, without searching for it."""
-        if not (found := list(self._bare_surnames(text))):
+        if not (found := list(self._bare_surnames(text, candidates))):
             return
         whole_names = self._whole_name_finder.find(text.closed)
         shields = Ranges(self.search.shields(text.closed) + [(start, end) for start, end, _ in whole_names])
@@ -354,14 +357,10 @@ class RedactionPlan:
                 mask = self._styler.for_surname(text.closed[start:end], label)
                 self._in_place[text].append(Mask(start, end, "", mask, label, None, score, "bare surname"))
 
-    def _bare_surnames(self, text: Text) -> Iterator[tuple[int, int, str, float | None]]:
-        names, label = self._policy.names, self._policy.person_label
+    def _bare_surnames(self, text: Text, found: Candidates) -> Iterator[tuple[int, int, str, float | None]]:
         for span in self.entities.bare_surnames[text]:
             yield span.start, span.end, span.label, span.score
-        if label is None or not text.is_prose:
-            return
-        for start, end in names.titled_surname.ranges(text.closed) if names.titled_surname else ():
-            yield start, end, label, PATTERN_SCORE
-        for start, end in names.bare_surname.ranges(text.closed) if names.bare_surname else ():
-            if text.closed[start] in self._initials:
+        if label := self._policy.person_label:
+            known = (each for each in found.bare_surnames if text.closed[each[0]] in self._initials)
+            for start, end in (*found.titled_surnames, *known):
                 yield start, end, label, PATTERN_SCORE

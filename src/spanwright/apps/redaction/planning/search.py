@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from spanwright.apps.redaction.planning.candidates import PATTERN_SCORE
+from spanwright.apps.redaction.planning.entities import PATTERN_SCORE
 from spanwright.apps.redaction.planning.finder import Finder
 from spanwright.apps.redaction.planning.roles import matched, shows
 from spanwright.apps.redaction.planning.views import normalize_spacing

@@ -26,6 +26,7 @@ class Text:
     def __post_init__(self) -> None:
         self.view = normalize_spacing(self.cue + self.value)
         self.closed = self.view.text
+        self.findings: dict[object, object] = {}  # What each detector has found in it.
 
     @property
     def is_title(self) -> bool:
