@@ -1,13 +1,24 @@
+import csv
+import gzip
 import json
 import multiprocessing
 import os
 import random
 import signal
 import sys
+import zipfile
+from contextlib import nullcontext
+from datetime import datetime
+from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
+import pyarrow
+import pyarrow.parquet
 import pytest
 
+from spanwright.batch import redaction, sharded_tagging
+from spanwright.batch.ray_session import Session
 from spanwright.cli.app import main
 
 SURNAMES, GIVEN_NAMES = (
@@ -59,6 +70,75 @@ def cases(judgments):
         return Path("cases.jsonl")
 
     return write
+
+
+@pytest.fixture
+def mixed(cases, judgments):
+    """A folder with every way in which an input is cut, carried or read."""
+    lines, texts, folder = cases(16).read_text("utf-8"), judgments(16), Path("in")
+    folder.mkdir()
+    (folder / "plain.jsonl").write_text(lines, "utf-8")
+    (folder / "windows.jsonl").write_bytes(lines.replace("\n", "\r\n\r").encode("gb18030"))
+    (folder / "wide.jsonl").write_text(lines, "utf-16")
+    (folder / "packed.jsonl.gz").write_bytes(gzip.compress(lines.strip().encode("utf-8-sig")))
+    with (folder / "rows.csv").open("w", encoding="utf-8-sig", newline="") as stream:
+        csv.writer(stream).writerows([["id", "text"], *enumerate(texts), [1, 2, 3]])
+    table = {"text": texts, "filed": [datetime(2020, 5, 6, 7)] * 16}
+    pyarrow.parquet.write_table(pyarrow.table(table), folder / "table.parquet", compression="none")
+    (folder / "damaged.docx").write_bytes(b"PK\x03\x04 cut short")
+    (folder / f"{texts[0].split('原告：')[1][:3]}.txt").write_text("收据一张。", "utf-8")
+    with zipfile.ZipFile(folder / "more.zip", "w") as archive:
+        archive.writestr("a.jsonl", lines)
+        archive.write(folder / "table.parquet", "b.parquet")
+        archive.writestr("c.txt", texts[1])
+    return folder
+
+
+class RayInTurn:
+    """Stands in for Ray. It does each task in this process when it is awaited, the newest first."""
+
+    class RayError(Exception):
+        pass
+
+    class WorkerCrashedError(RayError):
+        pass
+
+    exceptions = SimpleNamespace(
+        RayError=RayError,
+        **dict.fromkeys(
+            ["WorkerCrashedError", "OutOfMemoryError", "NodeDiedError", "LocalRayletDiedError"],
+            WorkerCrashedError,
+        ),
+    )
+
+    def __init__(self):
+        self.carried, self.cancelled, self.most_running = [], [], 0
+        self.around = lambda task: task()  # A test replaces it, to be the node that a task runs on.
+
+    def remote(self, **options):
+        return lambda function: SimpleNamespace(remote=lambda *arguments: partial(function, *arguments))
+
+    def cluster_resources(self):
+        return {"CPU": 2.0}
+
+    def wait(self, tasks, **options):
+        self.most_running = max(self.most_running, len(tasks))
+        return tasks[-1:], tasks[:-1]
+
+    def get(self, task):
+        self.carried += [*task.args, reply := self.around(task)]
+        return reply
+
+    def cancel(self, task, force):
+        self.cancelled.append(task)
+
+
+@pytest.fixture
+def ray_in_turn(monkeypatch):
+    ray = RayInTurn()
+    for module in (redaction, sharded_tagging):
+        monkeypatch.setattr(module, "connected", lambda address, jobs: nullcontext(Session(ray, jobs)))
+    return ray
 
 
 @pytest.fixture

@@ -1,14 +1,12 @@
 """An input that is rewritten during a run never gives a mixture of its two versions."""
 
 import json
-from contextlib import nullcontext
 from pathlib import Path
-from unittest.mock import MagicMock
 
 import pytest
 
-from spanwright.batch import cluster
 from spanwright.batch.changes import InputChangedError
+from spanwright.batch.sharded_tagging import tag_on_ray
 from spanwright.batch.tagger import BatchTagger
 from spanwright.batch.tagging import tag_files
 from spanwright.formats.options import ReadOptions
@@ -50,25 +48,13 @@ def test_the_run_stops_and_the_next_one_is_right(jobs):
     assert ids(output) == numbers
 
 
-def test_shards_of_a_changed_input_are_discarded(monkeypatch):
-    """Ray is stood in for by a loop, since the check is the driver's."""
-
-    def mapped(ray, shards, work, fn_constructor_args=None, **options):
-        for shard in shards:
-            if fn_constructor_args:
-                folder, tagging = fn_constructor_args
-                yield shard.number, folder.write(shard, tagging).notes()
-            else:
-                yield shard.number, cluster.survey(shard)
-
-    monkeypatch.setattr(cluster, "connected", lambda address, workers: nullcontext(MagicMock()))
-    monkeypatch.setattr(cluster, "_mapped", mapped)
+def test_shards_of_a_changed_input_are_discarded(ray_in_turn):
     numbers, output = list(range(1000, 1400)), Path("shards")
     write(numbers)
     arguments = ("local", BatchTagger("zh-judgments"), [CASES], ReadOptions(), Target(output, "jsonl"), 1)
     with pytest.raises(InputChangedError):
-        cluster.tag_on_ray(*arguments, rewriting_once(numbers[::-1]))
+        tag_on_ray(*arguments, rewriting_once(numbers[::-1]))
     assert not list(output.glob("part-*"))
     write(numbers)
-    cluster.tag_on_ray(*arguments, lambda event: None)
+    tag_on_ray(*arguments, lambda event: None)
     assert ids(*sorted(output.glob("part-*"))) == numbers

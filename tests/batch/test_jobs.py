@@ -10,8 +10,6 @@ import struct
 import subprocess
 import sys
 import time
-import zipfile
-from datetime import datetime
 from multiprocessing.connection import Connection
 from pathlib import Path
 
@@ -59,27 +57,6 @@ def contents(folder):
 def write_csv(path, rows, encoding):
     with Path(path).open("w", encoding=encoding, newline="") as stream:
         csv.writer(stream).writerows(rows)
-
-
-@pytest.fixture
-def mixed(cases, judgments):
-    """A folder with every way in which an input is cut, carried or read."""
-    lines, texts, folder = cases(16).read_text("utf-8"), judgments(16), Path("in")
-    folder.mkdir()
-    (folder / "plain.jsonl").write_text(lines, "utf-8")
-    (folder / "windows.jsonl").write_bytes(lines.replace("\n", "\r\n\r").encode("gb18030"))
-    (folder / "wide.jsonl").write_text(lines, "utf-16")
-    (folder / "packed.jsonl.gz").write_bytes(gzip.compress(lines.strip().encode("utf-8-sig")))
-    write_csv(folder / "rows.csv", [["id", "text"], *enumerate(texts), [1, 2, 3]], "utf-8-sig")
-    table = {"text": texts, "filed": [datetime(2020, 5, 6, 7)] * 16}
-    pyarrow.parquet.write_table(pyarrow.table(table), folder / "table.parquet", compression="none")
-    (folder / "damaged.docx").write_bytes(b"PK\x03\x04 cut short")
-    (folder / f"{texts[0].split('原告：')[1][:3]}.txt").write_text("收据一张。", "utf-8")
-    with zipfile.ZipFile(folder / "more.zip", "w") as archive:
-        archive.writestr("a.jsonl", lines)
-        archive.write(folder / "table.parquet", "b.parquet")
-        archive.writestr("c.txt", texts[1])
-    return folder
 
 
 @pytest.mark.parametrize("name", ["out.jsonl", "out.jsonl.gz", "out.csv"])
@@ -138,6 +115,44 @@ def test_redact_with_its_report_and_table(cli, model, mixed):
     assert published[0] == published[1]
 
 
+def test_a_parquet_file_comes_out_of_its_chunks_as_it_would_whole(cli, model, judgments, monkeypatch):
+    for module in ("rows", "chunks"):
+        monkeypatch.setattr(f"spanwright.formats.tables.parquet.{module}.WRITTEN_ROWS", 7)
+    texts = judgments(20)
+    plaintiff = texts[0].split("原告：")[1][:3]
+    Path("fixes.csv").write_text('action,text,document\nwithhold,sealed,"in.parquet, row 18"\n')
+    columns = {
+        "text": texts,
+        "note": [None] * 19 + [f"x{plaintiff}x"],
+        "court": pyarrow.array(["青山", "临江"] * 10).dictionary_encode(),
+        "parties": [[{"name": plaintiff, "phone": 13912345678}]] * 3 + [[]] * 17,
+        "scan": [b"picture"] * 20,
+        "filed": pyarrow.array(range(20), pyarrow.timestamp("ns", "UTC")),
+    }
+    pyarrow.parquet.write_table(pyarrow.table(columns), "in.parquet", compression="none", row_group_size=9)
+    summary = redact_files(Redactor(model, corrections="fixes.csv"), "in.parquet", "whole")
+    _, _, err = cli(
+        "redact", "zh-judgments", "in.parquet", "-o", "cut", "--jobs", 2, "--corrections", "fixes.csv"
+    )
+    assert contents("cut") == contents("whole")
+    assert summary.describe().replace("whole", "cut") in err
+    assert "Withheld: in.parquet, row 18" in err
+    rows = pyarrow.parquet.read_table("cut/in.parquet").to_pylist()
+    assert (len(rows), plaintiff in str(rows)) == (19, False)
+
+
+def test_a_parquet_file_that_is_damaged_halfway_is_not_published(cli, judgments, monkeypatch):
+    monkeypatch.setattr("spanwright.formats.tables.parquet.chunks.READ_ROWS", 10)
+    table = pyarrow.table({"text": judgments(40)})
+    pyarrow.parquet.write_table(table, "in.parquet", compression="none", row_group_size=20)
+    start = pyarrow.parquet.read_metadata("in.parquet").row_group(1).column(0).dictionary_page_offset
+    with Path("in.parquet").open("r+b") as file:
+        file.seek(start)
+        file.write(b"\xff" * 50)
+    status, _, err = cli("redact", "zh-judgments", "in.parquet", "-o", "out", "--jobs", 2)
+    assert (status, err.count("damaged"), contents("out")) == (1, 1, {})
+
+
 def test_annotate_with_its_table_of_sources(cli):
     one, three = (cli("annotate", HARBOUR, "--jobs", jobs) for jobs in (1, 3))
     assert one.out == three.out
@@ -151,12 +166,14 @@ def test_annotate_with_its_table_of_sources(cli):
         ("tag", tagging.Tagging, "cases.jsonl"),
         ("redact", redaction.Redacting, "cases.jsonl"),
         ("redact", redaction.Redacting, "cases.csv"),
+        ("redact", redaction.Redacting, "cases.parquet"),
         ("redact", redaction.Redacting, "folder"),
     ],
 )
 def test_one_input_uses_all_the_jobs(cli, cases, judgments, monkeypatch, command, work, name):
     cases(16)
     write_csv("cases.csv", [["id", "text"], *enumerate(judgments(16))], "utf-8")
+    pyarrow.parquet.write_table(pyarrow.table({"text": judgments(16)}), "cases.parquet", compression="none")
     Path("folder").mkdir()
     for number, text in enumerate(judgments(12)):
         Path(f"folder/{number}.txt").write_text(text, "utf-8")

@@ -3,24 +3,26 @@
 import json
 import os
 import pickle
+import re
 import shutil
 import socket
 import subprocess
 import sys
 import tempfile
 import time
-from contextlib import nullcontext, suppress
+from collections import Counter
+from contextlib import contextmanager, suppress
 from ipaddress import ip_address
 from pathlib import Path
-from unittest.mock import MagicMock
+from typing import NamedTuple
 
-import msgspec
 import psutil
 import pyarrow
+import pyarrow.parquet
 import pytest
 
 import spanwright
-from spanwright.batch import cluster, shards
+from spanwright.batch import shards
 from spanwright.batch import tagger as tagger_module
 
 TWO_NODES = """
@@ -42,28 +44,45 @@ TAG = ("tag", "zh-judgments", "cases.jsonl")
 PATIENCE = 400  # Seconds. It only ends a test that hangs.
 
 
-@pytest.fixture
-def environment():
+@contextmanager
+def own_home():
     # A short path, since Ray keeps sockets there.
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
-        own = {"HOME": home, "RAY_TMPDIR": home, "RAY_USAGE_STATS_ENABLED": "0"}
+        own = {"HOME": home, "RAY_TMPDIR": home, "TMPDIR": home, "RAY_USAGE_STATS_ENABLED": "0"}
         # Other programs' use of memory must not make Ray kill its workers.
         own["RAY_memory_monitor_refresh_ms"] = "0"
-        yield os.environ | own | {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+        # Nor must their use of the processor make it take a slow start or answer for a death.
+        own["RAY_worker_register_timeout_seconds"] = own["RAY_raylet_start_wait_time_s"] = str(PATIENCE)
+        own["RAY_health_check_timeout_ms"] = own["RAY_agent_register_timeout_ms"] = str(1000 * PATIENCE)
+        yield own | {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
 
 
 @pytest.fixture
-def two_nodes(environment):
+def environment():
+    with own_home() as own:
+        yield os.environ | own
+
+
+class Nodes(NamedTuple):
+    address: str
+    root: psutil.Process
+    own: dict[str, str]
+
+
+@pytest.fixture(scope="module")
+def two_nodes():
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen(
-        [sys.executable, "-c", TWO_NODES, str(PATIENCE)], env=environment, **pipes
-    ) as nodes:
+    command = [sys.executable, "-c", TWO_NODES, str(PATIENCE)]
+    with (
+        own_home() as own,
+        subprocess.Popen(command, env=os.environ | own, cwd=own["HOME"], **pipes) as nodes,
+    ):
         address = next(line for line in nodes.stdout if line.startswith("127.0.0.1:"))
-        yield address.strip(), psutil.Process(nodes.pid)
+        yield Nodes(address.strip(), psutil.Process(nodes.pid), own)
 
 
 def started(environment, *arguments, under_uv=False):
-    command, shell = [sys.executable, "-m", "spanwright", *TAG, *arguments], None
+    command, shell = [sys.executable, "-m", "spanwright", *arguments], None
     if under_uv:  # Ray knows uv by the command line of a parent. Here a shell has that command line.
         Path("run").write_text('"$@"; exit $?')
         command, shell = ["uv", "run", *command], "/bin/sh"
@@ -74,12 +93,35 @@ def joined(folder):
     return b"".join(path.read_bytes() for path in sorted(Path(folder).glob("part-*")))
 
 
-def writers(root):
-    """The processes under this one that are in the middle of a shard."""
-    for process in root.children(recursive=True):
-        with suppress(psutil.Error):
-            if any("/run-" in file.path for file in process.open_files()):
-                yield process
+def is_writing(worker, pattern):
+    with suppress(psutil.Error):
+        return any(re.search(pattern, file.path) and file.mode != "r" for file in worker.open_files())
+    return False
+
+
+def run_with_a_killed_worker(nodes, written, *command):
+    """Kill a worker while it has open a file that matches ``written``, once both nodes have worked."""
+    by_node, held, deadline = set(), None, time.monotonic() + PATIENCE
+    with started(os.environ | nodes.own, *command, "--ray", nodes.address) as run:
+        try:
+            # The first writer is held until the other node works too, however late that one starts.
+            while (not held or len(by_node) < 2) and run.poll() is None and time.monotonic() < deadline:
+                for worker in nodes.root.children(recursive=True):
+                    with suppress(psutil.Error, IndexError):
+                        if worker.cmdline()[0].startswith("ray::_do"):
+                            by_node.add(worker.ppid())
+                            if not held and is_writing(worker, written):
+                                worker.suspend()
+                                held = worker if is_writing(worker, written) else worker.resume()
+                time.sleep(0.02)
+            if held:
+                held.kill()
+            assert_on_loopback(nodes.root)
+            err = run.communicate(timeout=PATIENCE)[1]
+        finally:
+            run.kill()
+    assert (bool(held), len(by_node)) == (True, 2), err
+    return run.returncode, err
 
 
 def assert_on_loopback(root):
@@ -93,51 +135,85 @@ def assert_on_loopback(root):
     assert all(ip_address(each).is_loopback for each in addresses), addresses
 
 
-def test_the_private_method_of_ray_is_replaced_only_for_the_start(environment):
+def test_rays_internals_are_as_expected_and_replaced_only_for_the_start(environment):
     script = """
 import inspect
+from ray._private import ray_constants, worker
 from ray._private.node import Node
 from spanwright.batch.ray_session import on_this_machine_alone
 
 assert "self.start_api_server(" in inspect.getsource(Node.start_head_processes)
+assert "entrypoint=ray._private.utils.get_entrypoint_name()" in inspect.getsource(worker)
+assert "if ray_constants.RAY_ENABLE_UV_RUN_RUNTIME_ENV" in inspect.getsource(worker)
 original = Node.start_api_server
+assert ray_constants.ENABLE_RAY_CLUSTER  # As in a program that has imported Ray by itself.
 with on_this_machine_alone():
     assert Node.start_api_server is not original
+    assert not ray_constants.ENABLE_RAY_CLUSTER
 assert Node.start_api_server is original
 """
+    environment["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "1"
     subprocess.run([sys.executable, "-c", script], env=environment, check=True)
 
 
-def test_two_nodes_finish_though_a_worker_is_killed(cli, cases, environment, two_nodes):
-    address, nodes = two_nodes
-    cases(6000)
+def test_two_nodes_tag_though_a_worker_is_killed(cli, cases, two_nodes):
+    cases(4000)
     expected = cli(*TAG).out.encode()
-    by_node, killed, deadline = {}, None, time.monotonic() + PATIENCE
-    with started(environment, "-o", "out", "--ray", address, "--jobs", "2") as run:
-        # The first writer is held until the other node writes too, however late that one starts.
-        while len(by_node) < 2 and run.poll() is None and time.monotonic() < deadline:
-            for worker in writers(nodes):
-                by_node[worker.ppid()] = worker
-                if not killed:
-                    (killed := worker).suspend()
-            time.sleep(0.05)
-        try:
-            if killed:
-                killed.kill()
-            assert_on_loopback(nodes)
-            err = run.communicate(timeout=PATIENCE)[1]
-        finally:
-            run.kill()
-    assert (run.returncode, len(by_node)) == (1, 2), err
-    assert (err.count("Error: cases.jsonl, line 7"), "Tagged 5,999 documents" in err) == (1, True)
+    status, err = run_with_a_killed_worker(two_nodes, r"/run-.*\.part$", *TAG, "-o", "out", "--jobs", "2")
+    assert status == 1
+    assert (err.count("Error: cases.jsonl, line 7"), "Tagged 3,999 documents" in err) == (1, True)
     assert len(list(Path("out").glob("part-*.jsonl"))) > 4
     assert joined("out") == expected
+
+
+def test_two_nodes_redact_though_a_worker_is_killed_and_keep_no_name(cli, cases, judgments, two_nodes):
+    def made():
+        paths = [*Path("out").rglob("*"), *Path("state").rglob("*"), Path("r.html"), Path("t.csv")]
+        return {path: path.read_bytes() for path in paths if path.is_file()}
+
+    texts = judgments(150)
+    names = {text.split("原告：")[1][:3] for text in texts}
+    folder = Path(f"{min(names)}案")
+    for case in ("first", "second"):
+        (folder / case).mkdir(parents=True)
+    cases(150).rename(folder / "cases.jsonl")
+    pyarrow.parquet.write_table(pyarrow.table({"text": texts}), folder / "table.parquet")
+    for number, text in enumerate(texts[:6]):
+        (folder / ("first", "second")[number % 2] / f"{max(names)}{number}.txt").write_text(text, "utf-8")
+    Path("fixes.csv").write_text(
+        f"action,text,document\nmask,十日内,{folder.absolute()}/table.parquet\n", "utf-8"
+    )
+    command = [
+        "redact",
+        "zh-judgments",
+        str(folder),
+        "-o",
+        "out",
+        "--case-folders",
+        "--corrections",
+        "fixes.csv",
+    ]
+    command += ["--report", "r.html", "--table", "t.csv"]
+    here, expected = cli(*command), made()
+    for each in ("out", "state"):
+        shutil.rmtree(each)
+
+    status, err = run_with_a_killed_worker(two_nodes, r"\.work/[^/]*(\.part|[0-9a-f]{32})$", *command)
+    assert (status, made()) == (1, expected)
+    assert [*err.splitlines()[-1:], err.count("Error")] == [*here.err.splitlines()[-1:], 1]
+    left = [path.read_bytes() for path in Path(two_nodes.own["HOME"]).rglob("*") if path.is_file()]
+    assert len(left) > 10
+    # As they are, as JSON escapes them, and as Ray's own messages do.
+    for word in (word.encode() for word in (*names, "梧桐路", "13900000001")):
+        octal = "".join(f"\\{byte:o}" for byte in word).encode()
+        spellings = (word, json.dumps(word.decode())[1:-1].encode(), octal)
+        assert not any(spelling in content for spelling in spellings for content in left)
 
 
 def test_a_local_ray_uploads_nothing_under_uv_and_joins_its_shards(cli, cases, environment):
     cases(1000)
     del environment["RAY_USAGE_STATS_ENABLED"], environment["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"]
-    with started(environment, "-o", "out.jsonl", "--ray", "local", "--jobs", "1", under_uv=True) as run:
+    with started(environment, *TAG, "-o", "out.jsonl", "--ray", "local", "--jobs", "1", under_uv=True) as run:
         while run.poll() is None and not list(Path().glob(".*.shards/.spanwright/run-*")):
             time.sleep(0.05)
         assert_on_loopback(psutil.Process(run.pid))
@@ -150,16 +226,8 @@ def test_a_local_ray_uploads_nothing_under_uv_and_joins_its_shards(cli, cases, e
 
 
 @pytest.fixture
-def without_ray(cli, monkeypatch):
+def without_ray(cli, ray_in_turn, monkeypatch):
     """The command with the workers' functions called in turn, to test what is done with shards."""
-
-    def mapped(ray, given, function, fn_constructor_args=None, compute=None):
-        call = function(*fn_constructor_args) if fn_constructor_args else function
-        rows = (call({"shard": json.dumps(msgspec.to_builtins(shard))}) for shard in given)
-        return ((row["number"], json.loads(row["result"])) for row in rows)
-
-    monkeypatch.setattr(cluster, "_mapped", mapped)
-    monkeypatch.setattr(cluster, "connected", lambda *_: nullcontext(MagicMock()))
     monkeypatch.setattr(shards, "_LEAST_BYTES", 3000)
     return lambda *more: cli(*TAG, "-o", "out", "--ray", "local", *more)
 
@@ -187,17 +255,19 @@ def test_only_missing_or_changed_shards_are_done_again(cli, cases, without_ray):
     assert (without_ray().status, times()) == (1, before)
 
 
-def test_an_input_that_is_away_for_a_while_loses_nothing(cli, cases, without_ray, monkeypatch):
-    def unmounted(folder, shard, work, write=shards.ShardFolder.write):
+def test_an_input_that_is_away_for_a_while_loses_nothing(cli, cases, without_ray, ray_in_turn, monkeypatch):
+    def unmounted(task):
+        if not pickle.loads(Path(task.args[1]).read_bytes()).key:  # It is only being surveyed.
+            return task()
         path.rename("away")
-        outcome = write(folder, shard, work)
+        outcome = task()
         Path("away").rename(path)
         return outcome
 
     path = cases(20)
     more = shutil.copy(path, "more.jsonl")
     with monkeypatch.context() as for_now:
-        for_now.setattr(shards.ShardFolder, "write", unmounted)
+        for_now.setattr(ray_in_turn, "around", unmounted)
         assert "no such file" in without_ray(more).err
     without_ray(more)
     expected = cli(*TAG, more).out.encode()
@@ -206,26 +276,26 @@ def test_an_input_that_is_away_for_a_while_loses_nothing(cli, cases, without_ray
     assert ("earlier work is kept" in without_ray(more).err, joined("out")) == (True, expected)
 
 
-def test_a_shard_that_kills_its_workers_is_given_up_and_the_rest_go_on(cases, without_ray, monkeypatch):
-    def after_deaths(folder, shard, work, write=shards.ShardFolder.write):
-        for attempt in range(4 if shard.number == 1 else 3):
-            (folder.scratch / f"{shard.number}-{attempt}").mkdir()
-        return write(folder, shard, work)
+def test_a_shard_that_kills_its_workers_is_given_up_and_the_rest_go_on(cases, without_ray, ray_in_turn):
+    attempts = Counter()
+
+    def dying(task):
+        shard = pickle.loads(Path(task.args[1]).read_bytes())
+        attempts[shard.key] += 1
+        if shard.key and (shard.number == 1 or attempts[shard.key] < 4):
+            raise ray_in_turn.WorkerCrashedError
+        return task()
 
     cases(30)
-    monkeypatch.setattr(shards.ShardFolder, "write", after_deaths)
+    ray_in_turn.around = dying
     assert "died on cases.jsonl after line" in without_ray().err
     assert sorted(path.stem[-1] for path in Path("out").glob("part-*"))[:2] == ["0", "2"]
     assert not Path("out/.spanwright/finished").exists()
 
 
-def test_a_worker_that_cannot_see_the_output_says_so(cases, without_ray, monkeypatch):
-    def elsewhere(folder, shard, work, write=shards.ShardFolder.write):
-        shutil.rmtree(folder.scratch)
-        return write(folder, shard, work)
-
+def test_a_worker_that_cannot_see_the_output_says_so(cases, without_ray, ray_in_turn):
     cases(10)
-    monkeypatch.setattr(shards.ShardFolder, "write", elsewhere)
+    ray_in_turn.around = lambda task: shutil.rmtree(Path(task.args[1]).parent) or task()
     status, _, err = without_ray()
     assert (status, "every node" in err) == (2, True)
 

@@ -1,6 +1,7 @@
 """A run that is stopped loses nothing, and the same command does only the rest."""
 
 import errno
+import json
 import os
 import re
 import resource
@@ -11,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from spanwright.apps.redaction.publishing import output
+from spanwright.apps.redaction.publishing import ledger
 from spanwright.batch import journal, redaction, tagging
 from spanwright.batch.journal import Journal
 from spanwright.io.files import InputFile
@@ -190,8 +191,8 @@ def test_a_run_killed_while_it_publishes_can_be_corrected(cli, forked, judgments
         Path(f"in/{number}-2020-0506.txt").write_text(text, "utf-8")
 
     def kill_in_the_second_copy():
-        write = output._write_staged
-        output._write_staged = lambda *both: kill() if "out/0-2020-0506.txt" in contents() else write(*both)
+        move = Path.replace
+        Path.replace = lambda *both: kill() if "out/0-2020-0506.txt" in contents() else move(*both)
 
     command = ("redact", "zh-judgments", "in", "-o", "out")
     assert forked(*command, before=kill_in_the_second_copy)[0] == -9
@@ -199,6 +200,21 @@ def test_a_run_killed_while_it_publishes_can_be_corrected(cli, forked, judgments
     Path("fixes.csv").write_text("action,text,replacement\nmask,2020-0506,x\n", "utf-8")
     assert cli(*command, "--corrections", "fixes.csv").status == 0
     assert sorted(contents()) == [f"out/{number}-x.txt" for number in range(3)]
+
+
+def test_a_table_with_more_cases_than_the_ledger_keeps_is_still_known_again(cli, judgments, monkeypatch):
+    def published(texts):
+        Path("cases.jsonl").write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
+        cli(*REDACT)
+        return sorted(path.name for path in Path("out").iterdir())
+
+    monkeypatch.setattr(ledger, "_MOST_CASES", 8)
+    texts = judgments(60)
+    published(texts[:29])
+    [entry] = ledger.Ledger(Path("out"), Path("out")).entries.values()
+    assert len(entry.cases) == 8
+    assert published(texts[:30]) == ["cases.jsonl"]
+    assert published(texts[59:]) == ["cases (2).jsonl", "cases.jsonl"]
 
 
 def test_a_finished_command_writes_the_same_again_and_failures_replace_nothing(cli, cases):

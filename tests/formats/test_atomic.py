@@ -1,10 +1,11 @@
+import errno
 import subprocess
 import sys
 
 import pytest
 
 from spanwright.errors import UsageError
-from spanwright.io.atomic import atomic_folder, atomic_write, clear_leftovers
+from spanwright.io.atomic import atomic_folder, atomic_write, atomic_writes, clear_leftovers
 
 KILLED = """
 import os, pathlib, sys
@@ -57,3 +58,20 @@ def test_two_writes_at_once_do_not_mix(tmp_path):
             inner.write(b"inner")
         assert path.read_bytes() == b"inner"
     assert (names(tmp_path), path.read_bytes()) == (["out"], b"outer")
+
+
+def test_many_files_are_written_whole_and_keep_their_permissions(tmp_path, monkeypatch):
+    def failing(stream):
+        stream.write(b"half")
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("spanwright.io.atomic._FILES_AT_ONCE", 2)
+    paths = [tmp_path / name for name in ("private", "link", "a/b/new", "a/last")]
+    paths[0].touch(0o600)
+    paths[1].symlink_to(tmp_path / "linked")
+    atomic_writes((path, lambda stream: stream.write(b"whole")) for path in paths)
+    with pytest.raises(UsageError, match=r"last cannot be written.*Make room"):
+        atomic_writes([(paths[2], lambda stream: stream.write(b"other")), (paths[3], failing)])
+    assert [path.read_bytes() for path in paths] == [b"whole"] * 4
+    assert (paths[0].stat().st_mode & 0o777, paths[1].is_symlink()) == (0o600, True)
+    assert not list(tmp_path.rglob(".*"))

@@ -11,7 +11,8 @@ from spanwright.api.knowledge import Rule
 from spanwright.apps.protection.glossary import is_glossary
 from spanwright.apps.protection.job import Protector, first_texts
 from spanwright.apps.protection.marking import as_html
-from spanwright.apps.redaction import Correction, Redaction, Redactor, Summary, redact_files
+from spanwright.apps.redaction import Correction, Redaction, Redactor, Summary
+from spanwright.batch.redaction import redact_in_batches
 from spanwright.errors import InputError, UsageError
 from spanwright.formats import ReadOptions
 from spanwright.formats.objects import as_documents, is_one_text
@@ -46,6 +47,8 @@ def redact(
     style: str | None = None,
     corrections: str | Path | Sequence[Correction] | None = None,
     case_folders: bool = False,
+    jobs: int | None = None,
+    ray: str | None = None,
     read_options: ReadOptions | None = None,
 ) -> Redaction | list[Redaction] | Summary:
     """Mask people and their identifiers, in texts or in files.
@@ -62,12 +65,18 @@ def redact(
         style: How names are masked, if not as the policy says.
         corrections: A table of what to mask or keep, whatever the model says.
         case_folders: With `output`, each first-level folder is one case, in which a person has one mask.
+        jobs: With `output`, the number of processes, or 0 for one a core. With `ray`, the most workers.
+        ray: With `output`, the Ray cluster to work on: `"HOST:PORT"`, `"auto"`, or `"local"` to start one.
         read_options: How to read the files, and which columns hold the text and the id.
     """
+    if output is None and (jobs not in (None, 1) or ray is not None):
+        raise UsageError("jobs= and ray= are for files. Give their paths, and output= as well.")
     options = read_options or ReadOptions()
     redactor = Redactor(loaded(model), policy, style=style, corrections=corrections)
     if output is not None:
-        return redact_files(redactor, _files(texts), output, options, case_folders=case_folders)
+        return redact_in_batches(
+            redactor, _files(texts), Path(output), options, case_folders=case_folders, jobs=jobs, ray=ray
+        )
     results = [redactor.redact(each.text, str(each.id)) for each in _documents(texts, options)]
     return results[0] if is_one_text(texts) else results
 

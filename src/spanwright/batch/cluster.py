@@ -1,222 +1,233 @@
-"""``tag --ray``. Ray Data hands out the shards and retries them. The driver sees no document."""
+"""Doing batches of work on a Ray cluster, which sees nothing of the documents.
 
-import json
-import shutil
-from collections.abc import Callable, Iterator
+The work, each batch and each reply are files in a folder that all nodes have, and Ray carries only their
+paths. So no text can reach its object store, the files that it spills, its logs or its errors.
+"""
+
+import os
+import pickle
+import sys
+import tempfile
+import time
+import traceback
+import warnings
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
-from itertools import chain
+from dataclasses import dataclass
+from functools import lru_cache
+from importlib.metadata import version
+from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, NamedTuple
 from uuid import uuid4
 
-import msgspec
+from spanwright.batch.ray_session import Session
+from spanwright.errors import SpanwrightError, SpanwrightWarning, UsageError
+from spanwright.io.pool import AnyBatch, Batch, Results, Value, Work, use_one_thread
 
-from spanwright.batch.changes import InputChangedError, Stamp, has_changed, stamp_of
-from spanwright.batch.journal import guard_work, locked, warn
-from spanwright.batch.keys import key_of
-from spanwright.batch.ray_session import LOCAL, connected
-from spanwright.batch.results import BatchResult, NothingDone, Observer, ProgressEvent
-from spanwright.batch.shards import (
-    RECEIPTS,
-    Shard,
-    ShardFolder,
-    settle,
-    split_into_shards,
-    survey,
-    unreadable,
-)
-from spanwright.batch.tagger import BatchTagger
-from spanwright.batch.tagging import Encoding, Tagging, deliver
-from spanwright.batch.work import absent
-from spanwright.errors import InputError, SpanwrightError, UsageError, require_extra
-from spanwright.formats.catalog import FORMATS, by_suffix
-from spanwright.formats.options import ReadOptions, Tally
-from spanwright.formats.reader import find_files
-from spanwright.formats.writer import Target
-from spanwright.io.atomic import hidden_beside, not_writable
-from spanwright.io.files import InputFile
-from spanwright.io.paths import STDIN, Inputs, as_paths
-from spanwright.io.pool import cores
-
-Row = dict[str, Any]
+_MOST_DEATHS = 4
+# One batch runs on a core and one waits for it. Two more may be done, and wait for an older one.
+_SENT_A_CORE, _HELD_A_CORE = 2, 4
+_RECOUNT_SECONDS = 10
+_UNSEEN, _OTHER_VERSION = "unseen", "other version"
 
 
-def tag_on_ray(
-    address: str,
-    tagger: BatchTagger,
-    inputs: Inputs,
-    options: ReadOptions,
-    target: Target,
-    workers: int | None,
-    observe: Observer,
-) -> None:
-    """Tag the inputs on a cluster, into a folder of shards. If the output is a file, join them into it."""
-    require_extra("ray", "--ray", "ray", "pandas")
-    if target.path is None:
-        raise UsageError("With --ray the workers write the output. Name a folder for it with -o.")
-    if address == LOCAL:
-        workers = workers or cores()
-    options = replace(options, language=tagger.model.language)
-    output, folder = target.path, _shard_folder(target.path, target.format)
-    encoding = Encoding.of(target._replace(path=None) if folder.format else target)
-    try:
-        files = _files(inputs, options, observe)
-        stamps = {file.name: stamp_of(file.path) for file in files}
-        shards = split_into_shards(files, options)
-        with connected(address, workers) as ray:
-            folder.receipts.mkdir(parents=True, exist_ok=True)
-            with locked(folder.receipts, output):
-                surveys = dict(_mapped(ray, shards, _survey))
-                missing = [*absent(inputs), *unreadable(shards, surveys)]
-                guard_work(folder.receipts, missing, has_work=any(folder.receipts.glob("*.json")))
-                shards = list(
-                    settle(shards, surveys, key_of(tagger.key, tagger.choices, encoding, folder.format))
-                )
-                total = BatchResult()
-                with _unchanged(stamps, shards, folder):
-                    for event in _tag_shards(ray, shards, folder, Tagging(tagger, encoding), workers):
-                        observe(event)
-                        total.add(event.result)
-                _finish(folder, len(shards), total, target)
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise not_writable(output, error) from None
+class _Reply(NamedTuple):
+    value: Any
+    error: Exception | None
+    warnings: list[str]
+
+
+@dataclass(eq=False)
+class _Task(Generic[AnyBatch]):
+    batch: AnyBatch
+    path: Path
+    deaths: int = 0
+    reply: str | None = None  # The path of its file.
+
+
+def died_on(*batches: Batch) -> SpanwrightError:
+    return SpanwrightError(
+        f"Worker after worker died on {'; '.join(batch.describe() for batch in batches)}. "
+        "Give the workers more memory, and run the command again. It goes on from what is done."
+    )
+
+
+def _give_up(batch: Batch) -> None:
+    raise died_on(batch)
+
+
+class Cluster:
+    """The workers of a Ray cluster.
+
+    Args:
+        session: The connection to it.
+        folder: An empty folder that every node has at this path. The caller removes it.
+        advice: What to tell the user if a worker cannot see that folder.
+    """
+
+    def __init__(self, session: Session, folder: Path, advice: str) -> None:
+        self._ray, self._most_running = session
+        self._folder, self._advice = folder, advice
+        # Ray would retry for ever a batch that runs out of memory, so deaths are counted here.
+        self._remote = self._ray.remote(num_cpus=1, max_retries=0)(_do)
+        self._numbers, self._version = count(), version("spanwright")
+        self._cores, self._next_count = 0, 0.0
+
+    def __call__(
+        self,
+        work: Work[Value],
+        batches: Iterable[AnyBatch],
+        *,
+        ordered: bool = True,
+        give_up: Callable[[AnyBatch], None] = _give_up,
+    ) -> Results[AnyBatch, Value]:
+        """Yield each batch with its result. Closing ends the batches that are running.
+
+        Args:
+            work: Loaded once in each worker. It may be called twice on a batch, if a worker dies.
+            batches: Read only a few ahead.
+            ordered: Whether a result waits for those of the batches before it.
+            give_up: Gets a batch on which too many workers died. If it returns, the others go on.
+        """
+        work_path, unsent = self._stored(work), iter(batches)
+        held: deque[_Task[AnyBatch]] = deque()
+        running: dict[Any, _Task[AnyBatch]] = {}
+
+        def send(task: _Task[AnyBatch]) -> None:
+            running[self._remote.remote(str(work_path), str(task.path), self._version)] = task
+
+        try:
+            while True:
+                while self._has_room(len(running), len(held)) and (batch := next(unsent, None)):
+                    held.append(_Task(batch, self._stored(batch.parts)))
+                    send(held[-1])
+                if not running:
+                    return
+                for done in self._ray.wait(list(running), timeout=_RECOUNT_SECONDS)[0]:
+                    task = running.pop(done)
+                    task.reply = self._reply_to(done)
+                    if task.reply is None:
+                        task.deaths += 1
+                        if task.deaths < _MOST_DEATHS:
+                            send(task)
+                        else:
+                            held.remove(task)
+                            give_up(task.batch)
+                    elif not ordered:
+                        held.remove(task)
+                        held.appendleft(task)
+                while held and held[0].reply:
+                    task = held.popleft()
+                    yield task.batch, _result_of(task)
+        finally:
+            for each in running:
+                self._ray.cancel(each, force=True)
+            if running:  # So that none writes to the folder while it is being removed.
+                self._ray.wait(list(running), num_returns=len(running), timeout=_RECOUNT_SECONDS)
+
+    def _stored(self, value: object) -> Path:
+        path = self._folder / str(next(self._numbers))
+        with path.open("wb") as stream:
+            pickle.dump(value, stream, pickle.HIGHEST_PROTOCOL)
+        return path
+
+    def _has_room(self, running: int, held: int) -> bool:
+        """Tell whether to send another batch. More are sent than can run, which makes a cluster grow."""
+        if time.monotonic() >= self._next_count:
+            self._cores = self._most_running or max(int(self._ray.cluster_resources().get("CPU", 0)), 1)
+            self._next_count = time.monotonic() + _RECOUNT_SECONDS
+        most_running = self._most_running or _SENT_A_CORE * self._cores
+        return running < most_running and held < _HELD_A_CORE * self._cores
+
+    def _reply_to(self, task: Any) -> str | None:
+        """Give the path of a finished task's reply, or None if its worker died."""
+        errors = self._ray.exceptions
+        try:
+            reply: str = self._ray.get(task)
+        except (
+            errors.WorkerCrashedError,
+            errors.OutOfMemoryError,
+            errors.NodeDiedError,
+            errors.LocalRayletDiedError,
+        ):
+            return None
+        except errors.RayError as error:
+            raise SpanwrightError(
+                f"Ray gave up: {str(error).strip().splitlines()[-1]} "
+                "The same command goes on from what is done."
+            ) from None
+        if reply == _UNSEEN:
+            raise UsageError(f"A worker cannot read and write {self._folder.parent}. {self._advice}")
+        if reply == _OTHER_VERSION:
+            raise UsageError(
+                f"A worker has another version of Spanwright. Install {self._version} on every node."
+            )
+        return reply
+
+
+def _result_of(task: _Task[Any]) -> Any:
+    path = Path(str(task.reply))
+    reply: _Reply = pickle.loads(path.read_bytes())
+    path.unlink()
+    task.path.unlink()
+    for message in reply.warnings:
+        warnings.warn(message, SpanwrightWarning, stacklevel=2)
+    if reply.error:
+        raise reply.error
+    return reply.value
+
+
+def _do(work: str, batch: str, drivers_version: str) -> str:
+    """Do a batch in a worker. Return the path of the reply, or why there is none."""
+    folder = Path(batch).parent
+    if drivers_version != _own_version():
+        return _OTHER_VERSION
+    if not os.access(batch, os.R_OK) or not os.access(folder, os.W_OK):
+        return _UNSEEN
+    value = error = None
+    with _confined(folder), warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("ignore")
+        warnings.simplefilter("always", SpanwrightWarning)
+        try:
+            value = _loaded(work)(pickle.loads(Path(batch).read_bytes()))
+        except (SpanwrightError, OSError) as expected:
+            error = expected
+        except Exception as fault:  # noqa: BLE001 (its message may quote a document, so only its place is told)
+            place = "".join(traceback.format_tb(fault.__traceback__)).rstrip()
+            error = SpanwrightError(f"A worker failed with {type(fault).__name__}, at:\n{place}")
+    # A worker that Ray takes for dead may still be writing its own reply.
+    path = Path(f"{batch}-{uuid4().hex}")
+    path.write_bytes(pickle.dumps(_Reply(value, error, [str(each.message) for each in caught])))
+    return str(path)
+
+
+@lru_cache(maxsize=1)
+def _own_version() -> str:
+    return version("spanwright")
+
+
+@lru_cache(maxsize=1)
+def _loaded(work: str) -> Any:
+    use_one_thread()
+    return pickle.loads(Path(work).read_bytes())
 
 
 @contextmanager
-def _unchanged(stamps: dict[str, Stamp], shards: list[Shard], folder: ShardFolder) -> Iterator[None]:
-    """Discard the shards of inputs that change meanwhile: they may not hold what their receipts say."""
+def _confined(folder: Path) -> Iterator[None]:
+    """Keep what libraries print out of Ray's logs, and their temporary files off the node's own disk."""
+    temporary, streams = tempfile.tempdir, {number: os.dup(number) for number in (1, 2)}
+    tempfile.tempdir = str(folder)
+    with open(os.devnull, "wb") as nowhere:  # noqa: PTH123
+        for number in streams:
+            os.dup2(nowhere.fileno(), number)
     try:
         yield
     finally:
-        changed = {name for name, stamp in stamps.items() if has_changed(Path(name), stamp)}
-        for shard in shards:
-            if any(stretch.name in changed for stretch in shard.stretches):
-                folder.discard(shard.number)
-    if changed:
-        raise InputChangedError(min(changed))
-
-
-def _shard_folder(output: Path, format: str) -> ShardFolder:
-    has_suffix = by_suffix(Path(output.name.lower().removesuffix(".gz")).suffix)
-    if FORMATS[format].writes_folder or output.is_file() or (has_suffix and not output.is_dir()):
-        return ShardFolder(hidden_beside(output.resolve(), ".shards"), "", None, uuid4().hex)
-    if output.exists() and not (
-        output.is_dir() and ((output / RECEIPTS).is_dir() or not any(output.iterdir()))
-    ):
-        raise UsageError(f"{output} exists and holds no shards. Choose a new or empty folder.")
-    suffix = FORMATS[format].suffixes or [FORMATS[format].written_suffix]
-    return ShardFolder(output.resolve(), suffix[0], format, uuid4().hex)
-
-
-def _files(inputs: Inputs, options: ReadOptions, observe: Observer) -> list[InputFile]:
-    """List the files that exist, and name the others at once, so that a slip costs no earlier output."""
-
-    def failed(error: Exception) -> None:
-        observe(ProgressEvent(BatchResult(errors=[str(error)]), 0, is_reused=False))
-
-    if any(str(path) == STDIN or path.is_fifo() for path in as_paths(inputs)):
-        raise UsageError("With --ray the workers read the input, so it cannot be a pipe. Name files.")
-    files = []
-    for file in find_files(inputs, options, failed):
-        if file.path:
-            files.append(file)
-        else:
-            failed(InputError(f"{file.name}: no such file or folder, or it cannot be read. Check the path."))
-    if not files:
-        raise NothingDone
-    return files
-
-
-def _tag_shards(
-    ray: Any, shards: list[Shard], folder: ShardFolder, work: Tagging, workers: int | None
-) -> Iterator[ProgressEvent]:
-    (folder.receipts / "finished").unlink(missing_ok=True)
-    done, removed = folder.keep_only(shards)
-    if removed:
-        warn(f"The model, the options or the input have changed. Earlier shards removed: {removed:,}.")
-    for number, result in sorted(done.items()):
-        yield ProgressEvent(result, shards[number].size, is_reused=True)
-    folder.clear_scratch()
-    if not (missing := [shard for shard in shards if shard.number not in done]):
-        return
-    folder.scratch.mkdir()
-    # Without a number, the pool starts on the cores that are free and grows with the cluster.
-    most = min(workers or len(missing), len(missing))
-    free = int(ray.available_resources().get("CPU", 0))
-    pool = ray.data.ActorPoolStrategy(min_size=1, initial_size=min(workers or free or 1, most), max_size=most)
-    abandoned = []
-    for number, reply in _mapped(ray, missing, _Worker, compute=pool, fn_constructor_args=(folder, work)):
-        if isinstance(reply, str):
-            raise UsageError(reply)
-        if reply is None:
-            abandoned.append(shards[number].describe())
-        else:
-            yield ProgressEvent(BatchResult(**reply), shards[number].size, is_reused=False)
-    if abandoned:
-        raise SpanwrightError(
-            f"Worker after worker died on {'; '.join(abandoned)}. The other shards are done. "
-            "Give the workers more memory, and run the command again."
-        )
-
-
-def _finish(folder: ShardFolder, count: int, total: BatchResult, target: Target) -> None:
-    tally = Tally(total.adjusted)
-    folder.clear_scratch()
-    if folder.format:
-        (folder.receipts / "finished").touch()
-    elif total.documents or not total.errors:
-        files = filter(Path.exists, map(folder.file_of, range(count)))
-        deliver(chain.from_iterable(map(_whole_lines, files)), target, tally)
-    if not folder.format:
-        shutil.rmtree(folder.path, ignore_errors=True)
-    tally.warn()
-
-
-def _whole_lines(path: Path) -> Iterator[bytes]:
-    with path.open("rb") as file:
-        while block := file.read(1 << 20):
-            yield block + file.readline()
-
-
-def _mapped(
-    ray: Any, shards: list[Shard], function: Callable[..., Any], **options: Any
-) -> Iterator[tuple[int, Any]]:
-    """Run ``function`` on the cluster, and yield each shard's number and reply. Both travel as JSON."""
-    rows = [{"shard": json.dumps(msgspec.to_builtins(shard))} for shard in shards]
-    dataset = ray.data.from_items(rows, override_num_blocks=len(rows)).map(function, num_cpus=1, **options)
-    try:
-        for batch in dataset.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0):
-            yield from ((row["number"], json.loads(row["result"])) for row in batch.to_pylist())
-    except ray.exceptions.RayError as error:
-        raise SpanwrightError(
-            f"Ray gave up: {str(error).strip().splitlines()[-1]} "
-            "The finished shards are kept, and the same command goes on from them."
-        ) from None
-
-
-def _shard_in(row: Row) -> Shard:
-    return msgspec.convert(json.loads(row["shard"]), Shard)
-
-
-def _survey(row: Row) -> Row:
-    shard = _shard_in(row)
-    return {"number": shard.number, "result": json.dumps(survey(shard))}
-
-
-class _Worker:
-    """A Ray actor, which keeps its model from shard to shard."""
-
-    def __init__(self, folder: ShardFolder, work: Tagging) -> None:
-        self._folder, self._work = folder, work
-
-    def __call__(self, row: Row) -> Row:
-        shard = _shard_in(row)
-        try:
-            result = self._folder.write(shard, self._work)
-            reply: object = result.notes() if result else None
-        except UsageError as error:  # Raised here, it would reach the user inside a traceback.
-            reply = str(error)
-        return {"number": shard.number, "result": json.dumps(reply)}
+        sys.stdout.flush()
+        sys.stderr.flush()
+        tempfile.tempdir = temporary
+        for number, saved in streams.items():
+            os.dup2(saved, number)
+            os.close(saved)

@@ -13,6 +13,7 @@ from contextlib import ExitStack, closing, contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import IO
+from uuid import uuid4
 
 from filelock import FileLock, Timeout
 
@@ -21,7 +22,7 @@ from spanwright.batch.work import WorkBatch
 from spanwright.errors import InputError, SpanwrightWarning, UsageError
 from spanwright.io.atomic import move_into_place, not_writable
 from spanwright.io.paths import digest_of
-from spanwright.io.pool import Work, in_order
+from spanwright.io.pool import Work, Workers
 
 _LOCK_SECONDS = 2  # The workers of a killed run hold it a moment longer.
 
@@ -79,14 +80,13 @@ class Journal:
             raise not_writable(self.folder, error) from None
         self.is_worth_keeping |= bool(result.documents)
 
-    def lines(self) -> Iterator[bytes]:
-        """Read the data again, a line at a time."""
-        with self.data_path.open("rb") as data:
-            yield from data
+    def close_data(self) -> None:
+        """End the data. Only then does a network file system show all of it to other machines."""
+        self._data.close()
 
     def move_data(self, path: Path) -> None:
         """Make the data the output, so that it is written only once."""
-        self._data.close()
+        self.close_data()
         if path.exists():
             self.data_path.chmod(self.data_path.stat().st_mode & path.stat().st_mode)
         move_into_place(self.data_path, path)
@@ -139,6 +139,19 @@ def locked(folder: Path, output: Path) -> Iterator[None]:
         yield
 
 
+@contextmanager
+def scratch_folder(parent: Path) -> Iterator[Path]:
+    """Give a folder that lasts for this run, and remove those of killed runs. Hold the parent's lock."""
+    for earlier in list(parent.glob("run-*")):
+        shutil.rmtree(earlier, ignore_errors=True)
+    # Under a new name, since a killed run's workers may still be writing.
+    (folder := parent / f"run-{uuid4().hex}").mkdir()
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
 def _open(path: Path) -> IO[bytes]:
     path.touch()
     return path.open("r+b")
@@ -149,9 +162,9 @@ def warn(message: str) -> None:
 
 
 def batch_results(
+    workers: Workers,
     work: Work[BatchResult],
     batches: Iterable[WorkBatch],
-    jobs: int,
     journal: Journal | None,
     observe: Observer,
 ) -> Generator[BatchResult, None, None]:
@@ -165,7 +178,7 @@ def batch_results(
             observe(ProgressEvent(result, batch.size, is_reused=True))
             yield result
         journal.cut()
-    with closing(in_order(work, batches, jobs)) as done:
+    with closing(workers(work, batches)) as done:
         for batch, result in done:
             if journal:
                 journal.record(batch.key, result)

@@ -3,46 +3,69 @@
 import logging
 import os
 import socket
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
-from spanwright.errors import UsageError
+from spanwright.errors import UsageError, require_extra
+from spanwright.io.pool import cores
 
 LOCAL = "local"
 _OBJECT_STORE_BYTES = 100_000_000  # No document passes through it.
-_QUIET = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_DATA_LOG_LEVEL": "CRITICAL", "RAY_BACKEND_LOG_LEVEL": "fatal"}
+_QUIET = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_BACKEND_LOG_LEVEL": "fatal"}
+
+
+class Session(NamedTuple):
+    ray: Any  # The module.
+    most_running: int | None  # How many of the cluster's cores may be used, if not all.
 
 
 @contextmanager
-def connected(address: str, workers: int | None) -> Iterator[Any]:
-    """Connect to the cluster, or start a local one, and yield the module ``ray``.
+def connected(address: str, jobs: int | None) -> Iterator[Session]:
+    """Connect to a cluster, or start a local one, to work on ``jobs`` cores, or else on all.
 
-    Ray reads its environment variables on import, so it must not have been imported yet.
+    If the program has connected already, ``auto`` is that cluster, and it stays connected.
     """
+    require_extra("ray", "--ray", "ray")
+    jobs = jobs if jobs and jobs > 0 else None
     for name, value in _QUIET.items():
         os.environ.setdefault(name, value)
-    # Under `uv run`, Ray would copy the working folder, documents included, to every node.
-    os.environ["RAY_ENABLE_UV_RUN_RUNTIME_ENV"] = "0"
-    quiet = {"logging_level": logging.ERROR, "log_to_driver": False}
-    with on_this_machine_alone() if address == LOCAL else _reachable(address):
+    if (ray := sys.modules.get("ray")) and ray.is_initialized():
+        if address != "auto":
+            raise UsageError(f'This program has started Ray already. Give "auto" in place of "{address}".')
+        yield Session(ray, jobs)
+        return
+    with on_this_machine_alone() if address == LOCAL else _reachable(address), _telling_nothing():
         import ray
-        import ray.data
 
+        quiet = {"logging_level": logging.ERROR, "log_to_driver": False}
         # With no accelerator counted, none is looked up: a TPU would be, at Google's metadata address.
-        own = {"num_cpus": workers, "num_gpus": 0, "resources": {"TPU": 0}}
+        own = {"num_cpus": jobs or cores(), "num_gpus": 0, "resources": {"TPU": 0}}
         own |= {"include_dashboard": False, "object_store_memory": _OBJECT_STORE_BYTES}
         try:
             ray.init(address, **quiet, **(own if address == LOCAL else {}))
         except (ConnectionError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
             raise UsageError(f"--ray {address}: {error}") from None
-    context = ray.data.DataContext.get_current()
-    context.enable_progress_bars = context.print_on_execution_start = False
     try:
-        yield ray
+        yield Session(ray, None if address == LOCAL else jobs)
     finally:
         ray.shutdown()
+
+
+@contextmanager
+def _telling_nothing() -> Iterator[None]:
+    """Keep from the cluster what Ray would send it by itself."""
+    from ray._private import ray_constants, utils
+
+    with (
+        # Under `uv run`, it would copy the working folder, documents included, to every node.
+        _replaced(ray_constants, "RAY_ENABLE_UV_RUN_RUNTIME_ENV", False),
+        # It would record the command line, and files are often named after people.
+        _replaced(utils, "get_entrypoint_name", lambda: "spanwright"),
+    ):
+        yield
 
 
 @contextmanager
@@ -53,16 +76,29 @@ def on_this_machine_alone() -> Iterator[None]:
     os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
     # Ray lowers its workers' priority, and on a busy machine they then get next to no time.
     os.environ.setdefault("RAY_worker_niceness", "0")
+    from ray._private import ray_constants
     from ray._private.node import Node
 
-    # Even with reporting and the dashboard off, the API server asks the clouds' metadata addresses where it
-    # runs. Ray has no setting for that, and nothing here needs the server. Hence Ray's upper bound.
-    start_api_server = Node.start_api_server
-    Node.start_api_server = lambda *_, **__: None
+    with (
+        _replaced(
+            ray_constants, "ENABLE_RAY_CLUSTER", False
+        ),  # If Ray was imported, and has read the variable.
+        # Even with reporting and the dashboard off, the API server asks the clouds' metadata addresses where
+        # it runs. Ray has no setting for that, and nothing here needs the server.
+        _replaced(Node, "start_api_server", lambda *_, **__: None),
+    ):
+        yield
+
+
+@contextmanager
+def _replaced(owner: object, name: str, value: object) -> Iterator[None]:
+    """Change one of Ray's internals for a while. These are why its version has an upper bound."""
+    before = getattr(owner, name)
+    setattr(owner, name, value)
     try:
         yield
     finally:
-        Node.start_api_server = start_api_server
+        setattr(owner, name, before)
 
 
 @contextmanager

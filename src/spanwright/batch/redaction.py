@@ -1,54 +1,77 @@
-"""``redact`` in many processes, and taken up again after a crash."""
+"""``redact`` in many processes or on a cluster, and taken up again after a crash.
 
-import json
+This process reads the inputs and publishes. The workers redact, and go over the results again for whatever
+needs the secrets of other rows or files. They see only the work folder, so it makes no difference where
+they are.
+"""
+
 import os
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from copy import copy
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from uuid import uuid4
 
-import msgspec
-
 from spanwright.apps.redaction import FileResult, Redactor, Summary, redact_file
 from spanwright.apps.redaction.case_files import CaseFile, Survey, case_of, survey
-from spanwright.apps.redaction.files.sharing import SharedSecrets, share
-from spanwright.apps.redaction.publishing.ledger import state_path
+from spanwright.apps.redaction.files.sharing import SharedSecrets, revealed_by, share
+from spanwright.apps.redaction.files.staging import from_line, to_line
+from spanwright.apps.redaction.policy import Policy
+from spanwright.apps.redaction.publishing.ledger import hashed, state_path
 from spanwright.apps.redaction.publishing.run import Publication, WrongOutput
-from spanwright.batch.journal import Journal, batch_results, open_journal, warn
-from spanwright.batch.keys import key_of, model_key
+from spanwright.batch.cluster import Cluster
+from spanwright.batch.journal import Journal, batch_results, open_journal, scratch_folder, warn
+from spanwright.batch.keys import digest_of_values, key_of
+from spanwright.batch.portions import StoredPortions
+from spanwright.batch.ray_session import connected
 from spanwright.batch.results import BatchResult, Observer, ProgressEvent
-from spanwright.batch.work import Failure, WorkBatch, WorkItem, absent, goes_whole, opened, pack
-from spanwright.errors import InputError
+from spanwright.batch.work import Failure, WorkItem, absent, goes_whole, opened, pack
+from spanwright.errors import InputError, UsageError
 from spanwright.formats.chunks import FileChunk, blocks_of, whole
 from spanwright.formats.detection import format_of
 from spanwright.formats.options import ReadOptions
 from spanwright.formats.reader import split
 from spanwright.io.files import InputFile
 from spanwright.io.paths import Inputs, as_paths, digest_of
-from spanwright.io.pool import PerProcess, in_order
-from spanwright.model.loading import load
+from spanwright.io.pool import AnyBatch, Results, Value, Work, Workers, count_jobs, in_order
 from spanwright.model.recogniser import warm_up
-from spanwright.text.document import Document
 
-_WORK_VERSION = 4  # Unfinished work of another version is done again.
+_WORK_VERSION = 5  # Unfinished work of another version is done again.
+_SHARE = (
+    "Set XDG_STATE_HOME to a folder that every node has at the same path, and run Ray as the same user. "
+    "Keep that setting for later runs to this output."
+)
+
+
+@dataclass(frozen=True)
+class _SentRedactor:
+    """A redactor on its way to a worker. An outside model travels as its name, so it is checked there."""
+
+    redactor: Redactor
+    checksum: str
+
+    def get(self) -> Redactor:
+        if self.redactor.model.checksum != self.checksum:
+            raise UsageError("A worker has another version of the model. Make it the same on every machine.")
+        return self.redactor
 
 
 @dataclass(frozen=True)
 class Redacting:
     """Redacts a batch of files. Its result's data is a line of JSON for each ``FileResult``."""
 
-    redactor: PerProcess[Redactor]
+    redactor: _SentRedactor
     folder: Path
     review: bool
-    cases: Mapping[str, CaseFile]
+    cases: Path | None  # A folder with a file for each case.
 
     def __call__(self, parts: list[WorkItem]) -> BatchResult:
         results = [self._redact(part) for part in parts]
         return BatchResult(
-            b"".join(map(_line, results)),
+            b"".join(map(to_line, results)),
             sum(result.documents for result in results),
             sum(result.characters for result in results),
             [error for result in results for error in result.errors],
@@ -66,157 +89,173 @@ class Redacting:
             may_pass = part.is_storage_fault
             return FileResult(part.name, errors=[part.message], is_broken=True, has_passing_fault=may_pass)
         assert isinstance(part, FileChunk)
-        redactor = self.redactor.value.in_case(self.cases.get(case_of(part.id) or "", {}))
-        result = redact_file(redactor, part.source(), part.options, self.folder, review=self.review)
-        if isinstance(part.content, Path) and part.content.parent == self.folder:
-            part.content.unlink()
-        return result
+        redactor = self.redactor.get()
+        if self.cases and (case := case_of(part.id)) and (path := self.cases / hashed(case)).exists():
+            redactor = redactor.in_case(from_line(path.read_bytes(), CaseFile))
+        return redact_file(redactor, part.source(), part.options, self.folder, review=self.review)
 
 
-@dataclass(frozen=True)
-class Surveying:
-    """Finds the people and identifiers in a batch of files, and gives them with each file's case."""
-
-    redactor: PerProcess[Redactor]
-
-    def __call__(self, parts: list[WorkItem]) -> list[tuple[str, list[Survey]]]:
-        return [
-            (case, survey(self.redactor.value, part.source(), part.options))
-            for part in parts
-            if isinstance(part, FileChunk) and (case := case_of(part.id))
-        ]
+def _surveyed(redactor: _SentRedactor, parts: list[WorkItem]) -> list[tuple[str, list[Survey]]]:
+    """Find the people and identifiers in a batch of files, and give them with each file's case."""
+    return [
+        (case, survey(redactor.get(), part.source(), part.options))
+        for part in parts
+        if isinstance(part, FileChunk) and (case := case_of(part.id))
+    ]
 
 
-@dataclass(frozen=True)
-class Sharing:
-    """Gives each portion of a table the secrets of the others. A part's text is the line of its result."""
-
-    redactor: PerProcess[Redactor]
-    secrets: SharedSecrets
-
-    def __call__(self, parts: list[WorkItem]) -> BatchResult:
-        shared = BatchResult()
-        for result in _results(part.text.encode() for part in parts if isinstance(part, Document)):
-            known = len(result.errors)
-            share(self.redactor.value.policy, result, self.secrets)
-            shared.data += _line(result)
-            shared.errors += result.errors[known:]
-        return shared
+def _shared(policy: Policy, secrets: SharedSecrets, result: FileResult) -> tuple[bytes, list[str]]:
+    """Give a portion of a table the secrets of the others. Return its new line, and its new errors."""
+    known = len(result.errors)
+    share(policy, result, secrets)
+    return to_line(result), result.errors[known:]
 
 
-def _line(result: FileResult) -> bytes:
-    return json.dumps(msgspec.to_builtins(result)).encode() + b"\n"
+def redact_in_batches(
+    redactor: Redactor,
+    inputs: Inputs,
+    output: Path,
+    options: ReadOptions,
+    *,
+    report: Path | None = None,
+    table: Path | None = None,
+    case_folders: bool = False,
+    jobs: int | None = None,
+    ray: str | None = None,
+    observe: Observer = lambda event: None,
+) -> Summary:
+    """Do what ``spanwright redact`` does. ``jobs`` is 0 for every core, and on Ray that is the default."""
+    redactor, inputs = copy(redactor), as_paths(inputs)
+    workers: Workers = partial(in_order, jobs=count_jobs(jobs))
+    redactor.working_folder = str(Path.cwd())
+    publication = Publication(redactor, inputs, options, output, report, table)
+    warm_up(redactor.model)
+    settings = key_of(
+        _WORK_VERSION,
+        redactor.model.checksum,
+        redactor.policy,
+        redactor.corrections,
+        publication.needs_reviews,
+        case_folders,
+    )
+    with (
+        _work_folder(output) as folder,
+        open_journal(folder, settings, output, absent(inputs)) as journal,
+        scratch_folder(folder) as scratch,
+        ExitStack() as stack,
+    ):
+        if ray is not None:
+            workers = Cluster(stack.enter_context(connected(ray, jobs)), scratch, _SHARE)
+
+        def ended_with_the_run(work: Work[Value], batches: Iterable[AnyBatch]) -> Results[AnyBatch, Value]:
+            return stack.enter_context(closing(workers(work, batches)))
+
+        run = _Run(redactor, publication, journal, scratch, ended_with_the_run, observe, ray is not None)
+        try:
+            return run.publish(inputs, case_folders)
+        except WrongOutput:
+            journal.is_worth_keeping = False  # No run to this output can succeed.
+            raise
 
 
-def _results(lines: Iterable[bytes]) -> Iterator[FileResult]:
-    return (msgspec.convert(json.loads(line), FileResult) for line in lines)
+@dataclass
+class _Run:
+    redactor: Redactor
+    publication: Publication
+    journal: Journal
+    scratch: Path  # For what a later run cannot use.
+    workers: Workers
+    observe: Observer
+    is_remote: bool  # Then the workers may not see the inputs.
 
-
-def _redactor(
-    model: str, labels: Mapping[str, str], policy: str | None, style: str | None, corrections: Path | None
-) -> Redactor:
-    return Redactor(load(model, labels), policy, style=style, corrections=corrections)
-
-
-class RedactionRun:
-    def __init__(
-        self,
-        model: str,
-        policy: str | None,
-        style: str | None,
-        corrections: Path | None,
-        labels: Mapping[str, str] | None = None,
-    ) -> None:
-        self._redactor = PerProcess(partial(_redactor, model, labels or {}, policy, style, corrections))
-        self._model_key = key_of(model_key(model), labels or {})
-
-    def publish(
-        self,
-        inputs: Inputs,
-        options: ReadOptions,
-        output: Path,
-        report: Path | None,
-        table: Path | None,
-        jobs: int,
-        observe: Observer,
-        case_folders: bool = False,
-    ) -> Summary:
-        redactor = self._redactor.value
-        publication = Publication(redactor, inputs, options, output, report, table)
-        options = publication.options
-        warm_up(redactor.model)
-        cases = publication.case_files(self._survey(inputs, publication, jobs)) if case_folders else {}
-        settings = key_of(
-            _WORK_VERSION,
-            self._model_key,
-            redactor.policy,
-            redactor.corrections,
-            publication.needs_reviews,
-            cases,
+    def publish(self, inputs: list[Path], case_folders: bool) -> Summary:
+        redactor = _SentRedactor(self.redactor, self.redactor.model.checksum)
+        cases = self.scratch / "cases" if case_folders else None
+        cases_key = self._survey(redactor, inputs, cases) if cases else ""
+        sources = (
+            each
+            for each in opened(inputs, self.publication.options)
+            if isinstance(each, Failure) or self.publication.wants(each)
         )
-        with (
-            _work_folder(output) as folder,
-            open_journal(folder, settings, output, absent(inputs)) as journal,
-        ):
-            sources = (each for each in opened(inputs, options) if _is_wanted(each, publication))
-            work = Redacting(self._redactor, folder, publication.needs_reviews, cases)
+        batches = (batch._replace(key=batch.key + cases_key) for batch in pack(self._parts(sources)))
+        work = Redacting(redactor, self.journal.folder, self.publication.needs_reviews, cases)
+        portions, has_tables = StoredPortions(self.journal.data_path, self.workers), False
+        for batch in batch_results(self._work, work, batches, self.journal, self.observe):
+            for result in portions.note(batch.data):
+                self.publication.add(result)
+                has_tables |= bool(result.rows)
+        self.journal.close_data()
+        if has_tables:
+            portions = self._share(portions)
+        return self.publication.publish(portions.map, self._report_error)
 
-            def on_error(error: str) -> None:
-                observe(ProgressEvent(BatchResult(errors=[error]), 0, is_reused=False))
-
-            final_path = cache(partial(self._share, journal, jobs, on_error))
-            with closing(
-                batch_results(work, pack(_parts(sources, options, folder)), jobs, journal, observe)
-            ) as done:
-                redacted = (result for batch in done for result in _results(batch.data.splitlines()))
-                try:
-                    return publication.run(redacted, lambda: _saved_results(final_path()), on_error)
-                except WrongOutput:
-                    journal.is_worth_keeping = False  # No run to this output can succeed.
-                    raise
-
-    def _survey(
-        self, inputs: Inputs, publication: Publication, jobs: int
-    ) -> Iterator[tuple[str, list[Survey]]]:
-        """Read the files of all cases once, before any is redacted."""
+    def _survey(self, redactor: _SentRedactor, inputs: list[Path], folder: Path) -> str:
+        """Read the files of all cases before any is redacted. Store their secrets, and return a digest."""
         sources = (
             each
             for each in opened(
-                [path for path in as_paths(inputs) if path.is_dir() or path.is_file()], publication.options
+                [path for path in inputs if path.is_dir() or path.is_file()], self.publication.options
             )
-            if isinstance(each, InputFile) and case_of(each.id) and not publication.is_setting(each)
+            if isinstance(each, InputFile) and case_of(each.id) and not self.publication.is_setting(each)
         )
-        with tempfile.TemporaryDirectory(prefix="spanwright-") as copies:
-            batches = pack(_parts(sources, publication.options, Path(copies)))
-            with closing(in_order(Surveying(self._redactor), batches, jobs)) as done:
-                yield from (each for _, surveyed in done for each in surveyed)
+        done = self._work(partial(_surveyed, redactor), pack(self._parts(sources)))
+        cases = self.publication.case_files(each for _, surveyed in done for each in surveyed)
+        folder.mkdir()
+        for case, secrets in cases.items():
+            (folder / hashed(case)).write_bytes(to_line(secrets))
+        return digest_of_values(cases)
 
-    def _share(self, journal: Journal, jobs: int, on_error: Callable[[str], None]) -> Path:
-        """Let the portions of each table share their secrets, and return the file of the final results."""
-        if not any(result.rows for result in _results(journal.lines())):
-            return journal.data_path
-        path = journal.folder / "shared"
-        secrets = SharedSecrets(path)
-        secrets.gather(self._redactor.value.policy, _results(journal.lines()))
-        batches = (WorkBatch([Document(line.decode())], "", len(line)) for line in journal.lines())
-        with (
-            path.open("wb") as lines,
-            closing(in_order(Sharing(self._redactor, secrets), batches, jobs)) as done,
-        ):
-            for _, shared in done:
-                lines.write(shared.data)
-                for error in shared.errors:
-                    on_error(error)
+    def _share(self, portions: StoredPortions) -> StoredPortions:
+        """Let the portions of each table share their secrets, which gives each a new result."""
+        policy, path = self.redactor.policy, self.scratch / "shared"
+        secrets, shared = SharedSecrets(path), StoredPortions(path, self.workers)
+        secrets.gather(portions.map(partial(revealed_by, policy)))
+        self.publication.start_again()
+        with path.open("wb") as stream:
+            for batch in portions.by_batch(partial(_shared, policy, secrets)):
+                stream.write(data := b"".join(line for line, _ in batch))
+                for result in shared.note(data):
+                    self.publication.add(result)
+                for error in (error for _, errors in batch for error in errors):
+                    self._report_error(error)
+        return shared
+
+    def _report_error(self, error: str) -> None:
+        self.observe(ProgressEvent(BatchResult(errors=[error]), 0, is_reused=False))
+
+    def _work(self, work: Work[Value], batches: Iterable[AnyBatch]) -> Results[AnyBatch, Value]:
+        """Have the workers do batches of inputs, and delete the copies that were made for them."""
+        for batch, value in self.workers(work, batches):
+            for content in (part.content for part in batch.parts if isinstance(part, FileChunk)):
+                if isinstance(content, Path) and content.parent == self.scratch:
+                    content.unlink()
+            yield batch, value
+
+    def _parts(self, sources: Iterable[InputFile | Failure]) -> Iterator[WorkItem]:
+        options = self.publication.options
+        for source in sources:
+            if isinstance(source, Failure):
+                yield source
+                continue
+            try:
+                if goes_whole(source):
+                    yield whole(source, options)
+                elif chunks := split(source, options):
+                    yield from chunks
+                else:
+                    settled = replace(options, format=format_of(source, options))
+                    yield FileChunk(source.name, source.id, settled, self._path_for_workers(source))
+            except InputError as error:
+                yield Failure.of(error, source.name)
+
+    def _path_for_workers(self, source: InputFile) -> Path:
+        """Give an input's path, or that of a copy if it is in a pipe, in a zip or on another machine."""
+        if source.path and not self.is_remote:
+            return source.path
+        path = self.scratch / uuid4().hex
+        with path.open("wb") as stream:
+            stream.writelines(blocks_of(source))
         return path
-
-
-def _saved_results(path: Path) -> Iterator[FileResult]:
-    with path.open("rb") as lines:
-        yield from _results(lines)
-
-
-def _is_wanted(source: InputFile | Failure, publication: Publication) -> bool:
-    return isinstance(source, Failure) or publication.wants(source)
 
 
 @contextmanager
@@ -230,28 +269,3 @@ def _work_folder(output: Path) -> Iterator[Path]:
     warn(f"No work can be kept in {folder.parent}, so this run cannot be taken up again. Set XDG_STATE_HOME.")
     with tempfile.TemporaryDirectory(prefix="spanwright-") as temporary:
         yield Path(temporary, "work")
-
-
-def _parts(sources: Iterable[InputFile | Failure], options: ReadOptions, folder: Path) -> Iterator[WorkItem]:
-    for source in sources:
-        if isinstance(source, Failure):
-            yield source
-            continue
-        try:
-            if goes_whole(source):
-                yield whole(source, options)
-            elif chunks := split(source, options):
-                yield from chunks
-            else:
-                settled = replace(options, format=format_of(source, options))
-                yield FileChunk(source.name, source.id, settled, source.path or _copied(source, folder))
-        except InputError as error:
-            yield Failure.of(error, source.name)
-
-
-def _copied(source: InputFile, folder: Path) -> Path:
-    """Copy an input to the folder, since a worker cannot read this process's pipe or zip."""
-    path = folder / uuid4().hex
-    with path.open("wb") as copy:
-        copy.writelines(blocks_of(source))
-    return path

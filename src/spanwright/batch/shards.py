@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import shutil
 import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
@@ -14,7 +13,7 @@ from spanwright.batch.keys import key_of
 from spanwright.batch.results import BatchResult
 from spanwright.batch.tagging import Tagging, deliver
 from spanwright.batch.work import Failure, WorkItem, pack, parts_to_read, unpacked
-from spanwright.errors import InputError, UsageError
+from spanwright.errors import InputError
 from spanwright.formats.chunks import FileChunk, blocks_of, count_lines, lines_of
 from spanwright.formats.detection import format_of
 from spanwright.formats.options import ReadOptions, Tally
@@ -27,7 +26,6 @@ from spanwright.io.paths import digest_of
 RECEIPTS = ".spanwright"
 # Enough shards to keep a cluster's workers level, each short enough to be redone without regret.
 _WANTED_SHARDS, _LEAST_BYTES, _MOST_BYTES = 128, 1 << 18, 1 << 26
-_MOST_DEATHS = 4
 
 
 class Stretch(NamedTuple):
@@ -64,6 +62,11 @@ class Shard(NamedTuple):
     number: int
     stretches: list[Stretch]
     key: str = ""  # Changes with the model, the options and any byte of its input.
+
+    @property
+    def parts(self) -> "Shard":
+        """A worker is sent all of it."""
+        return self
 
     @property
     def size(self) -> int:
@@ -151,15 +154,10 @@ class ShardFolder(NamedTuple):
     path: Path
     suffix: str
     format: str | None  # None for shards that stay as the workers encode them, to be joined later.
-    run: str  # Names the folder in which this run's shards are written before they are whole.
 
     @property
     def receipts(self) -> Path:
         return self.path / RECEIPTS
-
-    @property
-    def scratch(self) -> Path:
-        return self.receipts / f"run-{self.run}"
 
     def file_of(self, number: int) -> Path:
         return self.path / f"part-{number:05}{self.suffix}"
@@ -186,20 +184,8 @@ class ShardFolder(NamedTuple):
         self.file_of(number).unlink(missing_ok=True)
         (self.receipts / f"{number}.json").unlink(missing_ok=True)
 
-    def clear_scratch(self) -> None:
-        for folder in list(self.receipts.glob("run-*")):
-            shutil.rmtree(folder, ignore_errors=True)
-
-    def write(self, shard: Shard, work: Tagging) -> BatchResult | None:
-        """Tag and write a shard, or return None if too many workers died on it. Doing it twice is safe."""
-        if not self.scratch.is_dir():
-            raise UsageError(
-                f"A worker cannot see {self.path}. The inputs, the model and the output must be on storage "
-                "that every node has at the same path."
-            )
-        # Ray retries for ever. Each worker that died on this shard has left its folder behind.
-        if len(list(self.scratch.glob(f"{shard.number}-*"))) >= _MOST_DEATHS:
-            return None
+    def write(self, work: Tagging, scratch: Path, shard: Shard) -> BatchResult:
+        """Tag a shard into ``scratch``, and move it into place. Doing it twice is safe."""
         total, tally, file = BatchResult(), Tally(), self.file_of(shard.number)
 
         def chunks() -> Iterator[bytes]:
@@ -208,7 +194,7 @@ class ShardFolder(NamedTuple):
                 yield result.data
 
         try:
-            with tempfile.TemporaryDirectory(prefix=f"{shard.number}-", dir=self.scratch) as own:
+            with tempfile.TemporaryDirectory(dir=scratch) as own:
                 aside = Path(own, "shard")
                 deliver(chunks(), Target(aside, self.format or "jsonl"), tally)
                 total.add(BatchResult(adjusted=tally))

@@ -7,6 +7,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -24,7 +25,7 @@ from spanwright.formats.tables.records import to_json
 from spanwright.formats.writer import Target
 from spanwright.io.atomic import hidden_beside
 from spanwright.io.paths import Inputs
-from spanwright.io.pool import PerProcess, Work
+from spanwright.io.pool import PerProcess, Work, in_order
 from spanwright.model.recogniser import warm_up
 from spanwright.text.document import Document, Span
 
@@ -133,7 +134,7 @@ def _run(
 ) -> Counter[str]:
     tally, counts = Tally(), Counter[str]()
     parts = (parts_to_read(opened(paths, options), options, tally) for paths, options in inputs)
-    batches = pack(chain.from_iterable(parts))
+    workers, batches = partial(in_order, jobs=jobs), pack(chain.from_iterable(parts))
 
     def chunks(done: Iterable[BatchResult]) -> Iterator[bytes]:
         documents = failures = 0
@@ -146,7 +147,7 @@ def _run(
             raise NothingDone
 
     if target.path is None or not _can_resume(target.path, target.format):
-        with closing(batch_results(work, batches, jobs, None, observe)) as done:
+        with closing(batch_results(workers, work, batches, None, observe)) as done:
             deliver(chunks(done), target, tally)
     else:
         path = target.path.resolve()
@@ -154,7 +155,7 @@ def _run(
         settings = key_of(settings, Encoding.of(target))
         with (
             open_journal(hidden_beside(path, ".work"), settings, target.path, missing) as journal,
-            closing(batch_results(work, batches, jobs, journal, observe)) as done,
+            closing(batch_results(workers, work, batches, journal, observe)) as done,
         ):
             if Encoding.of(target).is_final:
                 deque(chunks(done), maxlen=0)

@@ -73,10 +73,10 @@ JobsOption = Annotated[
 
 def start_jobs(jobs: int | None) -> int:
     """How many to run. Call it before a model loads."""
-    from spanwright.io.pool import cores, use_one_thread
+    from spanwright.io.pool import count_jobs, use_one_thread
 
     use_one_thread()
-    return 1 if jobs is None else jobs or cores()
+    return count_jobs(jobs)
 
 
 def read_options(

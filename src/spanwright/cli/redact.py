@@ -76,6 +76,12 @@ def redact(
     label: OutsideLabelOption = None,
     to: ToTextOption = None,
     jobs: JobsOption = None,
+    ray: Annotated[
+        str | None,
+        typer.Option(
+            metavar="ADDRESS", help="Work on a Ray cluster: HOST:PORT, auto, or local to start one."
+        ),
+    ] = None,
     from_: FromOption = None,
     encoding: EncodingOption = None,
     text_field: TextFieldOption = None,
@@ -92,13 +98,26 @@ def redact(
     ] = None,
 ) -> None:
     """Mask people and their identifiers in documents, for publication."""
-    processes = start_jobs(jobs)
-    from spanwright.batch.redaction import RedactionRun
+    start_jobs(jobs)
+    from spanwright.apps.redaction import Redactor
+    from spanwright.batch.redaction import redact_in_batches
+    from spanwright.model.loading import load
 
     options = replace(read_options(from_, encoding, text_field, id_field), to_text=to is not None)
-    run = RedactionRun(model, policy, style, corrections, label_names(label))
+    redactor = Redactor(load(model, label_names(label)), policy, style=style, corrections=corrections)
     with metered("Redacted", inputs) as meter:
-        summary = run.publish(inputs, options, output, report, table, processes, meter, case_folders)
+        summary = redact_in_batches(
+            redactor,
+            inputs,
+            output,
+            options,
+            report=report,
+            table=table,
+            case_folders=case_folders,
+            jobs=jobs,
+            ray=ray,
+            observe=meter,
+        )
     typer.echo(summary.describe(), err=True)
     if summary.failed:
         raise typer.Exit(1)

@@ -61,7 +61,7 @@ def tag(
         if ray is None:
             tag_files(tagger, inputs, options, target, processes, meter)
         else:
-            from spanwright.batch.cluster import tag_on_ray
+            from spanwright.batch.sharded_tagging import tag_on_ray
 
             tag_on_ray(ray, tagger, inputs, options, target, jobs or None, meter)
     meter.exit()

@@ -4,7 +4,6 @@ Cuts depend on the file alone, so a run can be taken up again, and its bytes do 
 """
 
 import codecs
-import shutil
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -109,15 +108,6 @@ def lines_of(blocks: Iterable[bytes], first: FileChunk) -> Iterator[FileChunk]:
             raise too_large(f"{first.name}, after line {lines_before}", MAX_LINE_CHARACTERS, "bytes a line")
     if waiting:
         yield first._replace(content=bytes(waiting), lines_before=lines_before)
-
-
-def join_lines(chunks: Iterable[InputFile], stream: IO[bytes], *, has_header: bool = False) -> None:
-    """Write chunks of lines one after another. A header that each begins with is written once."""
-    for number, chunk in enumerate(chunks):
-        with chunk.open() as lines:
-            if number and has_header:
-                lines.readline()
-            shutil.copyfileobj(lines, stream)
 
 
 def count_lines(content: bytes) -> int:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import IO, Any, Literal
 
-from spanwright.formats.chunks import FileChunk, join_lines
+from spanwright.formats.chunks import FileChunk
 from spanwright.formats.options import ReadOptions, Results, Tally
 from spanwright.formats.passages import Output, Records
 from spanwright.io.files import InputFile
@@ -26,8 +26,8 @@ class Format:
     edits_to: Callable[[ReadOptions], str | None] = lambda options: None
     # Cuts a long file into chunks of whole records, or gives None if this file cannot be cut.
     split: Callable[[InputFile, ReadOptions], Iterator[FileChunk] | None] = lambda source, options: None
-    # Writes the edited chunks of a file as one file.
-    join: Callable[[Iterable[InputFile], IO[bytes]], None] = join_lines
+    # Writes a file's edited chunks as one file, unless their bytes can simply follow one another.
+    join: Callable[[Iterable[InputFile], IO[bytes]], None] | None = None
     # Whether each line of this file is a record that can be read alone. It then needs no ``split``.
     has_lines: Callable[[InputFile], bool] = lambda source: False
     # Whether a file in a folder only serves another one, and is skipped.

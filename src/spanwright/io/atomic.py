@@ -5,15 +5,18 @@ import gzip
 import hashlib
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
 from typing import IO
 
 from spanwright.errors import UsageError
 
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_FILES_AT_ONCE, _SYNCS_AT_ONCE = 100, 16
+_MANY = ".many"  # The name that ``atomic_writes`` reserves in a folder.
 
 
 @contextmanager
@@ -33,12 +36,45 @@ def atomic_write(path: Path, mode: int = 0o666, *, sync: bool = True) -> Iterato
                 yield stream
             return
         target = path.resolve()
-        if target.exists():
-            mode &= target.stat().st_mode
         with _aside(target) as aside:
-            with open(aside, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as stream:
+            with _create(aside, mode, target) as stream:
                 yield stream
             (move_into_place if sync else os.replace)(aside, target)
+
+
+def atomic_writes(files: Iterable[tuple[Path, Callable[[IO[bytes]], None]]]) -> None:
+    """Write many files as ``atomic_write`` would, but with one lock a folder and one wait for many.
+
+    Args:
+        files: Each path, with the function that writes its content to a stream.
+    """
+    files = iter(files)
+    with ThreadPoolExecutor(_SYNCS_AT_ONCE) as threads:
+        while some := list(islice(files, _FILES_AT_ONCE)):
+            with _writing(some[0][0].parent), ExitStack() as reserved:
+                asides, targets = dict[Path, Path](), dict[Path, Path]()
+                for path, write in some:
+                    if os.path.lexists(path) and (path.is_symlink() or not path.is_file()):
+                        with atomic_write(path) as stream:
+                            write(stream)
+                        continue
+                    if (folder := path.parent) not in asides:
+                        asides[folder] = reserved.enter_context(_aside(folder / _MANY))
+                        asides[folder].mkdir()
+                    targets[part := asides[folder] / str(len(targets))] = path
+                    with _writing(path), _create(part, 0o666, path) as stream:
+                        write(stream)
+                list(threads.map(_sync, targets))
+                for part, path in targets.items():
+                    part.replace(path)
+                list(threads.map(_sync, asides))
+
+
+def _create(path: Path, mode: int, target: Path) -> IO[bytes]:
+    """Open a new file, with no wider permissions than the one that it is to replace."""
+    with suppress(FileNotFoundError):
+        mode &= target.stat().st_mode
+    return open(path, "xb", opener=lambda name, flags: os.open(name, flags, mode))
 
 
 @contextmanager
@@ -72,9 +108,10 @@ def move_into_place(finished: Path, target: Path) -> None:
 
 def clear_leftovers(path: Path) -> None:
     """Remove what a killed write of this path left, as the next write of it would."""
-    if any(hidden_beside(path, suffix).exists() for suffix in (".lock", ".part")):
-        with _writing(path), _aside(path):
-            pass
+    for each in (path, path.with_name(_MANY)):
+        if any(hidden_beside(each, suffix).exists() for suffix in (".lock", ".part")):
+            with _writing(path), _aside(each):
+                pass
 
 
 @contextmanager

@@ -6,18 +6,21 @@ import os
 import signal
 import sys
 import threading
+import traceback
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import Future, ProcessPoolExecutor, wait
-from concurrent.futures.process import BrokenProcessPool
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
+from multiprocessing.connection import Connection
+from queue import SimpleQueue
 from typing import Any, Generic, Protocol, TypeVar
 
-from spanwright.errors import SpanwrightError
+from spanwright.errors import SpanwrightError, UsageError
 
 
 class Batch(Protocol):
     @property
-    def parts(self) -> list[Any]:
+    def parts(self) -> Any:
         """What a worker is sent."""
 
     def describe(self) -> str:
@@ -26,7 +29,16 @@ class Batch(Protocol):
 
 AnyBatch = TypeVar("AnyBatch", bound=Batch)
 Value = TypeVar("Value")
-Work = Callable[[list[Any]], Value]
+Work = Callable[[Any], Value]
+Results = Generator[tuple[AnyBatch, Value], None, None]
+
+
+class Workers(Protocol):
+    """Whoever does the work: ``in_order`` with a number of jobs, or a cluster."""
+
+    def __call__(self, work: Work[Value], batches: Iterable[AnyBatch]) -> Results[AnyBatch, Value]:
+        """Yield each batch with its result, in order."""
+
 
 # Enough that no worker waits while the oldest batch is awaited, and few enough to bound the memory.
 _BATCHES_A_JOB = 4
@@ -38,8 +50,6 @@ _ONE_THREAD = {
     "MKL_NUM_THREADS": "1",
     "TOKENIZERS_PARALLELISM": "false",
 }
-
-_work: Work[Any]  # In a worker.
 
 
 class PerProcess(Generic[Value]):
@@ -63,64 +73,97 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def in_order(
-    work: Work[Value], batches: Iterable[AnyBatch], jobs: int
-) -> Generator[tuple[AnyBatch, Value], None, None]:
+def count_jobs(jobs: int | None) -> int:
+    """Turn what a user asked for into a number of processes: 1 for None, and one a core for 0 or -1."""
+    if jobs is not None and (not isinstance(jobs, int) or jobs < -1):
+        raise UsageError(f"jobs is a number of processes, or 0 for one a core, not {jobs!r}.")
+    return 1 if jobs is None else max(jobs, 0) or cores()
+
+
+def in_order(work: Work[Value], batches: Iterable[AnyBatch], jobs: int) -> Results[AnyBatch, Value]:
     """Yield each batch with its result, in order. One job is this process. Closing ends the workers."""
     if jobs == 1:
         yield from ((batch, work(batch.parts)) for batch in batches)
         return
-    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context(_START), _start_worker, (work,))
     pending: deque[tuple[AnyBatch, Future[Value]]] = deque()
 
     def oldest() -> tuple[AnyBatch, Value]:
-        batch, future = pending[0]
-        # The pool never notices a worker that dies halfway through sending its result.
-        while not wait([future], timeout=1).done:
-            if not all(worker.is_alive() for worker in pool._processes.values()):
-                raise BrokenProcessPool
-        result = future.result()
-        pending.popleft()
-        return batch, result
+        batch, future = pending.popleft()
+        try:
+            return batch, future.result()
+        except _Died:
+            place = f" The work stopped at {batch.describe()}." if batch.parts else ""
+            raise SpanwrightError(
+                f"A worker process died.{place} If it ran out of memory, run the command again with fewer "
+                "--jobs. If it dies there again, leave that input out."
+            ) from None
 
-    try:
+    with _processes(work, jobs) as submit:
         for batch in batches:
-            pending.append((batch, pool.submit(_do, batch.parts)))
+            pending.append((batch, submit(batch.parts)))
             while pending and (len(pending) >= _BATCHES_A_JOB * jobs or pending[0][1].done()):
                 yield oldest()
         while pending:
             yield oldest()
-    except BrokenProcessPool:
-        place = f" The work stopped at {pending[0][0].describe()}." if pending and pending[0][0].parts else ""
-        raise SpanwrightError(
-            f"A worker process died.{place} If it ran out of memory, run the command again with fewer "
-            "--jobs. If it dies there again, leave that input out."
-        ) from None
-    finally:
-        _stop(pool)
 
 
-def _stop(pool: ProcessPoolExecutor) -> None:
-    """Kill the workers without waiting. The pool has no public call for that before Python 3.14."""
-    for worker in list(pool._processes.values()):
-        worker.kill()
-    pool._result_queue._writer.close()  # type: ignore[attr-defined]  # Ends the wait for half a result.
-    pool.shutdown()
+class _Died(Exception):
+    pass
 
 
-def _start_worker(work: Work[Any]) -> None:
-    global _work
-    _work = work
+@contextmanager
+def _processes(work: Work[Value], jobs: int) -> Iterator[Callable[[Any], Future[Value]]]:
+    """Start the workers, give a function that submits to them, and kill them at the end.
+
+    Each has a pipe of its own, which ends when it dies. ``ProcessPoolExecutor`` has one for all, so it waits
+    for ever on a worker that dies while sending, and before Python 3.14 it cannot kill its workers.
+    """
+    context: Any = multiprocessing.get_context(_START)
+    idle: SimpleQueue[Connection] = SimpleQueue()
+
+    def call(parts: Any) -> Any:
+        pipe = idle.get()
+        try:
+            pipe.send(parts)
+            result, error = pipe.recv()
+        except (EOFError, OSError):
+            raise _Died from None
+        finally:
+            idle.put(pipe)
+        if error:
+            raise error
+        return result
+
+    with ExitStack() as pipes, ExitStack() as workers:
+        threads = ThreadPoolExecutor(jobs)  # They start with the first batch, after the forks.
+        workers.callback(threads.shutdown, cancel_futures=True)
+        for _ in range(jobs):
+            ours, theirs = context.Pipe()
+            idle.put(pipes.enter_context(ours))
+            with theirs:
+                worker = context.Process(target=_serve, args=(work, theirs), daemon=True)
+                worker.start()
+            workers.callback(worker.join)
+            workers.callback(worker.kill)
+        yield lambda parts: threads.submit(call, parts)
+
+
+def _serve(work: Work[Any], pipe: Connection) -> None:
     gc.freeze()  # A collection would walk, and so copy, all that is shared with the parent.
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches all, and the parent deals with it.
     threading.Thread(target=_end_with_parent, daemon=True).start()
+    with suppress(EOFError, ConnectionError):  # The parent has gone.
+        while True:
+            parts = pipe.recv()
+            try:
+                reply: tuple[Any, Exception | None] = work(parts), None
+            except Exception as error:  # noqa: BLE001 (the parent raises it)
+                error.add_note(f"In a worker:\n{''.join(traceback.format_tb(error.__traceback__))}")
+                reply = None, error
+            pipe.send(reply)
 
 
 def _end_with_parent() -> None:
     if parent := multiprocessing.parent_process():
         parent.join()
         os._exit(1)
-
-
-def _do(parts: list[Any]) -> Any:
-    return _work(parts)

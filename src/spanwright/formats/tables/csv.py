@@ -4,6 +4,7 @@ import codecs
 import csv
 import io
 import re
+import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -231,7 +232,16 @@ def _chunks(source: InputFile, options: ReadOptions, layout: CsvLayout) -> Itera
             yield chunk()
 
 
-FORMAT = Format((".csv",), read, write=write, edit=edit, split=split, header="first row")
+def join(chunks: Iterable[InputFile], stream: IO[bytes]) -> None:
+    """Write the chunks as one table, under the header that each begins with."""
+    for number, chunk in enumerate(chunks):
+        with chunk.open() as lines:
+            if number:
+                lines.readline()
+            shutil.copyfileobj(lines, stream)
+
+
+FORMAT = Format((".csv",), read, write=write, edit=edit, split=split, join=join, header="first row")
 TAB_FORMAT = replace(
     FORMAT, suffixes=(".tsv", ".tab"), write=partial(write, delimiter="\t"), shares_suffixes=True
 )

@@ -5,12 +5,12 @@ is searched for them. That takes no model, so it costs a fraction of the first p
 """
 
 import codecs
-import json
 import shutil
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,7 +21,9 @@ from spanwright.apps.redaction.files.staging import (
     RowNote,
     faults_fail,
     faults_refuse,
+    from_line,
     reads_back_differently,
+    to_line,
 )
 from spanwright.apps.redaction.planning.finder import key_of, matches
 from spanwright.apps.redaction.planning.people import Entity, Text
@@ -66,36 +68,56 @@ def is_program_key(key: str, search: Search) -> bool:
     return all(leak.isalpha() for leak in search.leaks(key))
 
 
+class Revealed(NamedTuple):
+    """What one portion of a table adds to ``SharedSecrets``, worked out by whoever has the portion."""
+
+    rows: list[tuple[str, str, str, bytes]]
+    bits: list[int]
+    lengths: set[int]
+
+
+def revealed_by(policy: Policy, portion: FileResult) -> Revealed:
+    secrets: dict[str, Secret] = {}
+    for note in Notes(Path(portion.rows)) if portion.rows else ():
+        for key, secret in note.secrets.items():
+            if key not in secrets and _is_shared(policy, key, note):
+                secrets[key] = secret
+    name, prefixes = ascii(portion.name), {key[:_PREFIX] for key in secrets}
+    return Revealed(
+        sorted(
+            (name, ascii(key[:_PREFIX]), ascii(key), to_line([key, each])) for key, each in secrets.items()
+        ),
+        [hash_of(prefix) >> (64 - _FILTER_BITS) for prefix in prefixes],
+        set(map(len, prefixes)),
+    )
+
+
 class SharedSecrets:
     """The secrets of tables in a database, behind a filter of fixed size. Any process can read them."""
 
     def __init__(self, path: Path) -> None:
         self._database, self._filter = path.with_suffix(".secrets"), path.with_suffix(".filter")
 
-    def gather(self, policy: Policy, portions: Iterable[FileResult]) -> None:
-        self.delete()
+    def gather(self, portions: Iterable[Revealed]) -> None:
+        """Store the secrets. Of those with one key, the first holds."""
         with self._filter.open("wb") as stream:
             stream.truncate(2**_FILTER_BITS // 8)
         bits = np.memmap(self._filter, np.uint8, "r+")
-        with self._connected() as database, database:
+        with self._connected("mode=rwc") as database, database:
             database.executescript(
-                """PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;
+                """PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -16000;
                 CREATE TABLE secrets (file, prefix, key, secret, PRIMARY KEY (file, prefix, key))
                     WITHOUT ROWID;
                 CREATE TABLE lengths (length PRIMARY KEY);"""
             )
-            lengths = set()
+            lengths = set[int]()
             for portion in portions:
-                for note in Notes(Path(portion.rows)) if portion.rows else ():
-                    for key, secret in note.secrets.items():
-                        if _is_shared(policy, key, note):
-                            bit = hash_of(prefix := key[:_PREFIX]) >> (64 - _FILTER_BITS)
-                            bits[bit // 8] |= 1 << bit % 8
-                            lengths.add(len(prefix))
-                            row = ascii(portion.name), ascii(prefix), ascii(key), json.dumps([key, secret])
-                            database.execute("INSERT OR IGNORE INTO secrets VALUES (?, ?, ?, ?)", row)
+                database.executemany("INSERT OR IGNORE INTO secrets VALUES (?, ?, ?, ?)", portion.rows)
+                places = np.array(portion.bits, np.int64)
+                np.bitwise_or.at(bits, places >> 3, (1 << (places & 7)).astype(np.uint8))
+                lengths |= portion.lengths
             database.executemany("INSERT INTO lengths VALUES (?)", ([length] for length in lengths))
-        bits.flush()
+        bits.flush()  # For workers on other machines.
 
     def delete(self) -> None:
         self._database.unlink(missing_ok=True)
@@ -103,13 +125,15 @@ class SharedSecrets:
 
     @contextmanager
     def of_file(self, name: str) -> Iterator["_Lookup"]:
-        with self._connected() as database:
+        with self._connected("immutable=1") as database:  # Read without locks, which are slow on a network.
             yield _Lookup(database, np.asarray(np.memmap(self._filter, np.uint8, "r")), name)
 
     @contextmanager
-    def _connected(self) -> Iterator[sqlite3.Connection]:
+    def _connected(self, how: str) -> Iterator[sqlite3.Connection]:
         try:
-            with closing(sqlite3.connect(self._database)) as database:
+            with closing(
+                sqlite3.connect(f"{self._database.absolute().as_uri()}?{how}", uri=True)
+            ) as database:
                 yield database
         except sqlite3.OperationalError as error:
             raise UsageError(
@@ -133,8 +157,8 @@ class _Lookup:
         for prefix in sorted(prefixes):
             query = "SELECT secret FROM secrets WHERE file = ? AND prefix = ?"
             for (row,) in self._database.execute(query, (self._name, ascii(prefix))):
-                key, values = json.loads(row)
-                found[key] = Secret(*values)
+                key, secret = from_line(row, tuple[str, Secret])
+                found[key] = secret
         return found
 
 
@@ -149,7 +173,7 @@ def share_within(policy: Policy, result: FileResult) -> None:
     """Let the rows of a file that was redacted in one piece share their secrets."""
     if result.staged:
         secrets = SharedSecrets(Path(result.rows))
-        secrets.gather(policy, [result])
+        secrets.gather([revealed_by(policy, result)])
         share(policy, result, secrets)
         secrets.delete()
 
@@ -173,7 +197,7 @@ class _Sharing:
                 columns.update(dict.fromkeys(map(str, record.document.fields)) if result.has_header else {})
                 changed.append(self._edit(record, self._next(notes), next(reviews, None)))
 
-        with atomic_write(second, 0o600) as stream:
+        with atomic_write(second, 0o600, sync=False) as stream:
             self._format.open(first).rewrite(edit, stream)
         if any(changed):
             self._search_again(second, changed)
@@ -202,7 +226,7 @@ class _Sharing:
         source = self._format.open(staged).source
         with (
             source.open_text() as lines,
-            atomic_write(target, 0o600) as file,
+            atomic_write(target, 0o600, sync=False) as file,
             compressed(file, source.id) as stream,
         ):
             head, done = lines.read(HEAD_BYTES), 0

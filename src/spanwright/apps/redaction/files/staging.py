@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, NamedTuple, TypeVar
 
 import msgspec
 
@@ -21,6 +21,23 @@ from spanwright.io.files import InputFile, StorageError
 from spanwright.model.outside.protocol import Unanswered
 
 _LONGEST_WORD = 4
+
+Value = TypeVar("Value")
+
+
+def to_line(value: object) -> bytes:
+    """Write a result or a note as a line of JSON."""
+    try:
+        return msgspec.json.encode(value) + b"\n"
+    except UnicodeEncodeError:  # Half of a surrogate pair, which only the standard library escapes.
+        return json.dumps(msgspec.to_builtins(value)).encode() + b"\n"
+
+
+def from_line(line: bytes, kind: type[Value]) -> Value:
+    try:
+        return msgspec.json.decode(line, type=kind)
+    except msgspec.DecodeError:
+        return msgspec.convert(json.loads(line), kind)
 
 
 class StagedFormat(NamedTuple):
@@ -65,17 +82,17 @@ class Notes:
 
     @staticmethod
     def write(stream: IO[bytes], entry: StagedFormat | RowNote) -> None:
-        stream.write(json.dumps(msgspec.to_builtins(entry)).encode() + b"\n")
+        stream.write(to_line(entry))
 
     def format(self) -> StagedFormat:
         with self.path.open("rb") as lines:
-            return msgspec.convert(json.loads(next(lines)), StagedFormat)
+            return from_line(next(lines), StagedFormat)
 
     def __iter__(self) -> Iterator[RowNote]:
         with self.path.open("rb") as lines:
             next(lines, None)
             for line in lines:
-                yield msgspec.convert(json.loads(line), RowNote)
+                yield from_line(line, RowNote)
 
     def written(self) -> Iterator[RowNote]:
         return (note for note in self if note.is_written)

@@ -1,10 +1,12 @@
 """Which output came from which input, so that a later run replaces it, and replaces nothing else."""
 
 import hashlib
+import heapq
 import json
 import os
 import warnings
 from collections.abc import Iterable, Iterator
+from functools import cache
 from pathlib import Path, PurePosixPath
 
 import msgspec
@@ -13,6 +15,7 @@ from platformdirs import user_state_path
 from spanwright.apps.redaction.files.hashing import merged, share_kept
 from spanwright.apps.redaction.files.results import FileResult
 from spanwright.apps.redaction.files.rewriting import sketch_of_record
+from spanwright.apps.redaction.files.staging import to_line
 from spanwright.errors import InputError, SpanwrightWarning, UsageError
 from spanwright.formats import ReadOptions
 from spanwright.formats.editable import open_editable
@@ -21,8 +24,9 @@ from spanwright.io.paths import digest_of
 
 _LIGHT_EDIT = 0.7  # The share of a text's shingles that an edit leaves.
 _SAME_OUTPUT = 0.9
+_MOST_CASES = 20_000  # Of a table with more case numbers, those with the lowest hashes stand for all.
 # What is read of these has changed since ledgers held no sketches, and their fingerprints with it.
-_READ_DIFFERENTLY = (".docx", ".xlsx", ".html", ".htm", ".pdf", ".doc")
+_READ_DIFFERENTLY = (".docx", ".xlsx", ".html", ".htm", ".pdf", ".doc", ".parquet")
 
 
 def state_path(output: Path, suffix: str) -> Path:
@@ -51,8 +55,21 @@ class Entry(msgspec.Struct, omit_defaults=True):
     origins: list[str] = []  # For each part of the output's path, a hash of what it was cleaned from.
 
 
-def _place(result: FileResult, case_number: str = "") -> str:
-    return hashed(os.path.realpath(result.name) + case_number)
+def thin_case_numbers(result: FileResult) -> None:
+    """Forget the case numbers that the ledger will not keep, so that a long table's take no more room."""
+    if len(result.case_numbers) > 2 * _MOST_CASES:
+        path = os.path.realpath(result.name)
+        result.case_numbers = set(
+            heapq.nsmallest(_MOST_CASES, result.case_numbers, lambda each: hashed(path + each))
+        )
+
+
+def _comparable(first: set[str], second: set[str]) -> tuple[set[str], set[str]]:
+    """Cut two sets of hashed case numbers down to the hashes that both are complete for."""
+    if ends := [max(each) for each in (first, second) if len(each) >= _MOST_CASES]:
+        end = min(ends)
+        return {each for each in first if each <= end}, {each for each in second if each <= end}
+    return first, second
 
 
 class Ledger:
@@ -63,6 +80,7 @@ class Ledger:
 
     def __init__(self, output: Path, folder: Path) -> None:
         self._output, self._folder, self._path = output, folder, state_path(output, ".json")
+        self._real_path = cache(os.path.realpath)
         self.entries: dict[str, Entry] = {}  # By the output's path below the folder.
         if os.path.isfile(self._path):  # noqa: PTH113 (Path.is_file raises on a forbidden folder)
             try:
@@ -78,10 +96,17 @@ class Ledger:
             for mark in (entry.fingerprint, *([entry.place] if entry.place else entry.cases)):
                 self._by_mark.setdefault(mark, []).append(name)
 
+    def _place(self, result: FileResult, case_number: str = "") -> str:
+        return hashed(self._real_path(result.name) + case_number)
+
+    def _cases(self, result: FileResult) -> list[str]:
+        return sorted(self._place(result, number) for number in result.case_numbers)[:_MOST_CASES]
+
     def earlier(self, result: FileResult) -> list[str]:
         """List the outputs that were made of this input, also if it has been moved or lightly edited."""
-        place = _place(result)
-        cases = {_place(result, number) for number in result.case_numbers}
+        if not self.entries:
+            return []
+        place, cases = self._place(result), set(self._cases(result))
         names = {name for mark in (result.fingerprint, place, *cases) for name in self._by_mark.get(mark, ())}
         same = [name for name in names if self._is_same(name, result, place, cases)]
         return sorted(same, key=lambda name: (self.entries[name].place != place, name))
@@ -96,7 +121,8 @@ class Ledger:
                 shared = max(share_kept(entry.sketch, result.sketch), share_kept(result.sketch, entry.sketch))
                 return cases == earlier and shared >= _LIGHT_EDIT
             # Two exports that merely overlap are two inputs.
-            return cases <= earlier or 2 * len(cases & earlier) > len(earlier)
+            cases, earlier = _comparable(cases, earlier)
+            return (bool(cases) and cases <= earlier) or 2 * len(cases & earlier) > len(earlier)
         if not entry.place:
             return result.name.lower().endswith(_READ_DIFFERENTLY) and any(
                 share_kept(_sketch_of_file(self._folder / name), _sketch_of_file(Path(staged)))
@@ -126,12 +152,11 @@ class Ledger:
     def note(self, result: FileResult, name: str, digest: str, origins: list[str]) -> None:
         """Record an output before it is copied, so that a later run can take back a killed one's."""
         before = [digest_of(self._folder / name)] if name in self.entries and self.is_untouched(name) else []
-        cases = [_place(result, number) for number in sorted(result.case_numbers)]
         self.entries[name] = Entry(
             [digest, *before],
             result.fingerprint,
-            cases,
-            _place(result),
+            self._cases(result),
+            self._place(result),
             result.sketch,
             sorted(result.people),
             origins,
@@ -145,7 +170,7 @@ class Ledger:
     def save(self) -> bool:
         try:
             with atomic_write(self._path, 0o600) as stream:
-                stream.write(json.dumps(msgspec.to_builtins(self.entries)).encode())
+                stream.write(to_line(self.entries))
         except UsageError:
             warnings.warn(
                 f"{self._path.parent} cannot be written, so a later run will not replace these files. "

@@ -3,7 +3,8 @@
 import hashlib
 import shutil
 import warnings
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import chain, count
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -18,9 +19,11 @@ from spanwright.apps.redaction.planning.plan import GUESS
 from spanwright.apps.redaction.planning.search import Secret
 from spanwright.apps.redaction.planning.views import normalize_spacing
 from spanwright.apps.redaction.publishing.ledger import Ledger, hashed
+from spanwright.apps.redaction.publishing.portions import PortionMap
 from spanwright.errors import SpanwrightWarning
+from spanwright.formats.catalog import FORMATS
 from spanwright.formats.passages import apply_edits
-from spanwright.io.atomic import atomic_write, compressed, not_writable
+from spanwright.io.atomic import atomic_write, atomic_writes, compressed, not_writable
 from spanwright.io.files import InputFile
 from spanwright.io.paths import digest_of, walk
 
@@ -56,7 +59,7 @@ class Namer:
     def __init__(
         self,
         results: Sequence[FileResult],
-        portions: Iterable[FileResult],
+        portions: PortionMap,
         output: Path,
         ledger: Ledger,
         settings: str,
@@ -67,19 +70,8 @@ class Namer:
         keys = {key_of(name) for result in results for name in _names_in_path(result)}
         in_paths = {gram for key in keys for length in (2, 3) for gram in _grams(key, length)}
         self._secrets: dict[str, Secret] = {}
-        for portion in portions:
-            secrets = {
-                key: secret
-                for key, secret in portion.secrets.items()
-                if in_paths.issuperset(_grams(key, 2 if len(key) < 3 else 3))
-            }
-            own_path = Finder(secret.value for secret in secrets.values())
-            in_path = {key for *_, key in own_path.find(normalize_spacing(portion.path).text, any_case=True)}
-            for key, secret in secrets.items():
-                if secret.is_sure or key in in_path:
-                    self._secrets.setdefault(key, secret)
-            for name, mask in portion.guessed.items():
-                self._secrets.setdefault(key_of(name), Secret(name, mask, mask, GUESS))
+        for key, secret in chain.from_iterable(portions(partial(_secrets_for_paths, in_paths))):
+            self._secrets.setdefault(key, secret)
         self._cleaned = NameCleaner(self._secrets)
         self._folders: dict[PurePosixPath, Path] = {PurePosixPath(): output}
         self._taken: set[str] = set()
@@ -91,29 +83,31 @@ class Namer:
     def _origin(self, path: PurePosixPath) -> str:
         return hashed(f"{self._settings}/{path}")[:16]
 
-    def path_for(self, result: FileResult, digest: str, earlier: Collection[str]) -> Path:
-        """Choose an output's path. ``earlier`` are the input's own outputs, which alone may be replaced."""
+    def name_for(self, result: FileResult, digest: str, origin: str, earlier: Collection[str]) -> str:
+        """Choose a path below the output. ``earlier`` are the input's own outputs, which it may replace."""
         folder = self._folder(PurePosixPath(result.path).parent)
         stem, suffix = split_suffix(result.own_name)
-        stem, origin = self._cleaned(stem), self.origins(result)[-1:]
+        stem = self._cleaned(stem)
         before = []
         for name in earlier:
             old = PurePosixPath(name).name.removesuffix(suffix)
             is_numbered = old.startswith(stem) and _NUMBER.fullmatch(old, len(stem))
             if is_numbered or (
-                self._ledger.entries[name].origins[-1:] == origin and self._cleaned(old) == old
+                self._ledger.entries[name].origins[-1:] == [origin] and self._cleaned(old) == old
             ):
                 before.append(old)
         for each in chain(before, numbered(stem)):
             path = folder / f"{each}{suffix}"
             name = path.relative_to(self._output).as_posix()
-            if name in self._ledger.entries and path.exists():
+            if not path.exists():
+                fits = True
+            elif name in self._ledger.entries:
                 fits = name in earlier and self._ledger.is_untouched(name)
             else:
-                fits = not path.exists() or (path.is_file() and digest_of(path) == digest)
+                fits = path.is_file() and digest_of(path) == digest
             if fits and self._take(path):
                 break
-        return path
+        return name
 
     def _folder(self, path: PurePosixPath) -> Path:
         if path not in self._folders:
@@ -131,6 +125,23 @@ class Namer:
         is_free = key not in self._taken and not path.is_symlink()
         self._taken.add(key)
         return is_free
+
+
+def _secrets_for_paths(in_paths: set[str], portion: FileResult) -> list[tuple[str, Secret]]:
+    """List, by their keys, the secrets of a portion that are to go from every path."""
+    secrets = {
+        key: secret
+        for key, secret in portion.secrets.items()
+        if key[:3] in in_paths and in_paths.issuperset(_grams(key, 3))
+    }
+    in_own_path = set()
+    if secrets:
+        finder = Finder(secret.value for secret in secrets.values())
+        in_own_path = {key for *_, key in finder.find(normalize_spacing(portion.path).text, any_case=True)}
+    return [
+        *((key, secret) for key, secret in secrets.items() if secret.is_sure or key in in_own_path),
+        *((key_of(name), Secret(name, mask, mask, GUESS)) for name, mask in portion.guessed.items()),
+    ]
 
 
 def numbered(stem: str) -> Iterator[str]:
@@ -152,7 +163,7 @@ def _grams(key: str, length: int) -> Iterator[str]:
 
 
 def publish(
-    results: Sequence[FileResult], portions: Iterable[FileResult], output: Path, settings: str
+    results: Sequence[FileResult], portions: PortionMap, output: Path, settings: str
 ) -> dict[str, Path]:
     """Copy the staged files to a folder, and return each input's output. Old outputs go last."""
     ledger = Ledger(output, output)
@@ -162,9 +173,10 @@ def publish(
         # Those that have a name already choose first.
         for result in sorted(results, key=lambda result: not earlier.get(result.name)):
             if result.staged:
-                digest = _digest(result)
-                path = published[result.name] = namer.path_for(result, digest, earlier[result.name])
-                notes.append((result, path.relative_to(output).as_posix(), digest, namer.origins(result)))
+                digest, origins = _digest(result), namer.origins(result)
+                name = namer.name_for(result, digest, origins[-1], earlier[result.name])
+                published[result.name] = output / name
+                notes.append((result, name, digest, origins))
         _replace(ledger, output, notes, earlier)
     except OSError as error:
         raise not_writable(output, error) from None
@@ -207,15 +219,15 @@ def _replace(ledger: Ledger, folder: Path, notes: Sequence[_Note], earlier: Mapp
     new = {name for _, name, *_ in notes}
     replaced = {name for result, *_ in notes for name in earlier[result.name]}
     ledger.withdraw(sorted(set(chain(*earlier.values())) - replaced - new))
+    had_outputs = bool(ledger.entries)
     for note in notes:
         ledger.note(*note)
     is_saved = ledger.save()
-    for result, name, *_ in notes:
-        with atomic_write(folder / name) as target:
-            _write_staged(result, target)
+    atomic_writes((folder / name, partial(_write_staged, result)) for result, name, *_ in notes)
+    for name in new:
         del ledger.entries[name].digests[1:]
     ledger.withdraw(sorted(replaced - new))
-    if is_saved:
+    if is_saved and had_outputs:
         ledger.save()
 
 
@@ -224,22 +236,20 @@ def _warn(message: str) -> None:
 
 
 def _digest(result: FileResult) -> str:
+    """Hash a file's output. Portions that cannot just be copied one after another are first joined."""
+    if len(result.staged) > 1 and (join := FORMATS[result.format].join):
+        joined = Path(result.staged[0]).with_suffix(".joined")
+        with atomic_write(joined, 0o600, sync=False) as file, compressed(file, result.path) as stream:
+            join(map(InputFile.of_file, result.staged), stream)
+        result.staged = [str(joined)]
     _write_staged(result, digest := _Digest())
     return digest.hexdigest()
 
 
 def _write_staged(result: FileResult, target: Any) -> None:
-    """Join the portions into one file, with one header."""
-    if len(result.staged) == 1:
-        with Path(result.staged[0]).open("rb") as file:
+    for staged in result.staged:  # Gzip files that are joined are a gzip file.
+        with Path(staged).open("rb") as file:
             shutil.copyfileobj(file, target)
-        return
-    with compressed(target, result.path) as joined:
-        for number, staged in enumerate(result.staged):
-            with InputFile.of_file(staged).open() as portion:
-                if number and result.has_header:
-                    portion.readline()
-                shutil.copyfileobj(portion, joined)
 
 
 class _Digest:

@@ -11,7 +11,9 @@ from pathlib import Path
 from spanwright.apps.redaction.case_files import CaseFile, CaseFiles, Survey, case_of, survey
 from spanwright.apps.redaction.files.results import FileResult
 from spanwright.apps.redaction.files.rewriting import redact_file, split_suffix
+from spanwright.apps.redaction.publishing.ledger import thin_case_numbers
 from spanwright.apps.redaction.publishing.output import publish, publish_one
+from spanwright.apps.redaction.publishing.portions import PortionMap
 from spanwright.apps.redaction.publishing.report import write_report, write_table
 from spanwright.apps.redaction.publishing.unmet import check_corrections
 from spanwright.apps.redaction.redactor import Redactor
@@ -84,11 +86,12 @@ class Publication:
         private = [path for path in (report, table) if path]
         check_places(as_paths(inputs), output, self._to_one_file, redactor.files, private)
         self._seen: set[str] = set()
-        self._first_name: str | None = None
+        self._settings = set(map(os.path.realpath, redactor.files))
+        self._results: list[FileResult] = []
 
     def is_setting(self, source: InputFile) -> bool:
         """Tell whether an input is the policy or the corrections, which are full of real names."""
-        return os.path.realpath(source.name) in map(os.path.realpath, self._redactor.files)
+        return os.path.realpath(source.name) in self._settings
 
     def case_files(self, surveyed: Iterable[tuple[str, list[Survey]]]) -> dict[str, CaseFile]:
         """Join what was found in each case's files, and keep the masks for later runs."""
@@ -106,13 +109,16 @@ class Publication:
         place = os.path.realpath(source.name)
         is_new = place not in self._seen
         self._seen.add(place)
-        return is_new and not self.is_setting(source)
+        return is_new and place not in self._settings
 
-    def _check(self, portion: FileResult) -> None:
-        """Refuse early a result that the output cannot take."""
-        is_another = self._first_name is not None and not (portion.name and portion.name == self._first_name)
-        self._first_name = self._first_name or portion.name
-        if self._to_one_file and is_another:
+    def add(self, portion: FileResult) -> None:
+        """Take in the next result, and refuse early one that the output cannot take."""
+        results = self._results
+        if not (portion.name and results and results[-1].name == portion.name):
+            results.append(FileResult(portion.name))
+        results[-1].extend(portion)
+        thin_case_numbers(results[-1])
+        if self._to_one_file and len(results) > 1:
             raise WrongOutput(f"{self.output} names one file, and there are several inputs. Name a folder.")
         suffix = split_suffix(portion.path)[1] if self._to_one_file and portion.staged else ""
         if suffix and suffix.lower() != split_suffix(self.output.name)[1].lower():
@@ -120,35 +126,28 @@ class Publication:
                 f"{portion.name} comes out as {suffix}. Give {self.output} that ending, or name a folder."
             )
 
-    def run(
-        self,
-        redacted: Iterable[FileResult],
-        portions: Callable[[], Iterable[FileResult]],
-        on_error: Callable[[str], None] = lambda error: None,
-    ) -> Summary:
-        """Check each result as it is ``redacted``, and publish when the names in all files are known.
+    def start_again(self) -> None:
+        """Forget the results, since all will be added again."""
+        self._results = []
 
-        ``portions`` gives all results again each time it is called, since their secrets and reviews are too
-        many to hold. ``on_error`` gets the failures that show only at the end.
+    def publish(self, portions: PortionMap, on_error: Callable[[str], None] = lambda error: None) -> Summary:
+        """Publish what was added, now that the names in all files are known.
+
+        ``portions`` goes over those results again, since their secrets and reviews are too many to hold.
+        ``on_error`` gets the failures that show only at the end.
         """
-        for portion in redacted:
-            self._check(portion)
-        results: list[FileResult] = []
-        for portion in portions():
-            if not (portion.name and results and results[-1].name == portion.name):
-                results.append(FileResult(portion.name))
-            results[-1].extend(portion)
+        results = self._results
         unmet = check_corrections(self._redactor, results, on_error)
         for message in unmet:
             warnings.warn(message, SpanwrightWarning, stacklevel=2)
         if self._to_one_file:
             published = publish_one(results, self.output)
         else:
-            published = publish(results, portions(), self.output, self._naming_settings())
+            published = publish(results, portions, self.output, self._naming_settings())
         if self._report:
-            write_report(self._report, results, portions(), published, unmet, self.options.language)
+            write_report(self._report, results, portions, published, unmet, self.options.language)
         if self._table:
-            write_table(self._table, portions(), published)
+            write_table(self._table, portions, published)
         return Summary(self.output, results, published)
 
     def _naming_settings(self) -> str:
@@ -184,10 +183,10 @@ def redact_files(
     paths, results = as_paths(inputs), []
     publication = Publication(redactor, paths, options, output, report, table)
 
-    def keep(result: FileResult) -> FileResult:
+    def keep(result: FileResult) -> None:
         results.append(result)
         on_file(result)
-        return result
+        publication.add(result)
 
     def fail(error: InputError) -> None:
         keep(FileResult("", errors=[str(error)]))
@@ -198,15 +197,11 @@ def redact_files(
         if (case := case_of(source.id)) and not publication.is_setting(source)
     )
     with tempfile.TemporaryDirectory(prefix="spanwright-") as staging:
-
-        def redact(source: InputFile) -> FileResult:
+        folder, review = Path(staging), publication.needs_reviews
+        for source in filter(publication.wants, find_sources(paths, publication.options, fail)):
             own = redactor.in_case(cases.get(case_of(source.id) or "", {}))
-            return redact_file(
-                own, source, publication.options, Path(staging), review=publication.needs_reviews
-            )
-
-        sources = filter(publication.wants, find_sources(paths, publication.options, fail))
-        return publication.run(map(keep, map(redact, sources)), lambda: results)
+            keep(redact_file(own, source, publication.options, folder, review=review))
+        return publication.publish(lambda function: map(function, results))
 
 
 def check_places(

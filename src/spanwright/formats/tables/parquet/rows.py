@@ -20,12 +20,12 @@ from spanwright.formats.tables.row_edit import RowEdit
 from spanwright.io.files import InputFile
 from spanwright.text.document import Document
 
-_READ_ROWS, _WRITTEN_ROWS = 256, 4096
+READ_ROWS, WRITTEN_ROWS = 256, 4096
 _NUMBER_COLUMNS = {span_rows.NUMBER: "int64", "start": "int64", "end": "int64", "score": "float64"}
 
 
 @contextmanager
-def _open(source: InputFile, options: ReadOptions) -> Iterator[Any]:
+def open_table(source: InputFile, options: ReadOptions) -> Iterator[Any]:
     with source.open_seekable() as stream:
         try:
             # Without a buffer of its own, it would load a whole row group, which may be the whole file.
@@ -39,12 +39,18 @@ def _open(source: InputFile, options: ReadOptions) -> Iterator[Any]:
 
 
 def _rows(file: Any, source: InputFile) -> Iterator[Row]:
-    number = 0
-    try:
-        for batch in file.iter_batches(_READ_ROWS, use_threads=False):
+    number = source.lines_before
+    with damage_named(source):
+        for batch in file.iter_batches(READ_ROWS, use_threads=False):
             for values in _in_microseconds(batch).to_pylist():
                 number += 1
                 yield Row(f"{source.name}, row {number}", f"{source.id}:{number}", values)
+
+
+@contextmanager
+def damage_named(source: InputFile) -> Iterator[None]:
+    try:
+        yield
     except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
         raise source.damaged("Parquet file", error) from None
 
@@ -70,13 +76,13 @@ def _tag_names(schema: Any, options: ReadOptions) -> tuple[str, ...]:
 
 
 def read(source: InputFile, options: ReadOptions, tally: Tally) -> Results:
-    with _open(source, options) as file:
+    with open_table(source, options) as file:
         options = replace(options, tag_names=options.tag_names or _tag_names(file.schema_arrow, options))
         yield from span_rows.documents(file.schema_arrow.names, _rows(file, source), options, tally)
 
 
 def edit(source: InputFile, options: ReadOptions, output: Output) -> Records:
-    with _open(source, options) as file:
+    with open_table(source, options) as file:
         span_rows.refuse_edit(file.schema_arrow.names, source.name)
         schema = file.schema_arrow
         opaque = [] if output.keep_opaque else [field.name for field in schema if "binary" in str(field.type)]
@@ -97,7 +103,7 @@ def edit(source: InputFile, options: ReadOptions, output: Output) -> Records:
                 if isinstance(row_edit, RowEdit) and not row_edit.record.dropped:
                     writer = writer or start(row_edit.record.renamed)
                     kept.append(row_edit.values())
-                if len(kept) == _WRITTEN_ROWS:
+                if len(kept) == WRITTEN_ROWS:
                     _write_rows(writer, kept, source)
             _write_rows(writer or start({}), kept, source)
 
@@ -116,6 +122,6 @@ def write(documents: Iterable[Document], stream: IO[bytes], tally: Tally) -> Non
     rows = span_rows.cell_rows(documents)
     schema = pyarrow.schema((name, _NUMBER_COLUMNS.get(name, "string")) for name in next(rows))
     with pyarrow.parquet.ParquetWriter(stream, schema) as writer:
-        while batch := list(islice(rows, _WRITTEN_ROWS)):
+        while batch := list(islice(rows, WRITTEN_ROWS)):
             columns = [[encodable(cell) for cell in column] for column in zip(*batch, strict=True)]
             writer.write_table(pyarrow.table(columns, schema=schema))
