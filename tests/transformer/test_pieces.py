@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import torch
@@ -81,6 +85,17 @@ def test_in_a_mostly_empty_text_the_windows_with_entities_are_drawn_first(splitt
 )
 def test_the_default_encoder_suits_the_language(text, name):
     assert encoders.default_encoder([text]) == name
+
+
+def test_int8_sums_do_not_overflow_on_a_processor_without_vnni():
+    program = """
+import torch
+from spanwright.learners.transformer.int8 import Int8Linear
+print(Int8Linear(torch.ones(32, 96), torch.zeros(32), torch.ones(96))(torch.ones(5, 96)).mean().item())
+"""
+    avx2 = os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"}
+    done = subprocess.run([sys.executable, "-c", program], env=avx2, capture_output=True, text=True)
+    assert float(done.stdout) == pytest.approx(96), done.stderr
 
 
 def test_int8_and_the_merged_matrix_agree_with_float32_even_with_an_outlying_input():
