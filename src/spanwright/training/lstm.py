@@ -137,8 +137,9 @@ def _set_aside(
     """Gold to learn from, and documents by which to calibrate the document pass."""
     if corpus.dev or not wanted:
         return corpus.gold, corpus.dev
-    aside = range(_HOLD_OUT_EVERY - 1, len(corpus.gold), _HOLD_OUT_EVERY)
-    kept = [each for index, each in enumerate(corpus.gold) if index not in aside]
+    folds = corpus.gold_folds(_HOLD_OUT_EVERY)
+    aside = folds[-1] if len(folds) == _HOLD_OUT_EVERY else []
+    kept = corpus.gold_without(aside)
     if not any(len(each.spans) for each in kept):
         return corpus.gold, []
     return kept, [corpus.gold[index] for index in aside]

@@ -40,14 +40,20 @@ class TaskBatches(NamedTuple):
 
 @contextmanager
 def seeded(random: np.random.Generator) -> Iterator[None]:
-    """Seed PyTorch, and flush denormals, which slow an LSTM several times. Both are undone afterwards."""
+    """Seed PyTorch, keep it to one thread, and flush denormals. All three are undone afterwards.
+
+    Denormals slow an LSTM several times. Its steps are so small that threads would mostly wait.
+    """
+    threads = torch.get_num_threads()
     with torch.random.fork_rng():
         torch.manual_seed(int(random.integers(1 << 62)))
         torch.set_flush_denormal(True)
+        torch.set_num_threads(1)
         try:
             yield
         finally:
             torch.set_flush_denormal(False)
+            torch.set_num_threads(threads)
 
 
 class LstmLearner:
