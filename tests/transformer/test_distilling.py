@@ -98,6 +98,7 @@ def test_labelling_keeps_to_its_budget_and_goes_on_where_it_stopped(
     monkeypatch.setattr(
         teacher_labels.time, "perf_counter", itertools.count().__next__
     )  # each text takes a second
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")  # or texts under way would still be read after the end
 
     def label(seconds, model=model):
         reads.clear()

@@ -1,7 +1,9 @@
+import itertools
 import json
 import shutil
 import subprocess
 import sys
+import threading
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -11,8 +13,10 @@ import pytest
 
 import spanwright
 from spanwright import Document, UsageError
+from spanwright.io import threads
 from spanwright.learners.transformer import LEARNER
 from spanwright.learners.transformer.learner import TransformerLearner
+from spanwright.learners.transformer.tagger import OnnxEncoder
 from spanwright.training.corpus import featurize
 from spanwright.training.transformer import run
 from spanwright.training.transformer.choices import cost_in_f1
@@ -44,6 +48,32 @@ def test_a_document_far_longer_than_the_encoder_is_tagged_to_its_end(teacher, re
     spans = spanwright.load(teacher)(text).spans
     assert len(spans) > 110
     assert spans[-1].end > len(text) - 120
+
+
+def test_windows_and_texts_are_shared_among_the_cores_with_the_same_result(teacher, reports, monkeypatch):
+    model, short = spanwright.load(teacher), [each.text for each in reports(12, 6)]
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    alone = model(" ".join(short)), list(model.pipe(short))
+
+    monkeypatch.delenv("OMP_NUM_THREADS")
+    monkeypatch.setattr(threads, "cores", lambda: 3)
+    read = OnnxEncoder.__call__
+
+    def once_three_are_reading(job):
+        together, calls = threading.Barrier(3, timeout=60), itertools.count()
+
+        def wait_and_read(self, ids):
+            if next(calls) < 3:
+                together.wait()
+            return read(self, ids)
+
+        monkeypatch.setattr(OnnxEncoder, "__call__", wait_and_read)
+        return job()
+
+    assert once_three_are_reading(lambda: model(" ".join(short))) == alone[0]
+    words = [text.split()[0] for text in short]  # of one window each
+    assert len(once_three_are_reading(lambda: list(model.pipe(words)))) == len(words)
+    assert list(model.pipe(short)) == alone[1]
 
 
 @pytest.mark.parametrize("text", ["", " \n", "\u200d", "\ud800", "x" * 3000, "[SEP] [MASK]", "."])

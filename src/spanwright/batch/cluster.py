@@ -24,7 +24,8 @@ from uuid import uuid4
 
 from spanwright.batch.ray_session import Session
 from spanwright.errors import SpanwrightError, SpanwrightWarning, UsageError
-from spanwright.io.pool import AnyBatch, Batch, Results, Value, Work, use_one_thread
+from spanwright.io.pool import AnyBatch, Batch, Results, Value, Work
+from spanwright.io.threads import keep_to_one_core
 
 _MOST_DEATHS = 4
 # One batch runs on a core and one waits for it. Two more may be done, and wait for an older one.
@@ -210,7 +211,7 @@ def _own_version() -> str:
 
 @lru_cache(maxsize=1)
 def _loaded(work: str) -> Any:
-    use_one_thread()
+    keep_to_one_core()
     return pickle.loads(Path(work).read_bytes())
 
 

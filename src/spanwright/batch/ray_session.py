@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from spanwright.errors import UsageError, require_extra
-from spanwright.io.pool import cores
+from spanwright.io.threads import cores
 
 LOCAL = "local"
 _OBJECT_STORE_BYTES = 100_000_000  # No document passes through it.

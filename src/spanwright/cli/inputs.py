@@ -73,7 +73,8 @@ JobsOption = Annotated[
 
 def start_jobs(jobs: int | None) -> int:
     """How many to run. Call it before a model loads."""
-    from spanwright.io.pool import count_jobs, use_one_thread
+    from spanwright.io.pool import count_jobs
+    from spanwright.io.threads import use_one_thread
 
     use_one_thread()
     return count_jobs(jobs)

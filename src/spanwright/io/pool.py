@@ -16,6 +16,7 @@ from queue import SimpleQueue
 from typing import Any, Generic, Protocol, TypeVar
 
 from spanwright.errors import SpanwrightError, UsageError
+from spanwright.io.threads import cores
 
 
 class Batch(Protocol):
@@ -44,12 +45,6 @@ class Workers(Protocol):
 _BATCHES_A_JOB = 4
 # A fork starts at once and shares the model's memory. On macOS it is unsafe, and Windows has none.
 _START = "fork" if sys.platform == "linux" else "spawn"
-_ONE_THREAD = {
-    "OMP_NUM_THREADS": "1",
-    "OPENBLAS_NUM_THREADS": "1",
-    "MKL_NUM_THREADS": "1",
-    "TOKENIZERS_PARALLELISM": "false",
-}
 
 
 class PerProcess(Generic[Value]):
@@ -61,16 +56,6 @@ class PerProcess(Generic[Value]):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return PerProcess, (self._build,)
-
-
-def use_one_thread() -> None:
-    """Limit numeric libraries to one thread, so that every job sums alike. Call it before NumPy loads."""
-    for name, value in _ONE_THREAD.items():
-        os.environ.setdefault(name, value)
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def count_jobs(jobs: int | None) -> int:

@@ -21,7 +21,7 @@ def import_runtime() -> Any:
 def open_session(graph: bytes, weights: UInt8Array | None = None) -> Any:
     runtime = import_runtime()
     options = runtime.SessionOptions()
-    options.intra_op_num_threads = 1  # more cores are better spent on more documents
+    options.intra_op_num_threads = 1  # more cores are better spent on more windows or documents
     if weights is not None:
         options.add_external_initializers_from_files_in_memory([WEIGHTS_FILE], [weights], [len(weights)])
     return runtime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])

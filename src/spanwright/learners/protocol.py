@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
-from typing import Any, Generic, Protocol, Self, TypeVar
+from typing import Any, Generic, Protocol, Self, TypeVar, runtime_checkable
 
 import numpy as np
 
@@ -74,6 +74,19 @@ class Tagger(Protocol):
 
     def save(self) -> tuple[Mapping[str, Any], Tensors]:
         """State for JSON, whose "kind" names the loader, and arrays."""
+
+
+@runtime_checkable
+class SlowTagger(Protocol):
+    """A tagger that mostly waits, for a network or a server, and so is given texts from several threads."""
+
+    @property
+    def at_once(self) -> int:
+        """How many texts it is worth reading at the same time."""
+
+
+def texts_at_once(tagger: Tagger) -> int:
+    return tagger.at_once if isinstance(tagger, SlowTagger) else 1
 
 
 class Learner(Protocol):

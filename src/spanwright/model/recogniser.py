@@ -12,12 +12,12 @@ import numpy as np
 from spanwright.errors import InputError, UsageError
 from spanwright.formats import ReadOptions
 from spanwright.formats.objects import as_texts
-from spanwright.io.pool import cores
+from spanwright.io.threads import cores, in_threads
 from spanwright.kernels import Float32Array, Int32Array, UInt8Array, kernel, text_key
 from spanwright.knowledge.collection import Findings, Knowledge
 from spanwright.knowledge.source import SavedSource
 from spanwright.learners.lattice import likely_spans, viterbi
-from spanwright.learners.protocol import Tagger
+from spanwright.learners.protocol import SlowTagger, Tagger
 from spanwright.learners.tags import opens, read_spans
 from spanwright.learners.tensors import with_prefix
 from spanwright.model import storage
@@ -25,7 +25,6 @@ from spanwright.model.candidates import FROM_LEARNER, FROM_REPEAT, Candidates, f
 from spanwright.model.card import Card, render_card
 from spanwright.model.document_pass import DocumentPass, choose
 from spanwright.model.outside.tagger import OutsideTagger
-from spanwright.model.outside.threads import in_threads
 from spanwright.model.parallel import tag_in_processes
 from spanwright.model.readability import Readability
 from spanwright.settings import suggest
@@ -157,8 +156,8 @@ class Model:
         for batch in batches:
             if len(batch) == 1:
                 yield one(batch[0])
-            elif isinstance(self.tagger, OutsideTagger):
-                yield from in_threads(one, batch, self.tagger.model.about.at_once)
+            elif isinstance(self.tagger, SlowTagger):
+                yield from in_threads(one, batch, self.tagger.at_once)
             else:
                 try:
                     yield from self._tag(batch, threshold)

@@ -1,13 +1,13 @@
 """From tokens to the encoder's word pieces, and from those to overlapping windows."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from spanwright.kernels import Int32Array
+from spanwright.kernels import Float32Array, Int32Array
 from spanwright.text.tokens import JOINED, Tokens
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -64,6 +64,25 @@ class Frame(NamedTuple):
             Window(max(start - self.overlap, 0), start, stop, min(stop + self.overlap, len(pieces.ids)))
             for start, stop in stretches
         ]
+
+    def read(
+        self,
+        pieces: WordPieces,
+        sentences: Iterable[Sequence[int]],
+        encode: Callable[[Iterable[Int32Array]], Iterable[Float32Array]],
+        shape: Sequence[int],
+    ) -> Float32Array:
+        """Give each piece the scores, of that ``shape``, that ``encode`` gives it in its framed window.
+
+        Windows are not batched, so none is padded, and no window's result depends on another.
+        """
+        by_piece = np.zeros((len(pieces.ids), *shape), np.float32)
+        windows = self.windows(pieces, sentences)
+        encoded = encode(self.framed(pieces, window) for window in windows)
+        for window, scores in zip(windows, encoded, strict=True):
+            shift = self.shift(window)
+            by_piece[window.start : window.stop] = scores[window.start + shift : window.stop + shift]
+        return by_piece
 
 
 class Splitter:

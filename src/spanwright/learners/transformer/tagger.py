@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Protocol, Self
 
 import numpy as np
 
 from spanwright.errors import require_extra
+from spanwright.io.threads import on_cores, usable_cores
 from spanwright.kernels import Float32Array, Int32Array, Tensors, UInt8Array
 from spanwright.kernels.simd import padded
 from spanwright.learners.crf.tagger import CrfTagger
@@ -58,6 +59,10 @@ class TransformerTagger:
     def frequencies(self) -> UInt8Array:
         return self.crf.frequencies
 
+    @property
+    def at_once(self) -> int:
+        return usable_cores() if isinstance(self.encoder, OnnxEncoder) else 1
+
     def scores(self, tokens: Tokens, attributes: Int32Array) -> Float32Array:
         return self.blended(tokens, attributes, self.own_scores(tokens, attributes, tokens.sentences()))
 
@@ -78,12 +83,9 @@ class TransformerTagger:
         if not (sentences := list(sentences)):
             return scores
         pieces = self.splitter.split(tokens)
-        by_piece = np.zeros((len(pieces.ids), 2, tags), np.float32)
-        # One window at a time needs no padding, and no window's result depends on another.
-        for window in self.frame.windows(pieces, sentences):
-            shift = self.frame.shift(window)
-            read = self.encoder(self.frame.framed(pieces, window))
-            by_piece[window.start : window.stop] = read[window.start + shift : window.stop + shift]
+        # A network in training shares the cores among PyTorch's own threads.
+        encode = partial(on_cores if isinstance(self.encoder, OnnxEncoder) else map, self.encoder)
+        by_piece = self.frame.read(pieces, sentences, encode, (2, tags))
         rows = feature_rows(tokens, pieces, attributes)
         for first, end in sentences:
             part = slice(first, end)

@@ -1,9 +1,9 @@
 """A token-classification model from Hugging Face or from a folder: ``hf:NAME``."""
 
 import hashlib
-import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,8 @@ import numpy as np
 
 from spanwright.errors import UsageError, require_extra
 from spanwright.io.paths import digest_of
-from spanwright.kernels import Float32Array
+from spanwright.io.threads import on_cores, usable_cores
+from spanwright.kernels import Float32Array, Int32Array
 from spanwright.languages.identify import LANGUAGES
 from spanwright.languages.scripts import scripts_of
 from spanwright.learners.transformer.encoders import load_network, locate_encoder
@@ -59,12 +60,11 @@ class HubModel:
         self._network = loaded.network.eval().to(torch.bfloat16 if is_quick else torch.float32)
         self._read = lru_cache(maxsize=256)(self._read_window)  # Review and redaction read a text twice.
         labels, self._meanings = _meanings(self._network.config.id2label)
-        if hasattr(os, "register_at_fork"):  # PyTorch's threads would hang in a forked worker.
-            os.register_at_fork(after_in_child=lambda: torch.set_num_threads(1))
+        torch.get_num_threads()  # This settles the caller's own count, which would otherwise follow ours.
 
         words = self._splitter.words()[:_COMMON_WORDS]
         language, scripts = _language(source), scripts_of([tokenize(" ".join(words))])
-        self.about = About(
+        self._about = About(
             kind="hf",
             name=PREFIX + loaded.name,
             address=PREFIX + source,
@@ -75,13 +75,13 @@ class HubModel:
             common_words=words if language else (),
         )
 
+    @property
+    def about(self) -> About:
+        return replace(self._about, at_once=usable_cores())
+
     def probabilities(self, tokens: Tokens, sentences: Sequence[Sequence[int]]) -> Float32Array:
         pieces = self._splitter.split(tokens)
-        by_piece = np.zeros((len(pieces.ids), *self._meanings.shape[1:]), np.float32)
-        for window in self._frame.windows(pieces, sentences):
-            shift = self._frame.shift(window)
-            read = self._read(tuple(self._frame.framed(pieces, window).tolist()))
-            by_piece[window.start : window.stop] = read[window.start + shift : window.stop + shift]
+        by_piece = self._frame.read(pieces, sentences, self._encode, self._meanings.shape[1:])
         # A word's first piece decides, as it did in training. Tokens that share a piece share its entity.
         by_token = by_piece[pieces.firsts]
         shares = np.flatnonzero(pieces.firsts[1:] == pieces.lasts[:-1]) + 1
@@ -89,9 +89,14 @@ class HubModel:
         by_token[shares, :, BEGINS] = 0
         return by_token
 
+    def _encode(self, windows: Iterable[Int32Array]) -> Iterator[Float32Array]:
+        return on_cores(self._read, (tuple(ids.tolist()) for ids in windows))
+
     def _read_window(self, ids: tuple[int, ...]) -> Float32Array:
         import torch
 
+        if torch.get_num_threads() > 1:  # for this thread of the pool
+            torch.set_num_threads(1)
         with torch.inference_mode():
             logits = self._network(input_ids=torch.tensor([ids])).logits[0]
         return np.tensordot(logits.float().softmax(-1).numpy(), self._meanings, 1)

@@ -13,6 +13,7 @@ import numpy as np
 
 from spanwright.errors import InputError, UsageError, require_extra, warn
 from spanwright.formats import ReadOptions, read_documents
+from spanwright.io.threads import in_threads
 from spanwright.kernels import Float32Array
 from spanwright.model.outside.chat import Chat, TooLong
 from spanwright.model.outside.labeller import read_labeller
@@ -20,7 +21,6 @@ from spanwright.model.outside.mentions import Reply, choose_examples, find_menti
 from spanwright.model.outside.passages import passages, text_of
 from spanwright.model.outside.protocol import About, Unanswered, certain
 from spanwright.model.outside.replies import DROPPED, REUSED, UNKNOWN, Replies
-from spanwright.model.outside.threads import in_threads
 from spanwright.text.document import Document
 from spanwright.text.labels import spelled_as
 from spanwright.text.tokens import Tokens, tokenize

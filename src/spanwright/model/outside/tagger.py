@@ -49,6 +49,10 @@ class OutsideTagger:
         words = tokenize(" ".join(about.common_words))
         return np.where(count_frequencies([words] * 3), _COMMON, 0).astype(np.uint8)
 
+    @property
+    def at_once(self) -> int:
+        return self.model.about.at_once
+
     def focused(self, sentences: Sequence[Sequence[int]], guess: Int32Array | None = None) -> Self:
         return replace(self, sentences=sentences)
 

@@ -9,7 +9,9 @@ from typing import Any
 import numpy as np
 
 from spanwright.io.progress import Progress
+from spanwright.io.threads import in_threads
 from spanwright.kernels import BoolArray
+from spanwright.learners.protocol import texts_at_once
 from spanwright.model.cascade import FirstLook, second_look
 from spanwright.model.recogniser import Model
 from spanwright.text.phrases import phrase_keys
@@ -45,21 +47,29 @@ def label_raw(
                 own.add(*cached.labels)
                 spent += cached.seconds
         step = f"The teacher labels raw text for up to {seconds / 60:g} minutes, counted in seconds"
-        for index, chosen in _visits(looks, taught):
+        waiting = list(_visits(looks, taught)) if spent < seconds else []
+        at_once, last = texts_at_once(teacher.tagger), time.perf_counter()
+        progress.tell(step, int(spent), int(seconds))
+        answers = in_threads(lambda visit: _ask(teacher, looks[visit[0]], visit[1]), waiting, at_once)
+        for (index, _), answer in zip(waiting, answers, strict=True):
+            took, last = (now := time.perf_counter()) - last, now
+            visits.add([Visit(keys[index], answer, took)])
+            taught[index].add(*answer)
+            spent += took
             if spent >= seconds:
                 break
             progress.tell(step, int(spent), int(seconds))
-            look, started = looks[index], time.perf_counter()
-            spans = second_look(teacher, look, chosen, _LOWEST_PROBABILITY)
-            rows = [
-                [*row, teacher.labels.index(span.label), span.score]
-                for row, span in zip(look.rows(spans).tolist(), spans, strict=True)
-            ]
-            visit, took = (look.sentences[chosen].tolist(), rows), time.perf_counter() - started
-            visits.add([Visit(keys[index], visit, took)])
-            taught[index].add(*visit)
-            spent += took
     return taught
+
+
+def _ask(teacher: Model, look: FirstLook, chosen: BoolArray) -> tuple[list[Any], list[Any]]:
+    """The chosen sentences and the teacher's spans in them, as ``Taught.add`` takes them."""
+    spans = second_look(teacher, look, chosen, _LOWEST_PROBABILITY)
+    rows = [
+        [*row, teacher.labels.index(span.label), span.score]
+        for row, span in zip(look.rows(spans).tolist(), spans, strict=True)
+    ]
+    return look.sentences[chosen].tolist(), rows
 
 
 def _visits(looks: Sequence[FirstLook], taught: Sequence[Taught]) -> Iterator[tuple[int, BoolArray]]:

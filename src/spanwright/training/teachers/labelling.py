@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from spanwright.errors import UsageError, warn
 from spanwright.io.progress import Progress
+from spanwright.learners.protocol import texts_at_once
 from spanwright.model.outside.language_model import CapReached, LanguageModel
 from spanwright.model.outside_models import outside_tagger
 from spanwright.model.recogniser import warm_up
@@ -29,7 +30,7 @@ def label_texts(
 ) -> Work:
     """Label all of ``in_full``, and then ``raw`` in its order for as long as the teacher's time lasts."""
     tagger = outside_tagger(teacher.model)
-    turn = _PASSAGES_A_TURN * (tagger.model.about.at_once if tagger else 1)
+    turn = _PASSAGES_A_TURN * texts_at_once(teacher.model.tagger)
     if tagger and isinstance(tagger.model, LanguageModel):
         tagger.model.characters_to_send = sum(map(len, (*in_full, *raw)))
     warm_up(teacher.model)
