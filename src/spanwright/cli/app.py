@@ -10,6 +10,7 @@ import typer
 from spanwright.cli.annotate import annotate
 from spanwright.cli.cascade import cascade
 from spanwright.cli.compare import compare
+from spanwright.cli.compile import compile
 from spanwright.cli.convert import convert
 from spanwright.cli.desk import desk
 from spanwright.cli.display import announce_compiling, print_message
@@ -47,6 +48,7 @@ for command in (
     cascade,
     review,
     serve,
+    compile,
 ):
     app.command()(command)
 

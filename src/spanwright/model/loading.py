@@ -60,12 +60,16 @@ def paths_of_model(name: str | Path) -> list[Path]:
     return catalog.paths_of(name) if catalog.is_outside(name) else [locate(name)]
 
 
+def shipped_names() -> list[str]:
+    return sorted(each.parent.name for each in SHIPPED.glob(f"*/{storage.DESCRIPTION}"))
+
+
 def locate(name: str | Path) -> Path:
     """Find the folder or ZIP file that a model's name stands for."""
     path = Path(name)
     if (path / storage.DESCRIPTION).is_file() or (path.is_file() and storage.is_one_file(path)):
         return path
-    shipped = sorted(each.parent.name for each in SHIPPED.glob(f"*/{storage.DESCRIPTION}"))
+    shipped = shipped_names()
     if str(name) in shipped:
         return SHIPPED / name
     cause = f"is not a model: it has no {storage.DESCRIPTION}" if path.exists() else "does not exist"
