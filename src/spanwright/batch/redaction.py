@@ -17,7 +17,8 @@ from uuid import uuid4
 
 from spanwright.apps.redaction import FileResult, Redactor, Summary, redact_file
 from spanwright.apps.redaction.case_files import CaseFile, Survey, case_of, survey
-from spanwright.apps.redaction.files.sharing import SharedSecrets, revealed_by, share
+from spanwright.apps.redaction.files.shared_secrets import SharedSecrets, revealed_by
+from spanwright.apps.redaction.files.sharing import share
 from spanwright.apps.redaction.files.staging import from_line, to_line
 from spanwright.apps.redaction.policy import Policy
 from spanwright.apps.redaction.publishing.ledger import hashed, state_path

@@ -33,7 +33,7 @@ from spanwright.formats.reader import find_files
 from spanwright.formats.writer import Target
 from spanwright.io.atomic import hidden_beside, not_writable
 from spanwright.io.files import InputFile
-from spanwright.io.paths import STDIN, Inputs, as_paths
+from spanwright.io.paths import STDIN, Inputs, as_paths, suffix_of
 from spanwright.io.pool import Work
 
 _SHARE = "The inputs, the model and the output must be on storage that every node has at the same path."
@@ -98,7 +98,7 @@ def _unchanged(stamps: dict[str, Stamp], shards: list[Shard], folder: ShardFolde
 
 
 def _shard_folder(output: Path, format: str) -> ShardFolder:
-    has_suffix = by_suffix(Path(output.name.lower().removesuffix(".gz")).suffix)
+    has_suffix = by_suffix(suffix_of(output))
     if FORMATS[format].writes_folder or output.is_file() or (has_suffix and not output.is_dir()):
         return ShardFolder(hidden_beside(output.resolve(), ".shards"), "", None)
     if output.exists() and not (

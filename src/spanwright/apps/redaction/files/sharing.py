@@ -6,32 +6,26 @@ is searched for them. That takes no model, so it costs a fraction of the first p
 
 import codecs
 import shutil
-import sqlite3
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
-import numpy as np
-
-from spanwright.apps.redaction.files.hashing import hash_of, window_hashes
 from spanwright.apps.redaction.files.results import FileResult, Review, Shown
+from spanwright.apps.redaction.files.shared_secrets import Lookup, SharedSecrets, revealed_by
 from spanwright.apps.redaction.files.staging import (
     Notes,
     RowNote,
     faults_fail,
     faults_refuse,
-    from_line,
     reads_back_differently,
-    to_line,
 )
-from spanwright.apps.redaction.planning.finder import key_of, matches
-from spanwright.apps.redaction.planning.people import Entity, Text
-from spanwright.apps.redaction.planning.search import CORRECTION, Mask, Search, Secret
+from spanwright.apps.redaction.planning.entities import Entity
+from spanwright.apps.redaction.planning.finder import key_of
+from spanwright.apps.redaction.planning.search import Mask, Search, Secret
 from spanwright.apps.redaction.planning.styles import Styler
+from spanwright.apps.redaction.planning.texts import Text
 from spanwright.apps.redaction.policy import Policy
 from spanwright.apps.redaction.redactor import edits_for, refuse_leaks
-from spanwright.errors import InputError, UsageError
+from spanwright.errors import InputError
 from spanwright.formats.catalog import FORMATS
 from spanwright.formats.editable import Record
 from spanwright.formats.passages import apply_edits
@@ -39,127 +33,12 @@ from spanwright.io.atomic import atomic_write, compressed
 from spanwright.io.files import HEAD_BYTES
 from spanwright.text.overlaps import cover, keep_first
 
-_PREFIX = 20  # A key is looked up by this many characters.
-_FILTER_BITS = 26  # 8 MB, which turn away most places of a text also with millions of names.
-
-
-def _is_shared(policy: Policy, key: str, note: RowNote) -> bool:
-    """Tell whether a secret goes from other rows too. A birthday does not: it is another's day in court."""
-    secret = note.secrets[key]
-    if secret.source == CORRECTION:
-        return False
-    if secret.kind not in policy.labels:
-        return not policy.conventions.common_identifier.fullmatch(key)
-    is_plausible = matches(policy.names.plausible, key)
-    if len(key) > 2:
-        return secret.is_sure or is_plausible
-    # Two characters are often a word, and a model takes the 同意 that fills a cell for a name.
-    if secret.role:
-        return secret.is_sure or is_plausible
-    return (
-        secret.is_sure and (is_plausible or key not in note.lone) and not matches(policy.names.ordinary, key)
-    )
-
 
 def is_program_key(key: str, search: Search) -> bool:
     """Tell whether a field's name is a program's, whose ``price`` says nothing of a Mr Price."""
     if not key.isascii() or any(map(str.isdigit, key)):
         return False
     return all(leak.isalpha() for leak in search.leaks(key))
-
-
-class Revealed(NamedTuple):
-    """What one portion of a table adds to ``SharedSecrets``, worked out by whoever has the portion."""
-
-    rows: list[tuple[str, str, str, bytes]]
-    bits: list[int]
-    lengths: set[int]
-
-
-def revealed_by(policy: Policy, portion: FileResult) -> Revealed:
-    secrets: dict[str, Secret] = {}
-    for note in Notes(Path(portion.rows)) if portion.rows else ():
-        for key, secret in note.secrets.items():
-            if key not in secrets and _is_shared(policy, key, note):
-                secrets[key] = secret
-    name, prefixes = ascii(portion.name), {key[:_PREFIX] for key in secrets}
-    return Revealed(
-        sorted(
-            (name, ascii(key[:_PREFIX]), ascii(key), to_line([key, each])) for key, each in secrets.items()
-        ),
-        [hash_of(prefix) >> (64 - _FILTER_BITS) for prefix in prefixes],
-        set(map(len, prefixes)),
-    )
-
-
-class SharedSecrets:
-    """The secrets of tables in a database, behind a filter of fixed size. Any process can read them."""
-
-    def __init__(self, path: Path) -> None:
-        self._database, self._filter = path.with_suffix(".secrets"), path.with_suffix(".filter")
-
-    def gather(self, portions: Iterable[Revealed]) -> None:
-        """Store the secrets. Of those with one key, the first holds."""
-        with self._filter.open("wb") as stream:
-            stream.truncate(2**_FILTER_BITS // 8)
-        bits = np.memmap(self._filter, np.uint8, "r+")
-        with self._connected("mode=rwc") as database, database:
-            database.executescript(
-                """PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -16000;
-                CREATE TABLE secrets (file, prefix, key, secret, PRIMARY KEY (file, prefix, key))
-                    WITHOUT ROWID;
-                CREATE TABLE lengths (length PRIMARY KEY);"""
-            )
-            lengths = set[int]()
-            for portion in portions:
-                database.executemany("INSERT OR IGNORE INTO secrets VALUES (?, ?, ?, ?)", portion.rows)
-                places = np.array(portion.bits, np.int64)
-                np.bitwise_or.at(bits, places >> 3, (1 << (places & 7)).astype(np.uint8))
-                lengths |= portion.lengths
-            database.executemany("INSERT INTO lengths VALUES (?)", ([length] for length in lengths))
-        bits.flush()  # For workers on other machines.
-
-    def delete(self) -> None:
-        self._database.unlink(missing_ok=True)
-        self._filter.unlink(missing_ok=True)
-
-    @contextmanager
-    def of_file(self, name: str) -> Iterator["_Lookup"]:
-        with self._connected("immutable=1") as database:  # Read without locks, which are slow on a network.
-            yield _Lookup(database, np.asarray(np.memmap(self._filter, np.uint8, "r")), name)
-
-    @contextmanager
-    def _connected(self, how: str) -> Iterator[sqlite3.Connection]:
-        try:
-            with closing(
-                sqlite3.connect(f"{self._database.absolute().as_uri()}?{how}", uri=True)
-            ) as database:
-                yield database
-        except sqlite3.OperationalError as error:
-            raise UsageError(
-                f"{self._database.parent} cannot be written ({error}). Make room there."
-            ) from None
-
-
-class _Lookup:
-    def __init__(self, database: sqlite3.Connection, bits: np.ndarray, name: str) -> None:
-        self._database, self._bits, self._name = database, bits, ascii(name)
-        self._lengths = {length for (length,) in database.execute("SELECT length FROM lengths")}
-
-    def in_texts(self, texts: Iterable[str]) -> dict[str, Secret]:
-        """Look up the secrets that may be in these texts."""
-        text, prefixes = "\n".join(map(key_of, texts)), set[str]()
-        for length, hashes in window_hashes(text, self._lengths):
-            bit = (hashes >> np.uint64(64 - _FILTER_BITS)).astype(np.int64)
-            starts = np.flatnonzero(self._bits[bit >> 3] >> (bit & 7) & 1)
-            prefixes.update(text[start : start + length] for start in starts.tolist())
-        found = {}
-        for prefix in sorted(prefixes):
-            query = "SELECT secret FROM secrets WHERE file = ? AND prefix = ?"
-            for (row,) in self._database.execute(query, (self._name, ascii(prefix))):
-                key, secret = from_line(row, tuple[str, Secret])
-                found[key] = secret
-        return found
 
 
 def share(policy: Policy, result: FileResult, secrets: SharedSecrets) -> None:
@@ -179,7 +58,7 @@ def share_within(policy: Policy, result: FileResult) -> None:
 
 
 class _Sharing:
-    def __init__(self, policy: Policy, result: FileResult, lookup: _Lookup) -> None:
+    def __init__(self, policy: Policy, result: FileResult, lookup: Lookup) -> None:
         self._policy, self._result, self._lookup = policy, result, lookup
         self._notes = Notes(Path(result.rows))
         self._format = self._notes.format()
@@ -198,7 +77,7 @@ class _Sharing:
                 changed.append(self._edit(record, self._next(notes), next(reviews, None)))
 
         with atomic_write(second, 0o600, sync=False) as stream:
-            self._format.open(first).rewrite(edit, stream)
+            self._format.open(first).rewrite(edit, stream, keep_opaque=True)  # There is none left.
         if any(changed):
             self._search_again(second, changed)
             result.staged = [str(second)]
@@ -257,9 +136,8 @@ class _Sharing:
 
     def _search_for(self, record: Record, note: RowNote) -> Search | None:
         """Make a search for the other rows' secrets, without the names that stay in this one."""
-        found = self._lookup.in_texts({*self._keys(record), *(passage.text for passage in record.passages)})
-        own = {*note.secrets, *map(key_of, note.kept)} if found else ()
-        others = {key: secret for key, secret in found.items() if key not in own}
+        texts = {*self._keys(record), *(passage.text for passage in record.passages)}
+        others = self._lookup.in_texts(texts, {*note.secrets, *map(key_of, note.kept)})
         if not others:
             return None
         whole = [*note.kept, *(secret.replacement for secret in note.secrets.values())]

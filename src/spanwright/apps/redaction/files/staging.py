@@ -10,8 +10,8 @@ import msgspec
 
 from spanwright.apps.redaction.files.results import FileResult
 from spanwright.apps.redaction.planning.finder import Finder, key_of
-from spanwright.apps.redaction.planning.people import Text
 from spanwright.apps.redaction.planning.search import Search, Secret
+from spanwright.apps.redaction.planning.texts import Text
 from spanwright.apps.redaction.policy import Policy
 from spanwright.apps.redaction.redactor import PassingFault, timeouts_fail
 from spanwright.errors import InputError
