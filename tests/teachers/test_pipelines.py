@@ -10,7 +10,7 @@ from spanwright import Document, InputError, UsageError
 
 TEXT = "It was Orla Quillon who wrote to the office in Wexby."
 # For each word piece, its tag. "Bram" opens an entity with I-, and a word's second piece may say anything.
-TAGS = {"Orla": "B-PER", "Quill": "I-PER", "##on": "B-LOC", "Bram": "I-PER", "Wexby": "B-LOC"}
+TAGS = {"Orla": "B-PER", "Quill": "I-PER", "##on": "B-LOC", "Bram": "I-PER", "Wexby": "B-LOC", "O": "B-PER"}
 
 
 def found(document):
@@ -82,6 +82,18 @@ def test_a_long_text_is_read_to_its_end_in_whole_words(name):
     text = "😀 Cafe\u0301\r\n" + "It was Orla\u00a0Quillon who wrote to Bram in Wexby " * 450
     expected = [("Orla\u00a0Quillon", "PER"), ("Bram", "PER"), ("Wexby", "LOC")] * 450
     assert found(spanwright.load(name)(text)) == expected
+
+
+def test_a_name_in_capitals_is_found(name):
+    text = "İSTANBUL: ORLA QUILLON WROTE. It was Bram of WEXBY who wrote to the BRAM."
+    assert found(spanwright.load(name)(text)) == [("ORLA QUILLON", "PER"), ("Bram", "PER"), ("WEXBY", "LOC")]
+
+
+def test_initials_and_hyphens_do_not_split_a_name(hub_model):
+    tagged = spanwright.load(hub_model)(
+        "It was O. O. Bram-Orla who wrote to Orla-Wexby, to Orla. Orla wrote."
+    )
+    assert [each.text for each in tagged.spans] == ["O. O. Bram-Orla", "Orla", "Wexby", "Orla", "Orla"]
 
 
 def test_labels_are_picked_renamed_and_merged(name):

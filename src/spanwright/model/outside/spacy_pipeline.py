@@ -13,6 +13,7 @@ from spanwright.knowledge.linguistic.spacy_pipelines import load_pipeline
 from spanwright.languages.identify import LANGUAGES
 from spanwright.model.outside.passages import passages, text_of
 from spanwright.model.outside.protocol import About, certain
+from spanwright.model.outside.spelling import recased
 from spanwright.text.tokens import Tokens
 
 PREFIX = "spacy:"
@@ -58,6 +59,7 @@ class SpacyPipeline:
         )
 
     def probabilities(self, tokens: Tokens, sentences: Sequence[Sequence[int]]) -> Float32Array:
+        tokens = recased(tokens)
         found = [
             (start + entity.start_char, start + entity.end_char, self.about.labels.index(entity.label_))
             for first, end in passages(tokens, sentences, _PASSAGE)
