@@ -38,6 +38,11 @@ def test_a_student_learns_with_no_labels_and_a_second_run_asks_nothing(server, l
     assert len(server.requests) == 40
 
 
+def test_with_no_gold_the_teachers_labels_are_spelled_as_in_dev(labeller, letters):
+    student = spanwright.distill(labeller(), texts=texts(letters(10, 1)), dev=letters(3, 2), set=QUICK)
+    assert set(student.labels) == {"PERSON", "LOC"} < student.card.scores["teacher"].keys()
+
+
 def test_gold_overrules_the_teacher_and_adds_its_own_labels(server, labeller, letters):
     gold, dev = letters(6, 0), letters(5, 2)
     student = spanwright.distill(labeller(), texts=texts(letters(30, 1)), gold=gold, dev=dev, set=QUICK)

@@ -97,7 +97,7 @@ def train(
     told = Progress(progress)
     if settings.teachers:
         _check_student(settings)
-        sources = [*functions, *open_teachers(settings, data["gold"].sets)]
+        sources = [*functions, *open_teachers(settings, data["gold"].sets, data["dev"].sets)]
         corpus = load_corpus(settings, told, sources, sets_of(data))
         model = learn_from_teachers(settings, corpus, _cache_beside(output), told)
     else:
@@ -174,7 +174,8 @@ def distill(
     cache = _cache_beside(output) if cache is None else Path(cache)
     teacher, told = loaded(teacher), Progress(progress)
     if outside_tagger(teacher) or listed(label):
-        teachers = open_teachers(settings, data["gold"].sets, Wanted(teacher, listed(label), minutes))
+        wanted = Wanted(teacher, listed(label), minutes)
+        teachers = open_teachers(settings, data["gold"].sets, data["dev"].sets, wanted)
         corpus = load_corpus(settings, told, teachers, sets_of(data))
         return _saved(
             learn_from_teachers(settings, corpus, cache, told), output, settings.training.checkpoint

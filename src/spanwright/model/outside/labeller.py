@@ -12,7 +12,7 @@ from pydantic import AfterValidator, Field, NonNegativeInt, PositiveFloat, Posit
 from spanwright.errors import InputError, UsageError
 from spanwright.io.files import read_text
 from spanwright.model.outside.protocol import PASSAGE_CHARACTERS
-from spanwright.settings import Label, Settings, describe_faults
+from spanwright.settings import Label, Settings, fault_messages
 
 TEMPLATE = Path(__file__).with_name("labeller.toml")
 _REMOTE_REQUESTS = 1000
@@ -86,5 +86,4 @@ def read_labeller(path: Path) -> Labeller:
     except tomllib.TOMLDecodeError as error:
         raise UsageError(f"{path}: not valid TOML: {error}.") from None
     except ValidationError as error:
-        faults = (": ".join([str(path), *map(str, place), fault]) for place, fault in describe_faults(error))
-        raise UsageError("\n".join(faults)) from None
+        raise UsageError("\n".join(f"{path}: {fault}" for fault in fault_messages(error))) from None

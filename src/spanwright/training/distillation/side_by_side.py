@@ -38,11 +38,11 @@ def compared(
 
 
 def timed(model: Model, docs: Sequence[FeaturizedDocument]) -> Tagged:
-    """Tag the documents' texts, and measure the speed."""
+    """Tag the documents, and measure the speed."""
     texts = [each.document.text for each in docs]
     model(max(texts, key=len)[:1000])  # so that loading compiled code is not timed
     started = time.perf_counter()
-    tagged = list(model.pipe(texts))
+    tagged = list(model.pipe(replace(each.document, spans=()) for each in docs))
     return Tagged(tagged, round(sum(map(len, texts)) / (time.perf_counter() - started)))
 
 

@@ -3,17 +3,19 @@
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from spanwright.evaluation.labelled_sets import labelled
+from spanwright.evaluation.labelled_sets import LabelledSet, labelled
 from spanwright.model.loading import load
 from spanwright.model.outside.language_model import LanguageModel
 from spanwright.model.outside_models import as_model, outside_tagger, own_names, with_labels
 from spanwright.model.recogniser import Model
 from spanwright.project.labels import label_names
-from spanwright.project.settings import Project
+from spanwright.project.settings import DataFile, Project
 from spanwright.text.document import Document
 from spanwright.text.labels import spelled_as
 from spanwright.training.data import read_files
 from spanwright.training.teachers.source import Teacher
+
+Sets = Sequence[Sequence[Document]]
 
 
 class Wanted(NamedTuple):
@@ -23,9 +25,9 @@ class Wanted(NamedTuple):
 
 
 def open_teachers(
-    project: Project, gold: Sequence[Sequence[Document]] = (), first: Wanted | None = None
+    project: Project, gold: Sets = (), dev: Sets = (), first: Wanted | None = None
 ) -> list[Teacher]:
-    """Open ``first`` and the project's teachers. ``gold`` has sets in memory, beside the project's files."""
+    """Open ``first`` and the project's teachers. ``gold`` and ``dev`` are in memory, beside its files."""
     wanted = [Wanted(load(each.model), each.labels, each.minutes) for each in project.teachers]
     if first:
         same = [each for each in wanted if each.model.checksum == first.model.checksum]
@@ -33,16 +35,17 @@ def open_teachers(
         wanted = [first, *(each for each in wanted if each not in same)]
     if not wanted:
         return []
-    sets = [*read_files(project.data.gold, project.language), *((each, ()) for each in gold)]
-    groups = [labelled(documents, declared, project.rename) for documents, declared in sets]
-    known = {label for group in groups for label in group.labels}
+    groups = _labelled_sets(project, project.data.gold, gold)
+    documents = [document for group in groups for document in group.documents]
+    known = {
+        label for group in groups or _labelled_sets(project, project.data.dev, dev) for label in group.labels
+    }
     known.update(project.labels, (rule.label for rule in project.rules))
     known.update(each.label for each in project.gazetteers if each.label)
     teachers = []
     for model, labels, minutes in wanted:
         names = _names_in_project(model, labels, project, known)
         known.update(names.values())
-        documents = [document for group in groups for document in group.documents]
         teachers.append(Teacher(_shown_gold(model, documents, names), names, 60 * minutes))
     return teachers
 
@@ -63,6 +66,11 @@ def first_suggester(project: Project, name: str | None, labels: Sequence[str]) -
             teacher.model, teacher.names if outside_tagger(teacher.model) else {}
         )
     return None
+
+
+def _labelled_sets(project: Project, files: Sequence[DataFile], in_memory: Sets) -> list[LabelledSet]:
+    sets = [*read_files(files, project.language), *((each, ()) for each in in_memory)]
+    return [labelled(documents, declared, project.rename) for documents, declared in sets]
 
 
 def _names_in_project(
