@@ -1,4 +1,5 @@
 import json
+from functools import partial
 
 import numpy as np
 import pytest
@@ -93,3 +94,19 @@ def files(tmp_path_factory):
     for seed, (kind, count) in enumerate(counts.items()):
         write_documents(make_judgments(count, seed), folder / f"{kind}.jsonl")
     return {kind: folder / f"{kind}.jsonl" for kind in counts}
+
+
+@pytest.fixture
+def by_pytorch():
+    """Make a function that does with a network what its ONNX graph should do."""
+    import torch
+
+    from spanwright.learners.lstm.network import softmax_classes
+
+    def scores(network, rows, lengths):
+        values, _ = network(torch.from_numpy(rows), torch.from_numpy(lengths))
+        if network.settings.output == "softmax":
+            values = values.log_softmax(2)[:, :, softmax_classes(network.label_count)]
+        return values.numpy(force=True)
+
+    return lambda network: partial(scores, network)

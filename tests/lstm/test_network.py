@@ -214,16 +214,11 @@ def test_each_pass_gives_every_sentence_once():
 
 @pytest.mark.parametrize("auxiliary", [False, True])
 @pytest.mark.parametrize("name", SETTINGS)
-def test_onnx_runtime_gives_the_scores_of_pytorch(name, auxiliary, judgments, reports):
+def test_onnx_runtime_gives_the_scores_of_pytorch(name, auxiliary, judgments, reports, by_pytorch):
     documents = judgments(4, 0) + reports(4, 0)
     learner, encoder, _ = build(SETTINGS[name], documents, auxiliary)
     network = learner.result.eval()
-
-    def by_pytorch(rows, lengths):
-        scores, _ = network(torch.from_numpy(rows), torch.from_numpy(lengths))
-        return network.tag_scores(scores).numpy(force=True)
-
     tokens = tokenize(" ".join(each.text for each in documents) + " Antidisestablishmentarianism")
     attributes = np.zeros((len(tokens), 0), np.int32)
-    expected = score_sentences(by_pytorch, encoder, tokens, attributes, 13)
+    expected = score_sentences(by_pytorch(network), encoder, tokens, attributes, 13)
     np.testing.assert_allclose(learner.tagger().scores(tokens, attributes), expected, atol=1e-4)

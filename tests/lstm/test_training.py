@@ -54,17 +54,11 @@ def test_the_network_itself_learns_names_that_no_rule_marks(trained, files):
     assert [path.name for path in trained.folder.parent.iterdir()] == ["model"]
 
 
-def test_the_saved_model_gives_the_spans_of_pytorch(trained, judgments):
+def test_the_saved_model_gives_the_spans_of_pytorch(trained, judgments, by_pytorch):
     network = trained.learner.result.eval()
-
-    def by_pytorch(rows, lengths):
-        return network.tag_scores(network(torch.from_numpy(rows), torch.from_numpy(lengths))[0]).numpy(
-            force=True
-        )
-
     tagger = SimpleNamespace(
         transitions=network.transitions().numpy(force=True),
-        scores=lambda *text: score_sentences(by_pytorch, trained.learner._encoder, *text, 5),
+        scores=lambda *text: score_sentences(by_pytorch(network), trained.learner._encoder, *text, 5),
     )
     loaded = replace(spanwright.load(trained.folder), document_pass=None)
     for document in judgments(10, 7):

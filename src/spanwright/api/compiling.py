@@ -3,6 +3,8 @@
 import warnings
 from contextlib import suppress
 
+import regex
+
 from spanwright.api.applications import protect, redact
 from spanwright.api.evaluation import explain
 from spanwright.api.knowledge import Gazetteer, Rule
@@ -11,6 +13,7 @@ from spanwright.errors import SpanwrightError
 from spanwright.model.loading import load
 from spanwright.model.outside.tagger import OutsideTagger
 from spanwright.model.recogniser import Model, warm_up
+from spanwright.text.cues import CuedPattern
 
 # Invented. Some kernels run only where a rule has matched, or in a text that the model can read.
 _TEXTS = (
@@ -24,6 +27,7 @@ _NAMES = ("Adam Lee", "Eve Hart", "Tom Reed", "Ann Moss", "Joe Park", "Sue Lamb"
 def compile_for(model: Model) -> None:
     """Compile what tagging, redacting, protecting and explaining with a model need."""
     warm_up(model)
+    CuedPattern.of(regex.compile("abc"))  # A pattern is given its cues only after much text.
     if isinstance(model.tagger, OutsideTagger):  # A request might cost money.
         return
     with warnings.catch_warnings(action="ignore"):

@@ -22,6 +22,7 @@ from spanwright.evaluation.labelled_sets import labelled
 from spanwright.formats import ReadOptions
 from spanwright.io.paths import refuse_overwrite
 from spanwright.io.progress import Listener, Progress
+from spanwright.io.threads import wait_asleep
 from spanwright.knowledge.source import Source
 from spanwright.model.loading import paths_of_model
 from spanwright.model.outside_models import behind, outside_tagger, with_labels
@@ -86,6 +87,7 @@ def train(
         read_options: How to read the files, and which columns hold the text and the id.
         progress: Called with the name of a step, the work done and the work in all.
     """
+    wait_asleep()
     data = _data(read_options, raw, texts, gold=gold, dev=dev, weak=weak)
     overrides = _overrides(learner, pretrained, seed, set)
     settings = assemble_project(

@@ -27,6 +27,7 @@ from spanwright.cli.tag import tag
 from spanwright.cli.train import train
 from spanwright.cli.triggers import triggers
 from spanwright.errors import SpanwrightError, SpanwrightWarning, UsageError
+from spanwright.io.threads import wait_asleep
 from spanwright.model.outside.replies import end_run
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -73,6 +74,7 @@ def _print_warning(message: Warning | str, *_: Any, **__: Any) -> None:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    wait_asleep()
     announce_compiling()
     with warnings.catch_warnings():
         warnings.simplefilter("always", SpanwrightWarning)

@@ -39,6 +39,14 @@ def use_one_thread() -> None:
         os.environ.setdefault(name, value)
 
 
+def wait_asleep() -> None:
+    """Keep PyTorch's threads from spinning while they wait for each other. Call it before PyTorch loads.
+
+    On a busy machine, a thread that spins holds the core that the awaited one needs. spaCy loads PyTorch too.
+    """
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+
+
 def keep_to_one_core() -> None:
     """Limit a worker on a cluster to one thread in all, whatever its node's environment says."""
     os.environ.update(_ONE_THREAD)

@@ -119,12 +119,6 @@ class Network(nn.Module):
         own = self.main_head.transitions
         return own if self.corrected_head is None else own + self.corrected_head.transitions
 
-    def tag_scores(self, scores: Tensor) -> Tensor:
-        """A head's scores as those of the BIOES tags."""
-        if self.settings.output == "crf":
-            return scores
-        return scores.log_softmax(2)[:, :, softmax_classes(self.label_count)]
-
     def _embed(self, rows: Tensor) -> Tensor:
         inputs: Tensor = self.embedder(rows)
         # One mask for a whole sentence.
