@@ -24,7 +24,7 @@ _Bits = NDArray[np.uint64]
 _UNKNOWN = 0x10000
 _BLOCK = 1 << 14
 _CROWDED = 16  # with a start among every so many characters, a plain scan is quicker
-_LONGEST_RUN, _MOST_OPTIONS, _MOST_STEPS, _MOST_RANGES = 24, 48, 1500, 12
+_LONGEST_RUN, _MOST_OPTIONS, _MOST_STEPS, _MOST_RANGES = 100, 48, 4000, 12
 # Guessed chances of matching at a place. Cues end once they are rare, and what is common is no cue.
 _RARE, _COMMON = 1e-7, 0.5
 _ONES, _RESULT = 0, 1  # rows of bits; the later rows are working space

@@ -22,7 +22,7 @@ from spanwright.text.patterns import TimedPattern
 SHIPPED = Path(__file__).with_name("policies")
 # Patterns read text whose full-width forms are folded, so theirs are folded too, and stay literal.
 _FOLDED_LITERALS = {code: regex.escape(chr(narrow)) for code, narrow in FULL_WIDTH.items()}
-_SECONDS = 5
+SECONDS = 5  # For a pattern, and each 100,000 characters.
 _MOST_REMEMBERED = 1024
 _DEFAULTS = {"en": "en-strict"}  # By the model's language.
 
@@ -36,7 +36,7 @@ class Pattern:
 
     def __init__(self, pattern: str) -> None:
         compiled = regex.compile(simplified(pattern), regex.VERBOSE | regex.DOTALL)
-        self._timed = TimedPattern(compiled, _SECONDS)
+        self._timed = TimedPattern(compiled, SECONDS)
         self._capture = compiled.groupindex.get("entity", 0)
         self.has_entity = bool(self._capture)
         self._covered: dict[str, bool] = {}  # Each name is asked about at each of its mentions.

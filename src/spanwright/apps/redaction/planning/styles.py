@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Hashable, Sequence
+from functools import cache
 from itertools import count
 
 import regex
@@ -98,5 +99,6 @@ class Styler:
         return mask
 
 
+@cache
 def _tag(kind: str) -> str:
     return regex.sub(r"\W", "_", kind.replace("-", "")).upper()

@@ -1,6 +1,7 @@
 """Find the cells under a heading, in the tables that a reader marks and in those that are only laid out."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
@@ -8,8 +9,9 @@ import regex
 
 from spanwright.apps.redaction.planning.finder import matches
 from spanwright.apps.redaction.planning.views import normalize_spacing
-from spanwright.apps.redaction.policy import Policy
+from spanwright.apps.redaction.policy import SECONDS, Policy
 from spanwright.languages.zh.script import CHARACTER, FULL_STOP
+from spanwright.text.patterns import TimedPattern
 
 Range = tuple[int, int]
 Table = Sequence[Sequence[Range]]  # For each row, the range of the text in each column.
@@ -73,7 +75,7 @@ class NameColumns:
             return []
         grids = [[[_cell(self._text, *place) for place in row] for row in table] for table in tables]
         cells = [cell for grid in grids for cell in self._in_grid(grid)]
-        words = {word[0] for word in (self._conventions.short_cell or _APART).finditer(self._text)}
+        words = {word[0] for word in _short_cells(self._conventions.short_cell).finditer(self._text)}
         if any(self._is_heading(normalize_spacing(word).text) for word in words if len(word) > 1):
             cells += self._in_layout({cell.start for grid in grids for row in grid for cell in row})
         return sorted({place for cell in cells for place in self._names_in(cell)})
@@ -208,6 +210,12 @@ class NameColumns:
                         break
                     read.add(later)
                     yield run[later]
+
+
+@cache
+def _short_cells(pattern: regex.Pattern[str] | None) -> TimedPattern:
+    """Prepare the search for short cells, which reads every text and so gains from its cues."""
+    return TimedPattern(pattern or _APART, SECONDS)
 
 
 def _column(rows: Sequence[Sequence[Cell]], column: int) -> list[Cell]:
