@@ -27,6 +27,9 @@ class Knowing:
                 spans.append(Span(*match.span(), self.labels[0], name, score, "test", role))
         return Document(text, tuple(sorted(spans)))
 
+    def pipe(self, texts, threshold=None):
+        return (self(text) if threshold is None else self(text, threshold) for text in texts)
+
 
 @pytest.fixture
 def knowing():

@@ -11,7 +11,8 @@ _SCHEMES = {
     "a uuencoded file": r"begin(?:-base64)? [0-7]{3,4} [^\n]{1,255}\n[!-`]|M[ -`]{60}\r?\nM[ -`]{60}\r?\n",
     "RTF": r"\{\\rtf\d|(?:\\'[0-9a-fA-F]{2}){4}|(?:\\u-?\d{5} ?(?:\?|\\'[0-9a-fA-F]{2})){2}",
 }
-_SCHEME = re.compile("|".join(f"({pattern})" for pattern in _SCHEMES.values()))
+_SCHEME_START = r"(?=[Cc=bM{\\])"  # With the first character of each, the search is several times faster.
+_SCHEME = re.compile(_SCHEME_START + "(?:" + "|".join(f"({each})" for each in _SCHEMES.values()) + ")")
 _HEADER = re.compile(r"([A-Za-z][\w-]*):.*\n(?:[ \t]+\S.*\n)*", re.ASCII)
 _MAILBOX_LINE = re.compile(r"\s*(?:From \S.*\n)?")
 _MAIL_HEADERS = {"mime-version", "content-transfer-encoding", "message-id", "received", "return-path"}

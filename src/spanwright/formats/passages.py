@@ -209,6 +209,8 @@ class Record:
     is_frame: bool = False  # Not a document, but what surrounds the rows of a table.
     dropped: bool = False
     renamed: Mapping[str, str] = field(default_factory=dict)  # New names of fields, for JSON and Parquet.
+    # The next rows, where they have been read already: for work that is faster on many texts at once.
+    upcoming: "Sequence[Record]" = field(default=(), repr=False)
 
     @property
     def passages(self) -> list[Passage]:

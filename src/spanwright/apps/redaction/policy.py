@@ -66,6 +66,11 @@ class Pattern:
         return [(start, end) for start, end in match.spans(self._capture) if start < end] if match else []
 
 
+def matches(pattern: Pattern | None, text: str) -> bool:
+    """Tell whether the policy has a pattern, and it matches all of a text."""
+    return pattern is not None and pattern.covers(text)
+
+
 def _compile(written: Any, info: ValidationInfo) -> Pattern:
     if not isinstance(written, str) or not written:
         raise ValueError("a pattern is a regular expression in quotes")

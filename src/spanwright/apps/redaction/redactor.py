@@ -1,7 +1,7 @@
 """A model, a policy and the clerk's corrections, applied to one document at a time."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from copy import copy
 from pathlib import Path
 from typing import NamedTuple, get_args
@@ -119,10 +119,19 @@ class Redactor:
     def plan(
         self, texts: Sequence[Text], names: Collection[str], known: Mapping[str, Secret] | None = None
     ) -> RedactionPlan:
+        corrections = self.correction_index.holding(names)
+        return RedactionPlan(self._current_detector(), texts, corrections, known, self._case_file)
+
+    def read_ahead(self, texts: Iterable[Text]) -> None:
+        """Find the candidates in the texts of many documents at once, which is faster than one by one."""
+        # A fault recurs when its own document is planned, and fails that one alone.
+        with suppress(InputError, TimeoutError, MemoryError):
+            self._current_detector().read(texts)
+
+    def _current_detector(self) -> Detector:
         if self._detector.model is not self.model or self._detector.policy is not self.policy:
             self._detector = Detector(self.model, self.policy)
-        corrections = self.correction_index.holding(names)
-        return RedactionPlan(self._detector, texts, corrections, known, self._case_file)
+        return self._detector
 
     def refuse_unreadable(self, texts: Iterable[str], where: str) -> None:
         """Fail a text that is unlike all that the model was trained on, where it would find no names."""

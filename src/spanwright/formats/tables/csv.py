@@ -20,7 +20,7 @@ from spanwright.formats.passages import Output, Passage, Records, frame_record
 from spanwright.formats.protocol import Format
 from spanwright.formats.tables import headers, span_rows
 from spanwright.formats.tables.records import Row
-from spanwright.formats.tables.row_edit import RowEdit
+from spanwright.formats.tables.row_edit import RowEdit, row_edits
 from spanwright.io.files import InputFile, numbered_lines
 from spanwright.io.limits import MAX_DOCUMENT_CHARACTERS
 from spanwright.text.document import Document
@@ -152,12 +152,14 @@ def edit(source: InputFile, options: ReadOptions, output: Output) -> Records:
     for passages in titles:
         write_row(passage.edited for passage in passages)
     write_row(table.layout.first_rows[table.start])
-    for row in table.rows():
-        row_edit = RowEdit.attempt(row, options)
+    for row_edit in row_edits(table.rows(), options):
         yield row_edit if isinstance(row_edit, InputError) else row_edit.record
-        if isinstance(row, Row) and isinstance(row_edit, RowEdit) and not row_edit.record.dropped:
+        if isinstance(row_edit, RowEdit) and not row_edit.record.dropped:
             values = row_edit.values()
-            cells = ((row.values.get(name), headers.to_cell(values.get(name))) for name in table.header.names)
+            cells = (
+                (row_edit.original.get(name), headers.to_cell(values.get(name)))
+                for name in table.header.names
+            )
             write_row(new if new == old else guarded(new, "") for old, new in cells)
 
 

@@ -15,7 +15,7 @@ from spanwright.formats.options import ReadOptions, Results, Tally
 from spanwright.formats.passages import Output, Records
 from spanwright.formats.protocol import Format
 from spanwright.formats.tables.records import Row, to_json, write_json_array
-from spanwright.formats.tables.row_edit import RowEdit
+from spanwright.formats.tables.row_edit import row_edits
 from spanwright.io.encodings import not_decodable
 from spanwright.io.files import InputFile, numbered_lines
 from spanwright.io.limits import MAX_NESTING, too_large
@@ -134,8 +134,7 @@ def read(source: InputFile, options: ReadOptions, tally: Tally) -> Results:
 def edit(source: InputFile, options: ReadOptions, output: Output) -> Records:
     is_array = is_one_value(source) and source.head_text.lstrip().startswith("[")
     kept = []
-    for row in rows(source):
-        row_edit = RowEdit.attempt(row, options)
+    for row_edit in row_edits(rows(source), options):
         yield row_edit if isinstance(row_edit, InputError) else row_edit.record
         if isinstance(row_edit, InputError) or row_edit.record.dropped:
             continue

@@ -1,6 +1,6 @@
 """A row of a table or a JSON record as passages, and back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from datetime import date, datetime, time
 from decimal import Decimal
@@ -12,6 +12,8 @@ from spanwright.formats.options import ReadOptions, Tally
 from spanwright.formats.passages import EscapedPassage, Passage, Record, Segment
 from spanwright.formats.tables.records import FIELD_SEPARATOR, Row, field_texts, plain_document
 from spanwright.text.document import Span
+
+_BATCH_ROWS, _BATCH_CHARACTERS = 64, 100_000
 
 
 def as_text(value: Any) -> str | None:
@@ -34,7 +36,7 @@ class RowEdit:
     """
 
     def __init__(self, row: Row, options: ReadOptions, typed: bool = False) -> None:
-        self._values, self._typed = row.values, typed
+        self.original, self._typed = row.values, typed
         document = json_shapes.to_document(row, replace(options, labelled=False), Tally())
         self._holder, names = json_shapes.text_place(row, options)
         if document is None:  # Not gold, but text all the same.
@@ -49,15 +51,6 @@ class RowEdit:
         others: list[Passage] = [passage for passage in self._others if passage.text]
         self.record = Record(row.where, document, Passage("text", segments[1:]), others)
 
-    @classmethod
-    def attempt(
-        cls, row: Row | InputError, options: ReadOptions, typed: bool = False
-    ) -> "RowEdit | InputError":
-        try:
-            return row if isinstance(row, InputError) else cls(row, options, typed)
-        except InputError as error:
-            return error
-
     def values(self) -> dict[str, Any]:
         """The row after the edits."""
         passages = iter(self._others)
@@ -68,7 +61,7 @@ class RowEdit:
                 return value
             return None if self._typed and not isinstance(value, str) else passage.written()
 
-        values: dict[str, Any] = self._map(self._values, "", edited)
+        values: dict[str, Any] = self._map(self.original, "", edited)
         main = self.record.main
         if main.changed:
             json_shapes.replace_spans(values, main.edited, main.moved(self.record.document.spans))
@@ -98,3 +91,37 @@ class RowEdit:
                 new_key += "_"
             copy[new_key] = self._map(item, f"{field}.{key}" if field else key, change)
         return copy
+
+
+def row_edits(
+    rows: Iterable[Row | InputError], options: ReadOptions, typed: bool = False
+) -> Iterator[RowEdit | InputError]:
+    """Yield each row's edit, or its error. Rows are read in batches, whose first record lists the others."""
+    batch: list[RowEdit | InputError] = []
+    size = 0
+    try:
+        for row in rows:
+            edit = _attempt(row, options, typed)
+            length = sum(len(each.text) for each in edit.record.passages) if isinstance(edit, RowEdit) else 0
+            if len(batch) == _BATCH_ROWS or size + length > _BATCH_CHARACTERS:
+                yield from _linked(batch)
+                batch, size = [], 0
+            batch.append(edit)
+            size += length
+    except InputError:  # The rows before the place where a file breaks still have their turn.
+        yield from _linked(batch)
+        raise
+    yield from _linked(batch)
+
+
+def _attempt(row: Row | InputError, options: ReadOptions, typed: bool) -> RowEdit | InputError:
+    try:
+        return row if isinstance(row, InputError) else RowEdit(row, options, typed)
+    except InputError as error:
+        return error
+
+
+def _linked(batch: list[RowEdit | InputError]) -> list[RowEdit | InputError]:
+    if records := [each.record for each in batch if isinstance(each, RowEdit)]:
+        records[0].upcoming = records[1:]
+    return batch

@@ -7,8 +7,9 @@ from typing import Any
 from spanwright.apps.redaction import Correction, Redactor
 from spanwright.apps.redaction.corrections import write_corrections
 from spanwright.apps.redaction.files.results import Shown
-from spanwright.apps.redaction.planning.finder import key_of, matches
+from spanwright.apps.redaction.planning.finder import key_of
 from spanwright.apps.redaction.planning.plan import KEPT
+from spanwright.apps.redaction.policy import matches
 from spanwright.formats.annotations.review import LABELS_FIELD
 from spanwright.formats.tables.csv import write_rows
 from spanwright.formats.tables.records import to_json

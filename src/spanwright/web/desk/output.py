@@ -8,8 +8,7 @@ from uuid import uuid4
 
 from spanwright.apps.redaction.files.rewriting import split_suffix
 from spanwright.apps.redaction.planning.finder import key_of
-from spanwright.apps.redaction.planning.plan import GUESS
-from spanwright.apps.redaction.planning.search import Secret
+from spanwright.apps.redaction.planning.search import GUESS, Secret
 from spanwright.apps.redaction.publishing.output import NameCleaner, folders_of, numbered
 from spanwright.io.atomic import atomic_write, clear_leftovers, not_writable
 from spanwright.io.paths import digest_of, walk

@@ -17,7 +17,8 @@ def sketch_of(text: str) -> list[int]:
     shingles = np.zeros(len(text) + 1, np.uint64)
     for skipped in range(_SHINGLE):
         shingles = (shingles[:-1] + codes[skipped:]) * np.uint64(_MULTIPLIER)
-    return [int(each) for each in np.unique(shingles >> np.uint64(32))[:_SKETCH_SIZE]]
+    in_order = np.sort((shingles >> np.uint64(32)).astype(np.uint32))  # np.unique is several times slower.
+    return [*in_order[:1].tolist(), *in_order[1:][in_order[1:] != in_order[:-1]][: _SKETCH_SIZE - 1].tolist()]
 
 
 def merged(first: Sequence[int], second: Sequence[int]) -> list[int]:

@@ -2,10 +2,9 @@
 
 import hashlib
 import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from functools import lru_cache
 from itertools import chain, count
 from pathlib import Path, PurePosixPath
 from typing import IO
@@ -17,6 +16,7 @@ from spanwright.apps.redaction.corrections import file_names
 from spanwright.apps.redaction.doubts import find_cautions, find_doubts
 from spanwright.apps.redaction.files.hashing import buckets_of, merged, sketch_of
 from spanwright.apps.redaction.files.last_search import refuse_leftovers
+from spanwright.apps.redaction.files.reading import LONGEST_COLUMN_NAME, RecordReader, is_setting
 from spanwright.apps.redaction.files.results import FileResult, Review, Shown
 from spanwright.apps.redaction.files.sharing import is_program_key, share_within
 from spanwright.apps.redaction.files.staging import (
@@ -29,31 +29,21 @@ from spanwright.apps.redaction.files.staging import (
 )
 from spanwright.apps.redaction.planning.entities import PATTERN_SCORE
 from spanwright.apps.redaction.planning.finder import key_of
-from spanwright.apps.redaction.planning.plan import GUESS, UNLIKELY, RedactionPlan
-from spanwright.apps.redaction.planning.search import CORRECTION, Mask, Search, Secret
+from spanwright.apps.redaction.planning.plan import UNLIKELY, RedactionPlan
+from spanwright.apps.redaction.planning.search import CORRECTION, GUESS, Mask, Search, Secret
 from spanwright.apps.redaction.planning.texts import Text
 from spanwright.apps.redaction.redactor import Redactor, edits_for, refuse_leaks
 from spanwright.errors import InputError
 from spanwright.formats import ReadOptions
 from spanwright.formats.catalog import FORMATS
 from spanwright.formats.editable import Editable, Passage, Record, open_editable
-from spanwright.formats.passages import EscapedPassage, Table, apply_edits
+from spanwright.formats.passages import EscapedPassage, apply_edits
 from spanwright.io.atomic import not_writable
 from spanwright.io.files import InputFile
 
-# Passages that are mostly styles and settings, which the model would misread in an alphabet.
-_MACHINERY = regex.compile(
-    r"attribute (?!alt|title|content|descr|tooltip|string|displayText|value|data-|aria-|placeholder)"
-    r"|style|script|field code|link target|property (?:Template|Application)|number format|font name"
-)
-# So short a cell in a column of categories names nobody, though a model takes 刑事 alone for a person.
-_LONGEST_CATEGORY = 4
 _SUFFIX = regex.compile(r"(?i)(?:\.[a-z][a-z0-9]{0,7})?(?:\.gz)?$")
 _NOT_IN_NAMES = regex.compile(r"[/\ud800-\udfff]")
 _IN_LETTERS = regex.compile(r"\p{Lu}[\p{LC}.,'’-]++(?: [\p{LC}.,'’-]++)+$")
-_LONGEST_COLUMN_NAME = 30
-_LONGEST_RECURRING, _MOST_RECURRING = 100, 2048
-_HEADINGS = ("sheet name", "style name", "font name", "number format")
 
 
 def redact_file(
@@ -135,8 +125,7 @@ class _Rewriting:
         self._frame_search: Search | None = None
         self._checked_columns: set[str] = set()
         self._header_fault: InputError | None = None
-        self._cue_for = lru_cache(_MOST_RECURRING)(redactor.policy.cue_for)
-        self._cell = lru_cache(_MOST_RECURRING)(self._text)  # A value that recurs in a column is read once.
+        self._reader = RecordReader(redactor)
 
     def run(self, staged: Path, notes: Notes) -> None:
         result = self._result
@@ -268,44 +257,7 @@ class _Rewriting:
             result.sketch = merged(result.sketch, sketch_of_record(record))
 
     def _texts(self, record: Record) -> dict[Passage, Text]:
-        """Give each passage a text. Those that read the same, as a page's attributes do, share one."""
-        distinct: dict[tuple[str, str], Text] = {}
-        columns: set[str] = set()
-        if record.is_frame:  # A workbook's headings come with it.
-            named = (
-                each.kind.removeprefix("field ") for each in record.others if each.kind.startswith("field ")
-            )
-            columns = {name for name in (*self._checked_columns, *named) if len(name) <= _LONGEST_COLUMN_NAME}
-        for passage in record.passages:
-            if (key := (passage.kind, passage.text)) in distinct:
-                continue
-            if passage.kind.startswith("field ") and len(passage.text) <= _LONGEST_RECURRING:
-                distinct[key] = self._cell(*key)
-            else:
-                is_heading = passage.kind == "cell" and passage.text.strip() in columns
-                distinct[key] = self._text(*key, is_heading, passage.tables, passage.read_by_ocr)
-        return {passage: distinct[passage.kind, passage.text] for passage in record.passages}
-
-    def _text(
-        self,
-        kind: str,
-        value: str,
-        is_heading: bool = False,
-        tables: Sequence[Table] = (),
-        by_ocr: bool = False,
-    ) -> Text:
-        cue = self._cue_for(kind)
-        is_prose = not (value.isascii() and _MACHINERY.match(kind))
-        if not cue and len(value) <= _LONGEST_CATEGORY and kind.startswith("field "):
-            is_prose &= not self._conventions.category_heading.search(kind)
-        return Text(
-            value,
-            cue,
-            is_prose,
-            is_heading=is_heading or kind in _HEADINGS,
-            tables=tables,
-            read_by_ocr=by_ocr,
-        )
+        return self._reader.texts(record, self._checked_columns)
 
     def _plan(self, record: Record, texts: dict[Passage, Text]) -> RedactionPlan:
         known = self._result.secrets if record.is_frame else None
@@ -342,14 +294,14 @@ class _Rewriting:
             self._checked_columns.update(new)
             return []
         for column in columns:
-            is_heading = self._result.has_header and len(column) <= _LONGEST_COLUMN_NAME
+            is_heading = self._result.has_header and len(column) <= LONGEST_COLUMN_NAME
             if not (is_heading or is_program_key(column, plan.search)):
                 refuse_leaks(plan.search, column, "header", record.where)
         if not new:
             return []
         texts = [
             Text(name)
-            if len(name) > _LONGEST_COLUMN_NAME
+            if len(name) > LONGEST_COLUMN_NAME
             else Text(name, is_prose=" " in name or not name.isascii(), is_heading=True)
             for name in new
         ]
@@ -408,10 +360,8 @@ def _is_read(shown: Shown) -> bool:
     """Tell whether a person should see a passage: all do but styles and settings with nothing found."""
     if shown.kind == "text" or shown.masks or shown.left or shown.doubts:
         return True
-    is_setting = shown.kind in ("heading", *_HEADINGS[1:]) or (
-        shown.text.isascii() and _MACHINERY.match(shown.kind)
-    )
-    return shown.text.strip() not in ("", "true", "false") and not is_setting
+    is_empty = shown.text.strip() in ("", "true", "false")
+    return not (is_empty or shown.kind == "heading" or is_setting(shown.kind, shown.text))
 
 
 def sketch_of_record(record: Record) -> list[int]:

@@ -16,9 +16,9 @@ from numpy.typing import NDArray
 
 from spanwright.apps.redaction.files.results import FileResult
 from spanwright.apps.redaction.files.staging import Notes, RowNote, from_line, to_line
-from spanwright.apps.redaction.planning.finder import key_of, matches
+from spanwright.apps.redaction.planning.finder import key_of
 from spanwright.apps.redaction.planning.search import CORRECTION, Secret
-from spanwright.apps.redaction.policy import Policy
+from spanwright.apps.redaction.policy import Policy, matches
 from spanwright.errors import UsageError
 
 _PREFIX = 20  # A key is looked up by this many characters.

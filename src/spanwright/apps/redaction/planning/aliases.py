@@ -5,11 +5,11 @@ from dataclasses import replace
 import regex
 
 from spanwright.apps.redaction.planning.entities import PATTERN_SCORE, Entity, EntityIndex
-from spanwright.apps.redaction.planning.finder import Finder, key_of, matches
+from spanwright.apps.redaction.planning.finder import Finder, key_of
 from spanwright.apps.redaction.planning.roles import matched
 from spanwright.apps.redaction.planning.short_names import by_sex, full_names
 from spanwright.apps.redaction.planning.texts import Text
-from spanwright.apps.redaction.policy import Pattern
+from spanwright.apps.redaction.policy import Pattern, matches
 
 _FAIR_SCORE = 0.4
 _SMALL_WORD = regex.compile(r"(?<![\w.@/])\p{Ll}++(?![\w@]|\.\w)")  # And no part of an address.

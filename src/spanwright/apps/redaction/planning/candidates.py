@@ -1,6 +1,6 @@
 """What the model and the policy's patterns take for names and identifiers in each text."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple, cast
 
@@ -11,7 +11,7 @@ from spanwright.apps.redaction.planning.identifiers import Identified, find_iden
 from spanwright.apps.redaction.planning.tables import NameColumns
 from spanwright.apps.redaction.planning.texts import Text
 from spanwright.apps.redaction.planning.views import without_layout
-from spanwright.apps.redaction.policy import Policy
+from spanwright.apps.redaction.policy import Pattern, Policy
 from spanwright.model.recogniser import Model
 from spanwright.text.document import Span
 
@@ -35,35 +35,61 @@ class Detector:
 
     def __init__(self, model: Model, policy: Policy) -> None:
         self.model, self.policy = model, policy
-        self._tag = model if policy.other_labels_win else _only_for(model, policy.labels)
+        self._narrowed = model if policy.other_labels_win else _only_for(model, policy.labels)
         # A span has no role where roles conflict, and the conflict matters here.
         self.rule_roles = {source.name: source.role for source in model.knowledge.declarations}
 
     def candidates(self, text: Text) -> Candidates:
-        if (known := text.findings.get(self)) is None:
-            surnames = self.policy.names.titled_surname, self.policy.names.bare_surname
-            has_surnames = text.is_prose and self.policy.person_label
-            text.findings[self] = known = Candidates(
-                list(self._by_model(text)),
-                list(self._by_pattern(text)),
-                find_identifiers(text, self.policy),
-                *(list(each.ranges(text.closed)) if each and has_surnames else [] for each in surnames),
-            )
-        return cast(Candidates, known)
+        if self not in text.findings:
+            self.read([text])
+        return cast(Candidates, text.findings[self])
 
-    def _by_model(self, text: Text) -> Iterator[Span]:
-        if not (text.is_prose and _LETTER.search(text.value)):
+    def read(self, texts: Iterable[Text]) -> None:
+        """Find the candidates of many texts. Each step does them all, which keeps its tables in the cache."""
+        if not (new := [text for text in dict.fromkeys(texts) if self not in text.findings]):
             return
-        plain, labels = without_layout(text.cue + text.value), self.policy.labels
-        for span in self._tag(plain.text, threshold=_LOWEST_SCORE).spans:
-            if span.label in labels:
-                yield Span(*text.view.from_original(*plain.to_original(span.start, span.end)), *span[2:])
+        names, by_model = self.policy.names, self._by_model(new)
+        steps = (
+            [list(self._by_pattern(text)) for text in new],
+            [find_identifiers(text, self.policy) for text in new],
+            [self._surnames(names.titled_surname, text) for text in new],
+            [self._surnames(names.bare_surname, text) for text in new],
+        )
+        for text, found in zip(new, zip(*steps, strict=True), strict=True):
+            text.findings[self] = Candidates(by_model.get(text, []), *found)
+
+    def _by_model(self, texts: list[Text]) -> dict[Text, list[Span]]:
+        views = {
+            text: without_layout(text.cue + text.value)
+            for text in texts
+            if text.is_prose and _LETTER.search(text.value)
+        }
+        found = {
+            text: [
+                Span(*text.view.from_original(*view.to_original(span.start, span.end)), *span[2:])
+                for span in spans
+            ]
+            for (text, view), spans in zip(
+                views.items(), self._tag([view.text for view in views.values()], _LOWEST_SCORE), strict=True
+            )
+        }
         # A name that is only ever padded or broken shows when the gaps are closed.
-        for span in self._tag(text.closed).spans if text.view.changes else ():
-            if span.label in labels:
+        with_gaps = [text for text in views if text.view.changes]
+        for text, spans in zip(with_gaps, self._tag([text.closed for text in with_gaps]), strict=True):
+            for span in spans:
                 start, end = text.view.to_original(span.start, span.end)
                 if end - start > span.end - span.start:
-                    yield span
+                    found[text].append(span)
+        return found
+
+    def _tag(self, texts: list[str], threshold: float | None = None) -> Iterator[list[Span]]:
+        """Yield for each text the model's spans that have one of the policy's labels."""
+        labels = self.policy.labels
+        for document in self._narrowed.pipe(texts, threshold=threshold) if texts else ():
+            yield [span for span in document.spans if span.label in labels]
+
+    def _surnames(self, pattern: Pattern | None, text: Text) -> list[tuple[int, int]]:
+        return list(pattern.ranges(text.closed)) if pattern and text.is_prose else []
 
     def _by_pattern(self, text: Text) -> Iterator[Span]:
         if label := self.policy.person_label:

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from spanwright.apps.redaction.planning.finder import Finder, key_of, matches
+from spanwright.apps.redaction.planning.finder import Finder, key_of
 from spanwright.apps.redaction.planning.texts import Text
-from spanwright.apps.redaction.policy import Policy
+from spanwright.apps.redaction.policy import Policy, matches
 from spanwright.text.document import Span
 
 # What only a pattern of the policy takes for a name comes early in the report.

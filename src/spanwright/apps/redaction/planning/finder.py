@@ -12,7 +12,6 @@ from operator import itemgetter
 import regex
 
 from spanwright.apps.redaction.planning.views import normalize_spacing
-from spanwright.apps.redaction.policy import Pattern
 from spanwright.languages.zh import script
 from spanwright.text.folding import Folding
 from spanwright.text.phrases import StringSearch
@@ -45,10 +44,6 @@ def _folding() -> dict[int, int]:
 _FOLD = Folding.of(_folding())
 
 Occurrence = tuple[int, int, str]  # Start, end and key.
-
-
-def matches(pattern: Pattern | None, text: str) -> bool:
-    return pattern is not None and pattern.covers(text)
 
 
 @lru_cache(maxsize=4096)  # Each name is asked for many times.

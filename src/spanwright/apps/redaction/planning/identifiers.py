@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import regex
 
-from spanwright.apps.redaction.planning.finder import key_of, matches
+from spanwright.apps.redaction.planning.finder import key_of
 from spanwright.apps.redaction.planning.search import Mask, Search, Secret
 from spanwright.apps.redaction.planning.styles import Styler
 from spanwright.apps.redaction.planning.texts import Text
 from spanwright.apps.redaction.planning.views import unwrapped
-from spanwright.apps.redaction.policy import Identifier, Policy
+from spanwright.apps.redaction.policy import Identifier, Policy, matches
 from spanwright.languages.conventions import Conventions
 from spanwright.text.normalization import TextView
 from spanwright.text.overlaps import Ranges

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator
 
 import regex
 
-from spanwright.apps.redaction.planning.finder import key_of, matches
+from spanwright.apps.redaction.planning.finder import key_of
 from spanwright.apps.redaction.planning.search import CORRECTION, Mask, Search
+from spanwright.apps.redaction.policy import matches
 from spanwright.languages.zh import script
 from spanwright.text.overlaps import keep_first
 

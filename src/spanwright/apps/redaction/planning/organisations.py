@@ -1,8 +1,8 @@
 """Labels that are masked only in some roles, such as the organisations that are parties."""
 
 from spanwright.apps.redaction.planning.entities import PATTERN_SCORE, Entity, EntityIndex
-from spanwright.apps.redaction.planning.finder import key_of, matches
-from spanwright.apps.redaction.policy import Label
+from spanwright.apps.redaction.planning.finder import key_of
+from spanwright.apps.redaction.policy import Label, matches
 
 
 def narrow_to_roles(index: EntityIndex) -> None:

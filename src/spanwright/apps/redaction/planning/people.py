@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from spanwright.apps.redaction.planning.aliases import link_names
 from spanwright.apps.redaction.planning.candidates import Detector
 from spanwright.apps.redaction.planning.entities import Entity, EntityIndex
-from spanwright.apps.redaction.planning.finder import Finder, count_each, key_of, matches
+from spanwright.apps.redaction.planning.finder import Finder, count_each, key_of
 from spanwright.apps.redaction.planning.organisations import narrow_to_roles
 from spanwright.apps.redaction.planning.roles import read_roles
 from spanwright.apps.redaction.planning.texts import Text
-from spanwright.apps.redaction.policy import Pattern
+from spanwright.apps.redaction.policy import Pattern, matches
 from spanwright.languages.conventions import Conventions
 from spanwright.languages.zh.script import FULL_STOP, simplified
 from spanwright.text.document import Span
@@ -24,6 +24,7 @@ def find_people(detector: Detector, texts: Sequence[Text]) -> EntityIndex:
     """Index the names in the texts of one document."""
     index = EntityIndex(detector.policy, texts)
     introduced: set[str] = set()  # The keys of the names that a pattern found.
+    detector.read(texts)
     for text in texts:
         by_model, by_pattern, *_ = detector.candidates(text)
         if text.is_title:

@@ -1,15 +1,17 @@
 """Every decision about one document: who is masked and how, what else goes, and whether it is published."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import product
 
 from spanwright.apps.redaction.corrections import Correction
-from spanwright.apps.redaction.planning.candidates import Candidates, Detector
-from spanwright.apps.redaction.planning.entities import PATTERN_SCORE, Entity
-from spanwright.apps.redaction.planning.finder import Finder, key_of, matches
+from spanwright.apps.redaction.planning.candidates import Detector
+from spanwright.apps.redaction.planning.entities import Entity
+from spanwright.apps.redaction.planning.finder import Finder, key_of
+from spanwright.apps.redaction.planning.guesses import Guesser
 from spanwright.apps.redaction.planning.identifiers import find_identifiers, mask_identifiers
 from spanwright.apps.redaction.planning.near_matches import near_matches
+from spanwright.apps.redaction.planning.partial_names import PartialNames
 from spanwright.apps.redaction.planning.people import find_people
 from spanwright.apps.redaction.planning.places import clause_around, find_place
 from spanwright.apps.redaction.planning.search import CORRECTION, Mask, Search, Secret
@@ -17,11 +19,10 @@ from spanwright.apps.redaction.planning.styles import Styler
 from spanwright.apps.redaction.planning.tables import cells_under
 from spanwright.apps.redaction.planning.texts import Text
 from spanwright.apps.redaction.planning.views import normalize_spacing
-from spanwright.apps.redaction.policy import Pattern
-from spanwright.text.overlaps import Ranges, cover, keep_first
+from spanwright.apps.redaction.policy import Pattern, matches
+from spanwright.text.overlaps import Ranges, cover
 
-KEPT, UNLIKELY, GUESS = "kept", "unlikely", "guess"
-_SURE_GUESS = 0.9
+KEPT, UNLIKELY = "kept", "unlikely"
 _LONGEST_HEADING = 12
 
 
@@ -58,16 +59,17 @@ class RedactionPlan:
         self._correct_people(corrections)
         self.withheld = self._why_withheld(corrections)
         self._add_names(set(map(key_of, spared)), case_file)
+        partial = PartialNames(self.entities, self.search, self._styler)
         for text in texts:
             found = detector.candidates(text)
             self._in_place[text] += mask_identifiers(text, found.identifiers, self.search, self._styler)
             if text.tables:
                 self._add_identifiers_in_columns(text)
-            self._add_bare_surnames(text, found)
-            self._add_given_names(text)
+            self._in_place[text] += [*partial.surnames(text, found), *partial.given_names(text)]
         for key, secret in (known or {}).items():
             self.search.secrets.setdefault(key, secret._replace(replacement=secret.unnumbered))
-        self._guesses = {text: self._guessed(text) for text in self.entities.guesses}
+        guesser = Guesser(texts, self.search, self._styler)
+        self._guesses = {text: guesser.guesses(text, spans) for text, spans in self.entities.guesses.items()}
         self._settled: dict[Text, list[Mask]] = {}
         self._mask_places([each for each in corrections if each.action == "mask here"])
         self._keep_places([each for each in corrections if each.action == "keep here"])
@@ -128,24 +130,6 @@ class RedactionPlan:
             for name in self.entities.spellings
             if key_of(name) not in self.search.secrets and not matches(self._policy.names.masked, name)
         )
-
-    @cached_property
-    def _whole_name_finder(self) -> Finder:
-        return Finder([*self.search.kept, *self.entities.masks_in_text])
-
-    @cached_property
-    def _shielded_text(self) -> str:
-        """What the text has of courts, statutes and the like."""
-        pattern, texts = self._policy.untouched, (text.closed for text in self._texts if not text.is_title)
-        return "\n".join(text[a:b] for text in texts for a, b in pattern.ranges(text)) if pattern else ""
-
-    @cached_property
-    def _initials(self) -> set[str]:
-        """The first characters of the persons who are masked."""
-        hidden = [
-            each.value for each in self.search.secrets.values() if each.kind == self._policy.person_label
-        ]
-        return {name[0] for name in (*hidden, *self.entities.masks_in_text)}
 
     def _says(self, pattern: Pattern) -> bool:
         return any(pattern.search(text.closed) for text in self._texts if not text.is_title)
@@ -263,44 +247,6 @@ class RedactionPlan:
         for key in sorted(case_file.keys() - secrets.keys() - spared - set(map(key_of, self.search.kept))):
             secrets[key] = case_file[key]
 
-    def _guessed(self, text: Text) -> list[Mask]:
-        """Guess at the names in a path or heading: in the closed-up view, in order and without overlaps."""
-        if not (spans := self.entities.guesses[text]):
-            return []
-        known = [
-            *self.search.occurrences(text.closed, any_case=True),
-            *self.search.kept_finder.find(text.closed),
-        ]
-        settled = [(start, end) for start, end, _ in known]
-        shields, names = Ranges(self.search.shields(text.closed)), self._policy.names
-        guesses = []
-        for span in spans:
-            may_overrun = span.end - span.start > 2 and span.source not in names.found
-            if may_overrun and names.next_word and names.next_word.at(text.closed, span.end - 1):
-                span = span._replace(end=span.end - 1)
-            name, label = text.closed[span.start : span.end], self._policy.labels[span.label]
-            score = 1.0 if span.score is None else span.score
-            if len(key_of(name)) < 2 or shields.hold(span.start, span.end):
-                continue
-            if label.person and (matches(names.masked, name) or matches(names.ordinary, name)):
-                continue
-            if name in self._shielded_text and not matches(names.plausible, name):
-                continue  # A folder is often named after the place of its court.
-            is_name = label.person and (
-                matches(names.plausible, name)
-                or (score >= label.threshold and matches(names.shape, name))
-                or (score >= label.threshold and " " in name and name.istitle())
-                or (span.source in names.found)
-                or (score >= _SURE_GUESS and len(name) > 2 and matches(names.cell, name))
-            )
-            if text.is_heading and score < _SURE_GUESS and (len(text.closed) == 2 or text.closed.isascii()):
-                is_name = False  # Few columns are named after a person, and 周期 or Doc Type looks like one.
-            if is_name or score >= label.threshold:
-                new = self._styler.unnumbered(name, span.label) if is_name else name
-                guesses.append(Mask(span.start, span.end, name, new, GUESS, None, score, span.source))
-        guesses.sort(key=lambda each: (each.text == each.replacement, -len(each.text)))
-        return sorted(keep_first(guesses, settled))
-
     def _add_identifiers_in_columns(self, text: Text) -> None:
         """Read each cell of a table as a field, with the cue of its heading before it."""
         for cue, (first, last) in dict.fromkeys(cells_under(text.value, text.tables, self._cue_for)):
@@ -316,51 +262,3 @@ class RedactionPlan:
 
     def _cue_for(self, heading: str) -> str:
         return self._policy.cue_for(f"field {heading}") if len(heading) <= _LONGEST_HEADING else ""
-
-    @cached_property
-    def _given_names(self) -> dict[str, list[Secret]]:
-        """The masked persons who have each given name, by its key."""
-        owners: dict[str, list[Secret]] = {}
-        for secret in self.search.secrets.values():
-            parts = self.entities.split(secret.value) if secret.kind == self._policy.person_label else None
-            if parts and secret.is_sure and not matches(self._policy.names.ordinary, parts[1]):
-                owners.setdefault(key_of(parts[1]), []).append(secret)
-        return owners
-
-    @cached_property
-    def _given_name_finder(self) -> Finder:
-        return Finder(self._given_names)
-
-    def _add_given_names(self, text: Text) -> None:
-        """Mask 望舒 for 陈望舒, but only where it stands for a person, since many are everyday words too."""
-        pattern = self._policy.names.given_name
-        if pattern is None or not text.is_prose:
-            return
-        found = [
-            each for each in self._given_name_finder.find(text.closed) if pattern.at(text.closed, each[0])
-        ]
-        shields = Ranges(self.search.shields(text.closed) if found else ())
-        for start, end, key in found:
-            if not shields.hold(start, end):
-                first, *others = self._given_names[key]
-                mask = first.at(start, end)._replace(source="given name")
-                self._in_place[text].append(mask._replace(replacement=first.unnumbered) if others else mask)
-
-    def _add_bare_surnames(self, text: Text, candidates: Candidates) -> None:
-        """Mask 王 in 王先生, or for a 王小明 named before: where it stands, without searching for it."""
-        if not (found := list(self._bare_surnames(text, candidates))):
-            return
-        whole_names = self._whole_name_finder.find(text.closed)
-        shields = Ranges(self.search.shields(text.closed) + [(start, end) for start, end, _ in whole_names])
-        for start, end, label, score in found:
-            if not shields.hold(start, end):
-                mask = self._styler.for_surname(text.closed[start:end], label)
-                self._in_place[text].append(Mask(start, end, "", mask, label, None, score, "bare surname"))
-
-    def _bare_surnames(self, text: Text, found: Candidates) -> Iterator[tuple[int, int, str, float | None]]:
-        for span in self.entities.bare_surnames[text]:
-            yield span.start, span.end, span.label, span.score
-        if label := self._policy.person_label:
-            known = (each for each in found.bare_surnames if text.closed[each[0]] in self._initials)
-            for start, end in (*found.titled_surnames, *known):
-                yield start, end, label, PATTERN_SCORE

@@ -11,7 +11,7 @@ from spanwright.apps.redaction.planning.views import normalize_spacing
 from spanwright.apps.redaction.policy import Policy
 from spanwright.text.overlaps import Ranges
 
-CORRECTION = "correction"
+CORRECTION, GUESS = "correction", "guess"
 
 
 class Mask(NamedTuple):

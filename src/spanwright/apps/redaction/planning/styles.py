@@ -8,9 +8,9 @@ from itertools import count
 import regex
 
 from spanwright.apps.redaction.planning.entities import Entity
-from spanwright.apps.redaction.planning.finder import key_of, matches
+from spanwright.apps.redaction.planning.finder import key_of
 from spanwright.apps.redaction.planning.texts import Text
-from spanwright.apps.redaction.policy import Policy
+from spanwright.apps.redaction.policy import Policy, matches
 from spanwright.languages.zh.script import is_traditional
 
 

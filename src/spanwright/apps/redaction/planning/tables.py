@@ -7,14 +7,13 @@ from typing import NamedTuple
 
 import regex
 
-from spanwright.apps.redaction.planning.finder import matches
 from spanwright.apps.redaction.planning.views import normalize_spacing
-from spanwright.apps.redaction.policy import SECONDS, Policy
+from spanwright.apps.redaction.policy import SECONDS, Policy, matches
+from spanwright.formats.passages import Table
 from spanwright.languages.zh.script import CHARACTER, FULL_STOP
 from spanwright.text.patterns import TimedPattern
 
 Range = tuple[int, int]
-Table = Sequence[Sequence[Range]]  # For each row, the range of the text in each column.
 
 _LINE = regex.compile(r"[^\r\n\f\v]+")
 # Most often the only look that a text gets: a short word that stands apart.

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import regex
 
-from spanwright.apps.redaction.planning.tables import Table
 from spanwright.apps.redaction.planning.views import normalize_spacing
+from spanwright.formats.passages import Table
 
 _LINE_END = regex.compile(r"[\r\n\f\v<]|\\[rn]")
 

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterator
+from functools import lru_cache
 
 import regex
 
@@ -80,23 +81,30 @@ def normalize_spacing(text: str) -> TextView:
     """Make the closed-up view that patterns read: ordinary forms, and spaces only where words need them."""
 
     def close(match: regex.Match[str]) -> str:
-        gap = match["gap"]
-        if match["escape"]:
-            return _FOLD(EscapedPassage("escape", match[0]).text)
-        if match["apostrophe"]:
+        kind, written = match.lastgroup, match[0]
+        if kind == "gap":
+            start, end = match.span()
+            if start == 0 or end == len(text) or _is_unspaced(text[start - 1]) or _is_unspaced(text[end]):
+                return ""
+            return _between_words(written)
+        if kind == "escape":
+            return _FOLD(EscapedPassage("escape", written).text)
+        if kind == "apostrophe":
             return "'"
-        if match["variant"]:
-            return _ordinary(match[0])
-        if gap is None:
-            return unicodedata.normalize("NFC", match[0])
-        start, end = match.span()
-        if start == 0 or end == len(text) or _UNSPACED.match(text, start - 1) or _UNSPACED.match(text, end):
-            return ""
-        if any(mark in gap for mark in "\n\r\t<"):
-            return "\n"
-        return " " if "&" in gap or "\\" in gap or any(map(str.isspace, gap)) else ""
+        return _ordinary(written) if kind == "variant" else unicodedata.normalize("NFC", written)
 
     return rewrite(_FOLD(text), _TO_CLOSE, close)
+
+
+@lru_cache(maxsize=8192)
+def _is_unspaced(character: str) -> bool:
+    return _UNSPACED.match(character) is not None
+
+
+def _between_words(gap: str) -> str:
+    if "\n" in gap or "\r" in gap or "\t" in gap or "<" in gap:
+        return "\n"
+    return " " if "&" in gap or "\\" in gap or any(map(str.isspace, gap)) else ""
 
 
 def between_breaks(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:

@@ -15,8 +15,7 @@ import regex
 from spanwright.apps.redaction.files.results import FileResult
 from spanwright.apps.redaction.files.rewriting import split_suffix
 from spanwright.apps.redaction.planning.finder import Finder, key_of
-from spanwright.apps.redaction.planning.plan import GUESS
-from spanwright.apps.redaction.planning.search import Secret
+from spanwright.apps.redaction.planning.search import GUESS, Secret
 from spanwright.apps.redaction.planning.views import normalize_spacing
 from spanwright.apps.redaction.publishing.ledger import Ledger, hashed
 from spanwright.apps.redaction.publishing.portions import PortionMap

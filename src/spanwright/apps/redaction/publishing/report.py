@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING
 from spanwright.apps.redaction.doubts import OCR, describe, distinct, risk_of
 from spanwright.apps.redaction.files.results import FileResult, Review, Shown
 from spanwright.apps.redaction.planning.finder import key_of
-from spanwright.apps.redaction.planning.plan import GUESS, KEPT
-from spanwright.apps.redaction.planning.search import Mask
+from spanwright.apps.redaction.planning.plan import KEPT
+from spanwright.apps.redaction.planning.search import GUESS, Mask
 from spanwright.apps.redaction.publishing.portions import PortionMap
 from spanwright.apps.redaction.wording import in_chinese
 from spanwright.formats.tables.csv import write_rows

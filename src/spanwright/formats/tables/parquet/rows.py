@@ -16,7 +16,7 @@ from spanwright.formats.options import ReadOptions, Results, Tally, encodable
 from spanwright.formats.passages import Output, Records
 from spanwright.formats.tables import span_rows
 from spanwright.formats.tables.records import Row, find_field, id_field, text_fields
-from spanwright.formats.tables.row_edit import RowEdit
+from spanwright.formats.tables.row_edit import RowEdit, row_edits
 from spanwright.io.files import InputFile
 from spanwright.text.document import Document
 
@@ -94,11 +94,13 @@ def edit(source: InputFile, options: ReadOptions, output: Output) -> Records:
                     pyarrow.parquet.ParquetWriter(output.stream, pyarrow.schema(fields))
                 )
 
-            writer, kept = None, list[dict[str, Any]]()
-            for row in _rows(file, source):
+            def without_opaque(row: Row) -> Row:
                 output.removed.update("binary values" for name in opaque if row.values[name] is not None)
                 row.values.update(dict.fromkeys(opaque))
-                row_edit = RowEdit.attempt(row, options, typed=True)
+                return row
+
+            writer, kept = None, list[dict[str, Any]]()
+            for row_edit in row_edits(map(without_opaque, _rows(file, source)), options, typed=True):
                 yield row_edit if isinstance(row_edit, InputError) else row_edit.record
                 if isinstance(row_edit, RowEdit) and not row_edit.record.dropped:
                     writer = writer or start(row_edit.record.renamed)

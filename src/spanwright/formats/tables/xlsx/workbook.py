@@ -8,7 +8,7 @@ import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import chain, islice
+from itertools import chain, islice, tee
 from typing import IO, Any
 
 import openpyxl
@@ -22,7 +22,7 @@ from spanwright.formats.options import ReadOptions, Results, Tally
 from spanwright.formats.passages import EscapedPassage, Output, Passage, Records, frame_record
 from spanwright.formats.tables import headers, span_rows
 from spanwright.formats.tables.records import Row
-from spanwright.formats.tables.row_edit import RowEdit, as_text
+from spanwright.formats.tables.row_edit import RowEdit, as_text, row_edits
 from spanwright.formats.tables.xlsx.styles import Styles, remove_unused
 from spanwright.io.archives import open_zip
 from spanwright.io.files import InputFile
@@ -185,6 +185,8 @@ class _Attributes:
                 self._entries.append((owner, name, EscapedPassage(kind, text)))
 
     def add_notes(self, cell: Any) -> None:
+        if cell.comment is None and cell.hyperlink is None:
+            return
         self.add("comment", cell.comment, "text")
         self.add("comment author", cell.comment, "author")
         self.add("link target", cell.hyperlink, "target", "location", "display", "tooltip")
@@ -260,9 +262,9 @@ def edit(source: InputFile, options: ReadOptions, output: Output) -> Records:
         span_rows.refuse_edit(table.header.names, source.name)
         lines = list(sheet.iter_rows())
         in_frame = dict(enumerate(lines, 1))
-        for number, row in () if table.start is None else table.rows():
+        numbered, rows = tee(() if table.start is None else table.rows())
+        for (number, _), row_edit in zip(numbered, row_edits((row for _, row in rows), options), strict=True):
             cells, notes = in_frame.pop(number), _Attributes()
-            row_edit = RowEdit.attempt(row, options)
             if isinstance(row_edit, RowEdit):
                 for cell in cells:
                     notes.add_notes(cell)
