@@ -82,6 +82,7 @@ def compare_random_patterns(seeds):
 @pytest.mark.parametrize("crowded", [1, 16])
 def test_cues_change_no_match_of_random_patterns(monkeypatch, crowded):
     monkeypatch.setattr(cues, "_BLOCK", 100)
+    monkeypatch.setattr(cues, "_LONGEST_RUN", 24)
     monkeypatch.setattr(cues, "_CROWDED", crowded)
     assert compare_random_patterns(range(300 * crowded, 300 * crowded + 300)) > 500
 

@@ -285,7 +285,7 @@ def test_a_bad_file_or_row_is_named_and_the_rest_is_written(run, judgment, tmp_p
 
 def test_the_saved_file_is_searched_so_a_faulty_writer_leaks_nothing(run, judgment, monkeypatch):
     save("a.jsonl", json.dumps({"text": judgment}))
-    monkeypatch.setattr("spanwright.formats.tables.row_edit.RowEdit.values", lambda self: self._values)
+    monkeypatch.setattr("spanwright.formats.tables.row_edit.RowEdit.values", lambda self: self.original)
     status, _, err = run()
     assert (status, outputs()) == (1, [])
     assert "could still be read" in err
