@@ -166,14 +166,18 @@ def test_two_nodes_tag_though_a_worker_is_killed(cli, cases, two_nodes):
     assert joined("out") == expected
 
 
-def test_two_nodes_redact_though_a_worker_is_killed_and_keep_no_name(cli, cases, judgments, two_nodes):
+def test_two_nodes_redact_though_a_worker_is_killed_and_keep_no_name(
+    cli, cases, judgments, two_nodes, tmp_path
+):
     def made():
-        paths = [*Path("out").rglob("*"), *Path("state").rglob("*"), Path("r.html"), Path("t.csv")]
+        paths = [*Path("out").rglob("*"), *state.rglob("*"), Path("r.html"), Path("t.csv")]
         return {path: path.read_bytes() for path in paths if path.is_file()}
 
     texts = judgments(150)
     names = {text.split("原告：")[1][:3] for text in texts}
-    folder = Path(f"{min(names)}案")
+    state, folder = tmp_path / "state", Path(f"{min(names)}案")
+    folder.mkdir()
+    os.chdir(folder)  # The working folder has a name in it too.
     for case in ("first", "second"):
         (folder / case).mkdir(parents=True)
     cases(150).rename(folder / "cases.jsonl")
@@ -195,12 +199,15 @@ def test_two_nodes_redact_though_a_worker_is_killed_and_keep_no_name(cli, cases,
     ]
     command += ["--report", "r.html", "--table", "t.csv"]
     here, expected = cli(*command), made()
-    for each in ("out", "state"):
+    for each in ("out", state):
         shutil.rmtree(each)
 
     status, err = run_with_a_killed_worker(two_nodes, r"\.work/[^/]*(\.part|[0-9a-f]{32})$", *command)
     assert (status, made()) == (1, expected)
-    assert [*err.splitlines()[-1:], err.count("Error")] == [*here.err.splitlines()[-1:], 1]
+    said = [
+        [line for line in each.splitlines() if not line.startswith("Redacted")] for each in (err, here.err)
+    ]
+    assert said[0] == said[1]
     left = [path.read_bytes() for path in Path(two_nodes.own["HOME"]).rglob("*") if path.is_file()]
     assert len(left) > 10
     # As they are, as JSON escapes them, and as Ray's own messages do.

@@ -14,7 +14,6 @@ from spanwright.io.threads import cores
 
 LOCAL = "local"
 _OBJECT_STORE_BYTES = 100_000_000  # No document passes through it.
-_QUIET = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_BACKEND_LOG_LEVEL": "fatal"}
 
 
 class Session(NamedTuple):
@@ -30,12 +29,11 @@ def connected(address: str, jobs: int | None) -> Iterator[Session]:
     """
     require_extra("ray", "--ray", "ray")
     jobs = jobs if jobs and jobs > 0 else None
-    for name, value in _QUIET.items():
-        os.environ.setdefault(name, value)
-    if (ray := sys.modules.get("ray")) and ray.is_initialized():
+    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    if (imported := sys.modules.get("ray")) and imported.is_initialized():
         if address != "auto":
             raise UsageError(f'This program has started Ray already. Give "auto" in place of "{address}".')
-        yield Session(ray, jobs)
+        yield Session(imported, jobs)
         return
     with on_this_machine_alone() if address == LOCAL else _reachable(address), _telling_nothing():
         import ray

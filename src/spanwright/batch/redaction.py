@@ -31,6 +31,7 @@ from spanwright.batch.ray_session import connected
 from spanwright.batch.results import BatchResult, Observer, ProgressEvent
 from spanwright.batch.work import Failure, WorkItem, absent, goes_whole, opened, pack
 from spanwright.errors import InputError, UsageError
+from spanwright.formats.catalog import FORMATS
 from spanwright.formats.chunks import FileChunk, blocks_of, whole
 from spanwright.formats.detection import format_of
 from spanwright.formats.options import ReadOptions
@@ -233,26 +234,31 @@ class _Run:
             yield batch, value
 
     def _parts(self, sources: Iterable[InputFile | Failure]) -> Iterator[WorkItem]:
-        options = self.publication.options
         for source in sources:
-            if isinstance(source, Failure):
-                yield source
-                continue
             try:
-                if goes_whole(source):
-                    yield whole(source, options)
-                elif chunks := split(source, options):
-                    yield from chunks
-                else:
-                    settled = replace(options, format=format_of(source, options))
-                    yield FileChunk(source.name, source.id, settled, self._path_for_workers(source))
+                yield from [source] if isinstance(source, Failure) else self._chunks(source)
             except InputError as error:
                 yield Failure.of(error, source.name)
 
-    def _path_for_workers(self, source: InputFile) -> Path:
-        """Give an input's path, or that of a copy if it is in a pipe, in a zip or on another machine."""
-        if source.path and not self.is_remote:
-            return source.path
+    def _chunks(self, source: InputFile) -> Iterator[FileChunk]:
+        """Yield a file's content, in chunks if it can be cut, or else a path that the workers can open."""
+        options = self.publication.options
+        if goes_whole(source):
+            yield whole(source, options)
+            return
+        format, spooled = format_of(source, options), None
+        uncut = partial(FileChunk, source.name, source.id, replace(options, format=format))
+        if FORMATS[format].binary and not source.path:  # From a pipe or a zip, it would be read into memory.
+            spooled = self._copied(source)
+            source = uncut(spooled).source()
+        if chunks := split(source, options):
+            yield from chunks
+            if spooled:
+                spooled.unlink()
+        else:
+            yield uncut(spooled or (None if self.is_remote else source.path) or self._copied(source))
+
+    def _copied(self, source: InputFile) -> Path:
         path = self.scratch / uuid4().hex
         with path.open("wb") as stream:
             stream.writelines(blocks_of(source))

@@ -8,7 +8,7 @@ import sys
 import threading
 import traceback
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from multiprocessing.connection import Connection
@@ -67,7 +67,9 @@ def count_jobs(jobs: int | None) -> int:
 
 def in_order(work: Work[Value], batches: Iterable[AnyBatch], jobs: int) -> Results[AnyBatch, Value]:
     """Yield each batch with its result, in order. One job is this process. Closing ends the workers."""
-    if jobs == 1:
+    if isinstance(batches, Sized):
+        jobs = min(jobs, len(batches))
+    if jobs <= 1:
         yield from ((batch, work(batch.parts)) for batch in batches)
         return
     pending: deque[tuple[AnyBatch, Future[Value]]] = deque()

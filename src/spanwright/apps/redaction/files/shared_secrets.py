@@ -147,7 +147,7 @@ class Lookup:
 
     def _has(self, hashes: _Hashes) -> NDArray[np.bool_]:
         places, masks = _bits_of(hashes)
-        return self._bits.take(places) & masks != 0
+        return (self._bits.take(places) & masks).astype(np.bool_)
 
 
 def _as_key(text: str) -> str:
@@ -160,7 +160,8 @@ def _codes(text: str) -> _Hashes:
 
 
 def _openings(first: _Hashes, second: _Hashes) -> _Hashes:
-    return first * _WEIGHTS[0] + second * _WEIGHTS[1] + _OPENING
+    hashes: _Hashes = first * _WEIGHTS[0] + second * _WEIGHTS[1] + _OPENING
+    return hashes
 
 
 def _bits_of(hashes: _Hashes) -> tuple[NDArray[np.int64], NDArray[np.uint8]]:
