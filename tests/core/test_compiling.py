@@ -1,15 +1,18 @@
 """Compiling kernels, and keeping them on disk, in a small package that is installed as ours is."""
 
+import logging
 import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import numba
 import numpy as np
 import pytest
 
 from spanwright import kernels
+from spanwright.cli.display import announce_compiling
 
 STEP = """
 from spanwright.kernels import kernel
@@ -110,6 +113,45 @@ def test_kernels_are_kept_in_the_users_folder_or_else_not_at_all(installed):
     shutil.rmtree(installed.home)
     installed.home.touch()
     assert installed.run() + installed.run() == ["20 1", "20 1"]
+
+
+def test_a_command_says_once_that_it_compiles_and_the_library_says_nothing(monkeypatch, tmp_path, capsys):
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(logging.getLogger("spanwright.kernels.cache"), "disabled", False)
+    monkeypatch.setattr(logging.getLogger("spanwright.kernels"), "handlers", [])
+    assert kernels.kernel(lambda: 1)() == 1
+    assert capsys.readouterr() == ("", "")
+    announce_compiling()
+    assert kernels.kernel(lambda: 2)() + kernels.kernel(lambda: 3)() == 5
+    out, err = capsys.readouterr()
+    assert not out and err.count("\n") == 1 and "happens once" in err
+
+
+def test_after_compiling_ahead_the_commands_need_no_other_kernel(tmp_path):
+    program = """
+import contextlib, sys
+from spanwright.cli.app import main
+from spanwright.kernels.cache import CacheEntry
+
+def run(line):
+    with contextlib.suppress(SystemExit):
+        main(line.split())
+
+run("compile")
+CacheEntry.load = lambda entry: print("NEEDED", entry._name)
+for line in sys.argv[1:]:
+    run(line)
+"""
+    shutil.copytree(Path(__file__).parents[2] / "examples", tmp_path, dirs_exist_ok=True)
+    lines = (
+        "redact zh-judgments judgment.txt -o a",
+        "redact en-judgments decision.txt -o b",
+        "train harbour -o c",
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", program, *lines], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert "NEEDED" not in done.stdout and all((tmp_path / name).exists() for name in "abc"), done.stderr
 
 
 def test_an_inner_kernel_counts_no_references():

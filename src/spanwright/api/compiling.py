@@ -2,6 +2,7 @@
 
 import warnings
 from contextlib import suppress
+from itertools import product
 
 import regex
 
@@ -41,11 +42,12 @@ def compile_for(model: Model) -> None:
 def compile_training() -> None:
     """Compile what training a CRF needs, and what the model that comes of it needs."""
     sentences = [f"The court heard {name} today. Mr {name} spoke." for name in _NAMES]
+    words = " ".join(map("".join, product("bcdfghklmn", repeat=3)))  # enough of them to be clustered
     with warnings.catch_warnings(action="ignore"):
         model = train(
             gold=[(text, [(16, 24, "PERSON"), (35, 43, "PERSON")]) for text in sentences],
-            texts=[f"{text} {_TEXTS[0]}" for text in sentences],
+            texts=[f"{text} {_TEXTS[0]} {words}" for text in sentences],
             gazetteer=Gazetteer("PERSON", _NAMES),
-            rules=[Rule("PERSON", r"Mr (\w+ \w+)")],
+            rules=[Rule("PERSON", r"Mr (\w+ \w+)"), Rule("PERSON", "Acme Ltd", exclude=True)],
         )
     compile_for(load(model.to_bytes()))

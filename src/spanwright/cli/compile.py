@@ -10,7 +10,7 @@ def compile(
     models: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[MODEL]...", help="Models to compile for. If left out: the shipped ones, and training."
+            metavar="[MODEL]...", help="Models to compile for, beside the shipped ones and training."
         ),
     ] = None,
 ) -> None:
@@ -21,13 +21,12 @@ def compile(
 
     if not (folder := writable_folder()):
         raise UsageError(f"{folders()[0]} cannot be written to. Set NUMBA_CACHE_DIR to a folder that can.")
-    for name in models or shipped_names():
+    for name in models or ():
+        compile_for(load(name))
+    for name in shipped_names():
         try:
             compile_for(load(name))
-        except UsageError as error:
-            if models:
-                raise
-            print_message(f"Left out {name}: {error}")  # It needs an extra that is not installed.
-    if not models:
-        compile_training()
+        except UsageError as error:  # It needs an extra that is not installed.
+            print_message(f"Left out {name}: {error}")
+    compile_training()
     print_message(f"The compiled code is in {folder}.")
