@@ -114,6 +114,7 @@ def main() -> None:
     parser.add_argument("--dev", action="store_true", help="score on dev, which pl-titles lacks")
     parser.add_argument("--plot", action="store_true")
     arguments = parser.parse_args()
+    os.environ["OMP_NUM_THREADS"] = "1"  # A teacher on more cores would label more in its minutes.
     for task in arguments.tasks:
         gold = scoring_file(task, "dev" if arguments.dev else "test")
         rows = {name: measure(gold, folder) for name, folder in models(task, arguments.distill).items()}

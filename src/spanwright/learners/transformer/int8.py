@@ -20,7 +20,8 @@ _ZERO = 128  # of the unsigned bytes in which oneDNN takes its rows
 
 def is_fast() -> bool:
     """Whether oneDNN has fast code for this processor."""
-    return bool(torch.backends.mkldnn.is_available() and torch.cpu.get_capabilities().get("avx2"))
+    has_onednn = torch.backends.mkldnn.is_available()  # type: ignore[no-untyped-call]
+    return bool(has_onednn and torch.cpu.get_capabilities().get("avx2"))
 
 
 class Int8Linear:

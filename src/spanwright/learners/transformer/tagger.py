@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, Protocol, Self
 
 import numpy as np
@@ -83,9 +83,7 @@ class TransformerTagger:
         if not (sentences := list(sentences)):
             return scores
         pieces = self.splitter.split(tokens)
-        # A network in training shares the cores among PyTorch's own threads.
-        encode = partial(on_cores if isinstance(self.encoder, OnnxEncoder) else map, self.encoder)
-        by_piece = self.frame.read(pieces, sentences, encode, (2, tags))
+        by_piece = self.frame.read(pieces, sentences, self._encode, (2, tags))
         rows = feature_rows(tokens, pieces, attributes)
         for first, end in sentences:
             part = slice(first, end)
@@ -94,6 +92,11 @@ class TransformerTagger:
                 by_piece[pieces.firsts[part], 0] + by_piece[pieces.lasts[part], 1] + of_features
             )
         return scores
+
+    def _encode(self, windows: Iterable[Int32Array]) -> Iterable[Float32Array]:
+        if isinstance(self.encoder, OnnxEncoder):
+            return on_cores(self.encoder, windows)
+        return map(self.encoder, windows)  # A network in training has PyTorch's own threads.
 
     def blended(self, tokens: Tokens, attributes: Int32Array, own_scores: Float32Array) -> Float32Array:
         share = np.float32(self.crf_share)
