@@ -59,7 +59,7 @@ def train_lstm(chosen: LearnerSettings, trainer: Trainer, weak_examples: Sequenc
     texts = [(each.tokens, each.attributes) for each in corpus.gold + trainer.unlabelled]
     encoder = fit_encoder(settings, texts)
     weak = sentences_of(weak_examples, encoder)
-    gold, judges = _set_aside(corpus, wanted=training.document_pass)
+    gold, eval_docs = _set_aside(corpus, wanted=training.document_pass)
 
     def tasks(gold: Sequence[FeaturizedDocument]) -> tuple[list[Sentence], list[Sentence]]:
         """Sentences for the main task and for the auxiliary one."""
@@ -101,7 +101,7 @@ def train_lstm(chosen: LearnerSettings, trainer: Trainer, weak_examples: Sequenc
 
     learner.return_to_best()
     tagger = learner.tagger()
-    held_out = [(tagger, judges)] if judges else []
+    held_out = [(tagger, eval_docs)] if eval_docs else []
     if len(gold) < len(corpus.gold):
         main, auxiliary = tasks(corpus.gold)
         run_epoch(history.epochs + 1, "Last epoch, with all the gold")
@@ -145,12 +145,12 @@ def _set_aside(
     return kept, [corpus.gold[index] for index in aside]
 
 
-def _f1(tagger: Tagger, judges: Sequence[FeaturizedDocument]) -> float:
+def _f1(tagger: Tagger, eval_docs: Sequence[FeaturizedDocument]) -> float:
     """Score the learner alone, without rules or the document pass."""
     right = spans = 0
-    for judge in (each for each in judges if len(each.tokens)):
-        found = read_spans(viterbi(tag_scores(tagger, judge.tokens, judge.attributes), tagger.transitions))
-        found = found[judge.covers[found[:, 2]]]
-        right += len(as_set(found) & as_set(judge.spans))
-        spans += len(found) + len(judge.spans)
+    for doc in (each for each in eval_docs if len(each.tokens)):
+        found = read_spans(viterbi(tag_scores(tagger, doc.tokens, doc.attributes), tagger.transitions))
+        found = found[doc.covers[found[:, 2]]]
+        right += len(as_set(found) & as_set(doc.spans))
+        spans += len(found) + len(doc.spans)
     return 200 * right / max(spans, 1)

@@ -16,7 +16,7 @@ from spanwright.training.checks import check_training
 from spanwright.training.corpus import Corpus, FeaturizedDocument, covered_labels, featurize, refeaturize
 from spanwright.training.pretrained import with_pretrained
 from spanwright.training.strategies import fit, fit_and_hold_out
-from spanwright.training.trainer import FOLDS, HARM
+from spanwright.training.trainer import F1_TOLERANCE, FOLDS
 from spanwright.training.weak_labels.annotation import annotated_document
 
 RULES_ALONE, GOLD_ALONE, WITH_RAW, FINAL = "knowledge alone", "gold alone", "with raw text", "final model"
@@ -83,14 +83,14 @@ def _reported(
     final = score(corpus, "Cross-validation", model)
 
     def beats_final(system: str) -> bool:
-        return system in scores and scores[system][ALL_LABELS] > final[ALL_LABELS] + HARM
+        return system in scores and scores[system][ALL_LABELS] > final[ALL_LABELS] + F1_TOLERANCE
 
     # A label that the gold lacks is learnt from the raw text, which then has to stay.
     in_gold = covered_labels(corpus.gold).all()
     if beats_final(GOLD_ALONE) and corpus.raw and in_gold:
         without_raw = replace(corpus, raw=[])
         better = score(without_raw, "Without raw text") if has_knowledge else scores[GOLD_ALONE]
-        if better[ALL_LABELS] > final[ALL_LABELS] + HARM:
+        if better[ALL_LABELS] > final[ALL_LABELS] + F1_TOLERANCE:
             facts["Raw text"] = (
                 f"it took F1 from {better[ALL_LABELS]:.1f} to {final[ALL_LABELS]:.1f}, "
                 "so the final model was trained without it"

@@ -44,7 +44,7 @@ _WEAK_SWAPS, _GOLD_SWAPS = 0.25, 0.5
 # The model also misses entities, so what it leaves unmarked is only very probably outside.
 _MODEL_MISS_COST = 5.0
 # The loss of F1, in points, above which raw text is given up.
-HARM = 0.5
+F1_TOLERANCE = 0.5
 
 Labeller = Callable[[Tagger, Iterable[FeaturizedDocument]], list[Example]]
 
@@ -63,11 +63,12 @@ class F1(NamedTuple):
     influences: Float64Array  # how far each document moves it
 
     def is_clearly_below(self, other: "F1") -> bool:
-        """Whether it is lower, on the same documents, by more than HARM and than two standard errors."""
+        """Whether it is lower, on the same documents, by more than the tolerance and two standard errors."""
         if not (len(self.influences) and len(other.influences)):
             return False
         return bool(
-            other.value - self.value > max(HARM, 2 * np.linalg.norm(other.influences - self.influences))
+            other.value - self.value
+            > max(F1_TOLERANCE, 2 * np.linalg.norm(other.influences - self.influences))
         )
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from spanwright.kernels import Int32Array, kernel
-from spanwright.knowledge.distribution import Context, cluster_words
+from spanwright.learners.crf.clustering import Context, cluster_words
 from spanwright.learners.crf.features import ATTRIBUTES, REACH, WORD, word_values
 from spanwright.learners.crf.templates import compile_templates, feature_slots
 from spanwright.text.tokens import Tokens

@@ -62,12 +62,12 @@ def build_cascade(
 
 def with_scores(cascade: Cascade, dev: Sequence[LabelledSet], progress: Progress) -> Model:
     labels, renames = cascade.labels, cascade.knowledge.renames
-    judges = [
+    eval_docs = [
         featurize(resolved, Knowledge((), labels), file.covered(resolved, renames), split_tokens=False)
         for file in dev
         for resolved in without_overlaps([only_labels(each, labels) for each in file.documents], "dev")
     ]
-    if not any(len(each.spans) for each in judges):
+    if not any(len(each.spans) for each in eval_docs):
         raise UsageError(f"The dev documents have no span labelled {' or '.join(labels)}. Check the file.")
     models = {"transformer": cascade.slow, "fast model": cascade.fast, "cascade": cascade}
-    return compared(cascade, models, judges, (), progress)
+    return compared(cascade, models, eval_docs, (), progress)

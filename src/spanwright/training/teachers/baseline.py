@@ -16,7 +16,7 @@ from spanwright.training.fitting import fit_knowledge
 from spanwright.training.run import ALL_LABELS, f1_by_label
 from spanwright.training.strategies import complete, finished, tag_held_out
 from spanwright.training.teachers.source import Teacher
-from spanwright.training.trainer import HARM, Trainer, likely_entities
+from spanwright.training.trainer import F1_TOLERANCE, Trainer, likely_entities
 
 # The probability above which its span overrules a teacher. On dev this did better than 0.5.
 _OVERRULING = 0.8
@@ -57,7 +57,7 @@ class Baseline:
         own = finished(self._project, self._trainer, self.trained)
         before, after = f1(own, tag_held_out(own, self._trainer, self.trained)), f1(student, held_out)
         told = f"it took F1 on {'dev' if corpus.dev else 'held-out gold'} from {before:.1f} to {after:.1f}"
-        if before > after + HARM:
+        if before > after + F1_TOLERANCE:
             return _with_facts(
                 own, {"Effect of the teacher": f"{told}, so the final model was trained without it"}
             )

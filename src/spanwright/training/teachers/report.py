@@ -39,17 +39,17 @@ def reported(
 ) -> Model:
     """Add F1 and speed to the card. A teacher's come from the work that it has done already."""
     knowledge, teachers = corpus.knowledge, teachers_in(corpus.knowledge)
-    judges = [each for each in corpus.dev if answered_by_all(each, teachers).all()] or kept_back
-    if not (any(each.covers.any() for each in judges) or kept_back):
+    eval_docs = [each for each in corpus.dev if answered_by_all(each, teachers).all()] or kept_back
+    if not (any(each.covers.any() for each in eval_docs) or kept_back):
         return student
     results = {}
     for number, (teacher, work) in enumerate(zip(teachers, works, strict=True), 1):
         alone = knowledge.with_sources([teacher])
         tagged = [
-            annotated_document(featurize(Document(each.document.text), alone), alone) for each in judges
+            annotated_document(featurize(Document(each.document.text), alone), alone) for each in eval_docs
         ]
         speed = round(work.characters / work.seconds) if work.seconds else 0
         results[f"teacher {number}" if len(teachers) > 1 else "teacher"] = Tagged(tagged, speed)
-    results["student"] = timed(student, judges)
+    results["student"] = timed(student, eval_docs)
     weak_labels = [annotated_document(each, knowledge) for each in kept_back]
-    return with_table(student, results, judges, ("the weak labels", weak_labels) if kept_back else None)
+    return with_table(student, results, eval_docs, ("the weak labels", weak_labels) if kept_back else None)

@@ -31,14 +31,14 @@ def remembering(encoder: Encoder) -> Encoder:
     return read
 
 
-def steady_f1(tagger: Tagger, judges: Sequence[FeaturizedDocument]) -> float:
+def steady_f1(tagger: Tagger, eval_docs: Sequence[FeaturizedDocument]) -> float:
     right, found = np.zeros(len(_THRESHOLDS)), np.zeros(len(_THRESHOLDS))
-    for judge in judges:
-        truth = as_set(judge.spans)
-        for span, probability in _probabilities(tagger, judge).items():
-            found += (probability > _THRESHOLDS) * judge.covers[span[2]]
+    for doc in eval_docs:
+        truth = as_set(doc.spans)
+        for span, probability in _probabilities(tagger, doc).items():
+            found += (probability > _THRESHOLDS) * doc.covers[span[2]]
             right += (probability > _THRESHOLDS) * (span in truth)
-    return float(np.mean(200 * right / np.maximum(found + sum(len(each.spans) for each in judges), 1)))
+    return float(np.mean(200 * right / np.maximum(found + sum(len(each.spans) for each in eval_docs), 1)))
 
 
 def best_crf_share(tagger: TransformerTagger, held_out: Sequence[FeaturizedDocument]) -> float:
@@ -61,10 +61,10 @@ def cost_in_f1(exact: Tagger, rounded: Tagger, sample: Sequence[FeaturizedDocume
     It needs no labels, and does not hang on which way a few spans at the threshold happen to fall.
     """
     right, found, expected = np.zeros(2), np.zeros(2), 0.0
-    for reading in sample:
-        truth = _probabilities(exact, reading)
+    for doc in sample:
+        truth = _probabilities(exact, doc)
         expected += sum(truth.values())
-        for index, believed in enumerate((truth, _probabilities(rounded, reading))):
+        for index, believed in enumerate((truth, _probabilities(rounded, doc))):
             spans = [span for span, probability in believed.items() if probability > 0.5]
             right[index] += sum(truth.get(span, 0.0) for span in spans)
             found[index] += len(spans)
@@ -72,9 +72,9 @@ def cost_in_f1(exact: Tagger, rounded: Tagger, sample: Sequence[FeaturizedDocume
     return float(f1[0] - f1[1])
 
 
-def _probabilities(tagger: Tagger, reading: FeaturizedDocument) -> dict[tuple[int, ...], float]:
-    if not len(reading.tokens):
+def _probabilities(tagger: Tagger, doc: FeaturizedDocument) -> dict[tuple[int, ...], float]:
+    if not len(doc.tokens):
         return {}
-    scores = tag_scores(tagger, reading.tokens, reading.attributes)
+    scores = tag_scores(tagger, doc.tokens, doc.attributes)
     spans, probabilities = likely_spans(scores, tagger.transitions, 0.01)
     return dict(zip(map(tuple, spans.tolist()), probabilities.tolist(), strict=True))

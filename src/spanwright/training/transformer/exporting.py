@@ -62,9 +62,9 @@ def _sentences_with_entities(
 ) -> list[FeaturizedDocument]:
     """The first in which the CRF finds any. In mostly empty text a plain sample would hold too few."""
     sample, size = [], 0
-    for reading in (each for each in texts if len(each.tokens)):
-        tokens, sentences = reading.tokens, []
-        tags = viterbi(crf.scores(tokens, reading.attributes), crf.transitions)
+    for doc in (each for each in texts if len(each.tokens)):
+        tokens, sentences = doc.tokens, []
+        tags = viterbi(crf.scores(tokens, doc.attributes), crf.transitions)
         for first, end in tokens.sentences():
             if size < _SAMPLE_TOKENS and tags[first:end].any():
                 sentences.append(tokens.text[tokens.starts[first] : tokens.ends[end - 1]])

@@ -201,23 +201,23 @@ class _Run:
 
     def _relabel(self, windows: Sequence[LabelledWindow], step: str) -> list[Int32Array]:
         """The windows' tags as the whole model has them. The encoder reads only these windows."""
-        tagger, readings = self._tagger(), {id(each.tokens): each for each in self.pool}
+        tagger, docs = self._tagger(), {id(each.tokens): each for each in self.pool}
         by_text: dict[int, list[LabelledWindow]] = {}
         for window in windows:
             by_text.setdefault(id(window.example.tokens), []).append(window)
         tags = {}
         for key, own in self.progress.track(list(by_text.items()), step):
-            reading = replace(readings[key], matches=self.knowledge.matches(readings[key].tokens))
+            doc = replace(docs[key], matches=self.knowledge.matches(docs[key].tokens))
             stretches = sorted({(each.first, each.end) for each in own})
             focused = Focused(tagger, stretches, np.maximum(own[0].example.tags, OUTSIDE))
-            tags[key] = completed_example(reading, focused, self.knowledge, self.state.document_pass).tags
+            tags[key] = completed_example(doc, focused, self.knowledge, self.state.document_pass).tags
         return [tags[id(each.example.tokens)][each.first : each.end] for each in windows]
 
     def _tagger(self) -> TransformerTagger:
         return replace(self.learner.tagger(self.crf), crf_share=self.state.crf_share)
 
-    def _sample(self, readings: Sequence[FeaturizedDocument], tokens: int) -> list[FeaturizedDocument]:
-        return sample_of(readings, tokens, self.trainer.knowledge, self._random(0, 3))
+    def _sample(self, docs: Sequence[FeaturizedDocument], tokens: int) -> list[FeaturizedDocument]:
+        return sample_of(docs, tokens, self.trainer.knowledge, self._random(0, 3))
 
     def _save(self) -> None:
         self.checkpoint.save(*self.state.save(self.learner))

@@ -53,7 +53,7 @@ class TrainingSchedule:
         self.stages = 1 + max(self.rounds, bool(self.held_out))
 
         folds = crf.held_out or [(crf.tagger, trainer.corpus.gold)]
-        gold = [(gold_example(each), tagger) for tagger, readings in folds for each in readings]
+        gold = [(gold_example(each), tagger) for tagger, docs in folds for each in docs]
         self.gold = self.windows([each for each, _ in gold], list(starmap(_doubts, gold)))
         self._held_out_texts = {id(each.tokens) for each in self.held_out}
 
