@@ -55,11 +55,17 @@ def with_whole_addresses(spans: Spans) -> Spans:
     return joined
 
 
-def load_spanwright(model: Path | str, feed: Callable[[list[str]], Iterable[str]] = list) -> Tagger:
+def load_spanwright(
+    model: Path | str, feed: Callable[[list[str]], Iterable[str]] = list, **options: Any
+) -> Tagger:
     import spanwright
 
     pipe = spanwright.load(model).pipe
-    return lambda texts: (document.spans for document in pipe(feed(texts)))
+    return lambda texts: (document.spans for document in pipe(feed(texts), **options))
+
+
+def generated(texts: list[str]) -> Iterator[str]:
+    yield from texts
 
 
 def train_spanwright(gold: list[Any], _: Any, model: Path) -> None:
@@ -200,6 +206,8 @@ def load_jieba(_: None) -> Tagger:
 
 
 OURS, _KEPT = "Spanwright, shipped model", RUNS / "peers"
+STREAM, ONE_BY_ONE = "the same, on a stream in batches", "the same, on a stream one by one"
+CRFSUITE = "python-crfsuite"
 PEERS = {
     "Aho-Corasick scan": Peer(
         "the gold's mentions",
@@ -210,13 +218,14 @@ PEERS = {
         list_mentions,
     ),
     OURS: Peer("80 gold, 3,575 raw, recipe", "spanwright", load_spanwright, "zh-judgments", 1000),
-    "the same, on a stream": Peer(
-        "", "spanwright", partial(load_spanwright, feed=iter), "zh-judgments", 1000
+    STREAM: Peer(
+        "", "spanwright", partial(load_spanwright, feed=generated, batch_size=32), "zh-judgments", 1000
     ),
+    ONE_BY_ONE: Peer("", "spanwright", partial(load_spanwright, feed=generated), "zh-judgments", 1000),
     "Spanwright, gold alone": Peer(
         "20 gold", "spanwright", load_spanwright, _KEPT / "spanwright", 1000, train_spanwright
     ),
-    "python-crfsuite": Peer(
+    CRFSUITE: Peer(
         "20 gold", "pycrfsuite", load_plain_crfsuite, _KEPT / "plain-crfsuite", 125, train_plain_crfsuite
     ),
     "python-crfsuite, tuned": Peer(

@@ -2,6 +2,7 @@
 
     python benchmarks/speed.py            # print the table
     python benchmarks/speed.py --write    # also put the table and the plot into the manual
+    python benchmarks/speed.py --quick    # only the speeds of the shipped model and python-crfsuite
 
 The first run trains and scores the peers, and keeps that in benchmarks/.runs/peers.
 """
@@ -20,7 +21,7 @@ from statistics import median
 
 import peers
 from cost import cost_of
-from peers import OURS, PEERS, Peer, Tagger
+from peers import CRFSUITE, ONE_BY_ONE, OURS, PEERS, STREAM, Peer, Tagger
 from tasks import RUNS, ZH
 
 import spanwright
@@ -146,14 +147,25 @@ def plot(results: dict[str, dict[str, float]], path: Path) -> None:
     figure.savefig(path)
 
 
+def print_ratios(measured: dict[str, float]) -> None:
+    for name, speed in measured.items():
+        ratio = f", {speed / measured[CRFSUITE]:.1f} times {CRFSUITE}" if CRFSUITE in measured else ""
+        print(f"{name}: {speed:,.0f} characters a second{ratio}")
+
+
 def main() -> None:
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
     (RUNS / "peers").mkdir(parents=True, exist_ok=True)
-    taggers = {name: peer.load(peer.model) for name, peer in PEERS.items() if ready(name, peer)}
-    results = {name: scores(name, tagger) for name, tagger in taggers.items()}
+    is_quick = "--quick" in sys.argv
+    names = [OURS, STREAM, ONE_BY_ONE, CRFSUITE] if is_quick else PEERS
+    taggers = {name: PEERS[name].load(PEERS[name].model) for name in names if ready(name, PEERS[name])}
     texts = [each.text for each in documents("raw-1000.jsonl.gz")]
+    if is_quick:
+        print_ratios(speeds(taggers, texts))
+        return
+    results = {name: scores(name, tagger) for name, tagger in taggers.items()}
     for name, speed in speeds(taggers, texts).items():
         results[name] |= {"speed": speed, **from_cold(name, texts)}
     print(table(results))

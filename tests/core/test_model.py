@@ -2,6 +2,7 @@ import json
 import os
 import pickle
 import shutil
+import sqlite3
 import subprocess
 import sys
 import unicodedata
@@ -95,6 +96,43 @@ def test_pipe_is_lazy_and_in_order(model):
 
     tagged = model.pipe(texts())
     assert [next(tagged).text, next(tagged).text] == ["one", "two"]
+
+
+def test_a_stream_is_never_read_ahead_or_from_another_thread(model):
+    database, answers = sqlite3.connect(":memory:"), []
+
+    def texts():
+        for number in range(40):
+            assert len(answers) == number
+            yield database.execute("select 'text ' || ?", [number]).fetchone()[0]
+
+    for document in model.pipe(texts()):
+        answers.append(document.text)
+    database.close()
+    assert len(answers) == 40
+
+
+@pytest.mark.parametrize("options", [{}, {"batch_size": 8}, {"jobs": 2, "batch_size": 8}])
+def test_an_error_in_a_stream_comes_after_all_that_was_read(model, harbour, options):
+    texts, tagged = [each.text for each in read_documents(harbour / "raw.jsonl")][:11], []
+
+    def failing():
+        yield from texts
+        raise OSError("the disk is gone")
+
+    with pytest.raises(OSError, match="the disk is gone"):
+        for document in model.pipe(failing(), **options):
+            tagged.append(document)
+    assert tagged == [model(text) for text in texts]
+
+
+def test_what_cannot_block_is_read_in_batches(model):
+    texts, generated = iter(["one"] * 40), ("one" for _ in range(40))
+    next(model.pipe(texts))
+    next(model.pipe(generated, batch_size=5))
+    assert (len(list(texts)), len(list(generated))) == (8, 35)
+    with pytest.raises(spanwright.UsageError, match="batch_size"):
+        model.pipe(texts, batch_size=0)
 
 
 def test_a_list_gives_what_single_texts_give_and_loses_only_what_fails(model, harbour):

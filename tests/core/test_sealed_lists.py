@@ -9,8 +9,8 @@ from safetensors.numpy import load_file
 import spanwright
 from spanwright.kernels import mix
 from spanwright.knowledge.gazetteers.exact import tokenize_entries
-from spanwright.knowledge.gazetteers.sealed import SealedTable, find_entries, one_way_keys, seal
-from spanwright.text.phrases import build_table, find_phrases
+from spanwright.knowledge.gazetteers.sealed import load_table, one_way_keys, sealed_table
+from spanwright.text.phrases import beginning_keys, find_phrases, phrase_keys
 from spanwright.text.tokens import tokenize
 
 HAN = "".join(map(chr, range(0x4E00, 0x4E00 + 3000)))
@@ -43,9 +43,10 @@ def among(stored):
     return lambda keys: stored.take(stored.searchsorted(keys), mode="clip") == keys
 
 
-def table_of(entries):
-    tokens, rows = tokenize_entries([(entry, number % 3) for number, entry in enumerate(entries)])
-    return build_table(tokens.words, rows)
+def plain_hashes(entries):
+    """Those of the whole entries, and those of their beginnings."""
+    tokens, rows = tokenize_entries([(entry, 0) for entry in entries])
+    return phrase_keys(tokens.words, rows), beginning_keys(tokens.words, rows)
 
 
 def trained(folder, **keys):
@@ -62,14 +63,13 @@ def trained(folder, **keys):
 
 
 def test_the_attack_lists_a_table_of_prefixes_as_format_1_stored_it():
-    keys, values = table_of(SECRETS)
-    assert sorted(spell_out(among(keys[values >= 0]), among(keys[values == -1]))) == SECRETS
+    assert sorted(spell_out(*map(among, plain_hashes(SECRETS)))) == SECRETS
 
 
 @pytest.mark.parametrize(("keys", "prefix"), [({}, "source0/any_case."), ({"weigh": True}, "source0/")])
 def test_the_attack_finds_nothing_in_a_saved_model(tmp_path, keys, prefix):
     tensors, card = trained(tmp_path, **keys)
-    table = SealedTable(*(tensors[prefix + part] for part in SealedTable._fields))
+    table = load_table(tensors, prefix)
     is_entry = among(table.keys[table.values >= 0])
 
     def passes(keys):
@@ -78,8 +78,8 @@ def test_the_attack_finds_nothing_in_a_saved_model(tmp_path, keys, prefix):
     assert not spell_out(lambda keys: is_entry(one_way_keys(keys)), passes)
     assert passes(extended(0)).mean() > 0.1
     # No array holds the plain hash of an entry or a prefix, which could be run backwards.
-    plain = table_of(SECRETS)
-    assert not any(np.isin(plain.keys[plain.values >= -1], each).any() for each in tensors.values())
+    plain = np.concatenate(plain_hashes(SECRETS))
+    assert not any(np.isin(plain, each).any() for each in tensors.values())
     # A right guess is still confirmed, which is what the card warns of.
     key = 0
     for word in tokenize(SECRETS[0]).words:
@@ -105,8 +105,18 @@ def test_a_list_for_training_teaches_the_model_and_is_left_out(tmp_path):
 @pytest.mark.parametrize("count", [0, 1, 5, 300])
 def test_sealing_changes_no_match(count):
     chance = random.Random(count)
-    table = table_of(["".join(chance.choices(HAN[:4], k=chance.randint(1, 5))) for _ in range(count)])
+    texts = ["".join(chance.choices(HAN[:4], k=chance.randint(1, 5))) for _ in range(count)]
+    entries = [(text, number % 3) for number, text in enumerate(texts)]
+    listed, rows = tokenize_entries(entries)
+    table, values = sealed_table(listed.words, rows), {}
+    for text, value in dict.fromkeys(entries):
+        values.setdefault(text, []).append(value)
     for length in (0, 1, 2, 2000):
         tokens = tokenize("".join(chance.choices([*HAN[:5], "\n\n"], k=length)))
-        expected = find_phrases(table, tokens.words, tokens.gaps)
-        assert find_entries(seal(table), tokens.words, tokens.gaps).tolist() == expected.tolist()
+        expected = [
+            [first, last + 1, value]
+            for first in range(len(tokens))
+            for last in range(first, min(first + 5, len(tokens)))
+            for value in values.get(tokens.text[tokens.starts[first] : tokens.ends[last]], ())
+        ]
+        assert find_phrases(table, tokens.words, tokens.gaps).tolist() == expected

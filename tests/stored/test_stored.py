@@ -14,7 +14,6 @@ from spanwright.formats import ReadOptions
 from spanwright.formats.annotations.review import SCHEMA
 from spanwright.model.readability import UnreadableError
 from spanwright.project.file import load_project
-from spanwright.text.phrases import PREFIX
 from spanwright.web.desk import exports
 from spanwright.web.desk.desk import Desk
 from spanwright.web.review import proposals
@@ -72,7 +71,7 @@ def test_a_model_that_is_saved_again_has_no_prefix_of_a_list_left(expected):
         spanwright.load(name).save("again")
         tensors = load_file("again/weights.safetensors")
         for values in (array for key, array in tensors.items() if re.match("source.*values$", key)):
-            assert PREFIX not in values
+            assert -1 not in values  # which marked a prefix in format 1
             tables += 1
     assert tables >= 6
 

@@ -245,6 +245,19 @@ def gather(_: Any, matrix: Any, row: Any, columns: Any) -> Any:
 
 
 @intrinsic
+def prefetch(_: Any, matrix: Any, row: Any, column: Any) -> Any:
+    """Start to bring ``matrix[row, column]`` into the cache, without waiting for it."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        to_read, second_level, data = _INTEGER(0), _INTEGER(2), _INTEGER(1)
+        address = _address(context, builder, matrix, *arguments)
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, to_read, second_level, data)
+        return context.get_dummy_value()
+
+    return types.void(matrix, types.intp, types.intp), emit
+
+
+@intrinsic
 def store(_: Any, values: Any, matrix: Any, row: Any, column: Any) -> Any:
     """``matrix[row, column : column + LANES] = values``"""
 

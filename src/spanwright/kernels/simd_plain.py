@@ -70,6 +70,10 @@ def gather(matrix: NDArray[Any], row: int, columns: Lanes) -> Lanes:
     return _onwards(matrix, row)[columns]
 
 
+def prefetch(matrix: NDArray[Any], row: int, column: int) -> None:
+    """Change nothing: it is only a hint to the processor."""
+
+
 def store(values: Lanes, matrix: NDArray[Any], row: int, column: int) -> None:
     _onwards(matrix, row)[column : column + LANES] = values
 

@@ -9,19 +9,21 @@ import numpy as np
 
 from spanwright.kernels import BoolArray, Int32Array, kernel, mix
 from spanwright.knowledge.catalog import SOURCES
-from spanwright.knowledge.source import Attribute, Source
+from spanwright.knowledge.source import NOTHING, Attribute, Evidence, Source
+from spanwright.text.columns import END, FIRST, LABEL, MATCHED_BY
 from spanwright.text.document import Ranges
 from spanwright.text.folding import Folding
 from spanwright.text.tokens import Tokens, tokenize
 from spanwright.text.word_cuts import WordCuts
 
 LOADERS = {kind: load for each in SOURCES for kind, load in each.load.items()}
+# Each label of each source has a row of meaning: (model label or -1, source, attribute or -1, feature value).
+_PROPOSED, _SOURCE, _ATTRIBUTE, _VALUE = range(4)
+_Reader = tuple[Source, int]  # with the row of its first meaning
 
 
 class Findings(NamedTuple):
-    matches: (
-        Int32Array  # rows of (first token, end token, index into the model's labels, index of the source)
-    )
+    matches: Int32Array  # rows of (FIRST, END, LABEL, MATCHED_BY)
     attributes: Int32Array  # (tokens, attributes)
 
 
@@ -61,9 +63,8 @@ class Knowledge:
             *(attribute for declared in declarations for attribute in declared.attributes),
         )
         self._group_count = len(groups)
-        # One row for each label of each source: (model label or -1, source, attribute or -1, feature value).
         meanings: list[tuple[int, int, int, int]] = []
-        self._readers: list[tuple[Source, int]] = []  # each with the row of its first meaning
+        self._readers: list[_Reader] = []
         values: dict[tuple[str, str], int] = {}
         for index, declared in enumerate(declarations):
             if not declared.excludes:
@@ -88,7 +89,7 @@ class Knowledge:
 
     def labels_of(self, source: int) -> list[int]:
         """The model's labels that a source proposes."""
-        proposed = self._meanings[self._meanings[:, 1] == source, 0]
+        proposed = self._meanings[self._meanings[:, _SOURCE] == source, _PROPOSED]
         return sorted(set(proposed[proposed >= 0].tolist()))
 
     def roles(self, matches: Iterable[tuple[int, int]]) -> dict[int, str | None]:
@@ -115,55 +116,70 @@ class Knowledge:
 
     def read(self, tokens: Tokens) -> Findings:
         """Find every source's matches and attributes. A match that cuts a token is widened to the token."""
-        return self._read(tokens, only_matches=False)
+        return self.read_all([tokens])[0]
+
+    def read_all(self, texts: Sequence[Tokens]) -> list[Findings]:
+        """Read several texts. Each source does them all in turn, so that its tables stay in the cache."""
+        return self._read(texts, self._readers)
 
     def matches(self, tokens: Tokens) -> Int32Array:
         """Find only the matches, which is quicker than ``read``."""
-        return self._read(tokens, only_matches=True).matches
+        return self._read([tokens], self._proposers)[0].matches
 
     def excluded(self, tokens: Tokens, spans: Int32Array) -> BoolArray:
         """Which rows (first, end, label) are ruled out by a source that excludes their label."""
         inside = np.zeros(len(spans), np.bool_)
-        for source, own_label, label in self._exclusions:
-            matches = sorted(tuple(match) for match in source.read(tokens).matches if match[2] == own_label)
-            if matches and source.declaration.excludes_inside:
-                ranges = _as_rows(chain.from_iterable(matches))
-                _mark_inside(ranges, label, spans, tokens.starts, tokens.ends, inside)
-            elif matches:
-                starts, ends = tokens.starts[spans[:, 0]], tokens.ends[spans[:, 1] - 1]
-                for start, end, _ in matches:
-                    inside |= (starts == start) & (ends == end) & (spans[:, 2] == label)
+        for source, own_label, label in self._exclusions if len(spans) else ():
+            if matches := sorted(
+                [tuple(each) for each in source.read(tokens).matches if each[LABEL] == own_label]
+            ):
+                ranges, exactly = (
+                    _as_rows(chain.from_iterable(matches)),
+                    not source.declaration.excludes_inside,
+                )
+                _mark_excluded(ranges, exactly, label, spans, tokens.starts, tokens.ends, inside)
         return inside
 
-    def _read(self, tokens: Tokens, *, only_matches: bool) -> Findings:
-        rows, attributes = self._ask(tokens, self._proposers if only_matches else self._readers)
-        if self.word_cuts.patterns:  # a list's entry is made of whole words, and its own may have been cut
-            rows = np.unique(
-                np.concatenate([rows, self._ask(tokenize(tokens.text), self._proposers)[0]]), axis=0
-            )
-        return Findings(_interpret(rows, self._meanings, tokens.starts, tokens.ends, attributes), attributes)
+    def _read(self, texts: Sequence[Tokens], readers: Sequence[_Reader]) -> list[Findings]:
+        findings = []
+        for tokens, (rows, attributes) in zip(texts, self._ask(texts, readers), strict=True):
+            if (
+                self.word_cuts.patterns
+            ):  # a list's entry is made of whole words, and its own may have been cut
+                [(uncut, _)] = self._ask([tokenize(tokens.text)], self._proposers)
+                rows = np.unique(np.concatenate([rows, uncut]), axis=0)
+            matches = _interpret(rows, self._meanings, tokens.starts, tokens.ends, attributes)
+            findings.append(Findings(matches, attributes))
+        return findings
 
-    def _ask(self, tokens: Tokens, readers: Sequence[tuple[Source, int]]) -> tuple[Int32Array, Int32Array]:
-        """Collect the sources' rows (start, end, meaning), and their own attributes."""
+    def _ask(
+        self, texts: Sequence[Tokens], readers: Sequence[_Reader]
+    ) -> list[tuple[Int32Array, Int32Array]]:
+        """Collect for each text the sources' rows (start, end, meaning), and their own attributes."""
+        said: list[list[tuple[Evidence, int]]] = [[] for _ in texts]
+        for source, first_meaning in readers:
+            for number, evidence in enumerate(map(source.read, texts)):
+                if evidence is not NOTHING:
+                    said[number].append((evidence, first_meaning))
+        return list(map(self._gathered, texts, said))
+
+    def _gathered(self, tokens: Tokens, said: list[tuple[Evidence, int]]) -> tuple[Int32Array, Int32Array]:
         attributes = np.zeros((len(tokens), len(self.attributes)), np.int32)
         column = self._group_count
         arrays: list[Int32Array] = []
         listed: list[int] = []  # rows laid end to end, since a few make an array slowly
-        for source, first_meaning in readers:
-            matches, values = source.read(tokens)
-            if isinstance(matches, np.ndarray):
-                arrays += [
-                    _as_rows(listed),
-                    matches.reshape(-1, 3) + np.array([0, 0, first_meaning], np.int32),
-                ]
-                listed = []
-            else:
+        for (matches, values), first_meaning in said:
+            if not isinstance(matches, np.ndarray):
                 for start, end, label in matches:
                     listed += start, end, first_meaning + label
+            elif len(matches):
+                arrays += _as_rows(listed), matches.astype(np.int32)
+                arrays[-1][:, LABEL] += first_meaning
+                listed = []
             for each in values:
                 attributes[:, column] = each
                 column += 1
-        return np.concatenate([*arrays, _as_rows(listed)], dtype=np.int32), attributes
+        return np.concatenate([*arrays, _as_rows(listed)]), attributes
 
 
 def _as_rows(numbers: Iterable[int]) -> Int32Array:
@@ -171,15 +187,28 @@ def _as_rows(numbers: Iterable[int]) -> Int32Array:
 
 
 @kernel
-def _mark_inside(
-    ranges: Int32Array, label: int, spans: Int32Array, starts: Int32Array, ends: Int32Array, inside: BoolArray
+def _mark_excluded(
+    ranges: Int32Array,
+    exactly: bool,
+    label: int,
+    spans: Int32Array,
+    starts: Int32Array,
+    ends: Int32Array,
+    excluded: BoolArray,
 ) -> None:
-    """Flag the spans of a label that lie inside one of the sorted ranges of characters."""
-    range_starts = ranges[:, 0].copy()
+    """Flag the spans of a label that lie inside, or exactly on, one of the sorted ranges of characters."""
     for row in range(len(spans)):
-        if spans[row, 2] == label:
-            last = np.searchsorted(range_starts, starts[spans[row, 0]], side="right") - 1
-            inside[row] |= last >= 0 and ends[spans[row, 1] - 1] <= ranges[last, 1]
+        if spans[row, LABEL] != label:
+            continue
+        start, end = starts[spans[row, FIRST]], ends[spans[row, END] - 1]
+        last, after = -1, len(ranges)  # the last range that starts at or before it
+        while last + 1 < after:
+            middle = (last + after) // 2
+            last, after = (middle, after) if ranges[middle, FIRST] <= start else (last, middle)
+        excluded[row] |= not exactly and last >= 0 and end <= ranges[last, END]
+        while exactly and last >= 0 and ranges[last, FIRST] == start:
+            excluded[row] |= ranges[last, END] == end
+            last -= 1
 
 
 @kernel
@@ -204,15 +233,18 @@ def _interpret(
     matches = np.empty((len(rows), 4), np.int32)
     count = 0
     for row in range(len(rows)):
-        first = ended[max(min(rows[row, 0] + 1, len(ended) - 1), 0)]
-        end = started[max(min(rows[row, 1], len(started) - 1), 0)]
-        label, source, column, value = meanings[rows[row, 2]]
+        first = ended[max(min(rows[row, FIRST] + 1, len(ended) - 1), 0)]
+        end = started[max(min(rows[row, END], len(started) - 1), 0)]
+        meaning = rows[row, LABEL]
+        label, source = meanings[meaning, _PROPOSED], meanings[meaning, _SOURCE]
+        column, value = meanings[meaning, _ATTRIBUTE], meanings[meaning, _VALUE]
         if column >= 0:
             for token in range(first, end):
                 place = 2 * (token == first) + (token == end - 1)
                 # Bits are merged so that the value does not depend on which match came first.
                 attributes[token, column] |= mix(value, place) & 0x7FFFFFFF
         if label >= 0 and first < end:
-            matches[count] = first, end, label, source
+            matches[count, FIRST], matches[count, END] = first, end
+            matches[count, LABEL], matches[count, MATCHED_BY] = label, source
             count += 1
     return matches[:count]

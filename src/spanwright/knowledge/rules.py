@@ -1,6 +1,6 @@
 """Pattern rules: a regular expression whose capture is an entity."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import Literal, Self
 
@@ -8,8 +8,17 @@ import regex
 from pydantic import Field, PositiveInt, model_validator
 
 from spanwright.errors import InputError, UsageError
-from spanwright.knowledge.source import BuildContext, Declaration, Evidence, SavedSource, SourceType, Use
+from spanwright.knowledge.source import (
+    NOTHING,
+    BuildContext,
+    Declaration,
+    Evidence,
+    SavedSource,
+    SourceType,
+    Use,
+)
 from spanwright.settings import Label, Settings, suggest
+from spanwright.text.caches import once_per_text
 from spanwright.text.normalization import plain_text
 from spanwright.text.patterns import TimedPattern
 from spanwright.text.tokens import Tokens
@@ -17,7 +26,6 @@ from spanwright.text.tokens import Tokens
 _REFERENCE = regex.compile(r"\{\{(\w+)\}\}")
 # A match that starts inside its scope may run this far past the end of it.
 _OVERRUN = 200
-_NOTHING = Evidence()
 
 
 class RuleSettings(Settings):
@@ -82,10 +90,9 @@ class Rule:
         )
         pattern = _compile(settings.pattern)
         self._pattern = TimedPattern(pattern, settings.timeout)
-        until = _shared(_compile(settings.until), settings.timeout) if settings.until else None
-        self._scope = (
-            (settings.scope, settings.within, until) if until or settings.scope != "document" else None
-        )
+        until = _compile(settings.until) if settings.until else None
+        is_whole = settings.scope == "document" and not until
+        self._scope = None if is_whole else _scope(settings.scope, settings.within, until, settings.timeout)
         self._lengths = settings.min_length, settings.max_length
         if "entity" not in pattern.groupindex and pattern.groups > 1:
             raise ValueError("the pattern has several captures; write the entity's as (?P<entity>...)")
@@ -95,7 +102,7 @@ class Rule:
         text, capture, (shortest, longest) = tokens.text, self._capture, self._lengths
         matches = []
         try:
-            first, last = _scope(text, *self._scope) if self._scope else (0, len(text))
+            first, last = self._scope(tokens) if self._scope else (0, len(text))
             for match in self._pattern.finditer(text, first, last + _OVERRUN):
                 if match.start() >= last:
                     break
@@ -108,22 +115,28 @@ class Rule:
                 f"the rule {self.declaration.name!r} timed out after {self._pattern.limit(text):g} s; "
                 "bound or unnest the repeats in its pattern, or raise its timeout"
             ) from None
-        return Evidence(matches) if matches else _NOTHING
+        return Evidence(matches) if matches else NOTHING
 
     def save(self) -> SavedSource:
         return SavedSource("rule", self.settings.model_dump(exclude_unset=True))
 
 
-# The rules of a recipe mostly share a scope, and read one text in turn.
-_shared = lru_cache(maxsize=64)(TimedPattern)
+@lru_cache(maxsize=64)  # the rules of a recipe mostly share a scope
+def _scope(
+    part: str, within: int, until: regex.Pattern[str] | None, timeout: float
+) -> Callable[[Tokens], tuple[int, int]]:
+    """Make the function that finds the characters of a text in which a rule's matches may start."""
+    stopper = TimedPattern(until, timeout) if until else None
 
+    @once_per_text
+    def find(tokens: Tokens) -> tuple[int, int]:
+        text = tokens.text
+        first = max(len(text) - within, 0) if part == "tail" else 0
+        last = min(within, len(text)) if part == "head" else len(text)
+        stop = stopper.search(text, first, last) if stopper else None
+        return first, stop.start() if stop else last
 
-@lru_cache(maxsize=4)
-def _scope(text: str, part: str, within: int, until: TimedPattern | None) -> tuple[int, int]:
-    first = max(len(text) - within, 0) if part == "tail" else 0
-    last = min(within, len(text)) if part == "head" else len(text)
-    stop = until.search(text, first, last) if until else None
-    return first, stop.start() if stop else last
+    return find
 
 
 def _compile(pattern: str) -> regex.Pattern[str]:

@@ -38,6 +38,9 @@ class Evidence(NamedTuple):
     attributes: Sequence[Int32Array] = ()
 
 
+NOTHING = Evidence()
+
+
 @dataclass(frozen=True)
 class Declaration:
     """A source's name, labels and features, which are the same for every text."""

@@ -109,10 +109,10 @@ def _pass_along(lattice: Lattice, size: int, width: int, labels: int) -> None:
         back, turn = size - 1 - token, token & 1
         arrived, left = zeros(), zeros()
         for column in range(0, width, LANES):
-            arriving = _times(forward, token - 1, steps, column, width, labels) * load(
+            arriving = _times(forward, token - 1, steps, column, labels, END) * load(
                 potentials, token, column
             )
-            leaving = _times(ahead, 1 - turn, steps_back, column, width, labels)
+            leaving = _times(ahead, 1 - turn, steps_back, column, labels, BEGIN)
             store(arriving, forward, token, column)
             store(leaving, backward, back, column)
             store(leaving * load(potentials, back, column), ahead, turn, column)
@@ -159,21 +159,30 @@ def _exp(lanes: Any) -> Any:
 
 @inner_kernel
 def _times(
-    vectors: Float32Array, row: int, matrix: Float32Array, column: int, width: int, labels: int
+    vectors: Float32Array, row: int, matrix: Float32Array, column: int, labels: int, outer: int
 ) -> Any:
-    """``vectors[row] @ matrix``, from ``column`` on. Pairs are added first, which shortens the wait."""
+    """``vectors[row] @ matrix``, from ``column`` on. Pairs are added first, which shortens the wait.
+
+    Only the steps from the places ``outer`` and SINGLE leave a label, so other labels' columns need no more.
+    """
     vector = vectors[np.uint64(row)]
     result = load(matrix, 0, column) * vector[OUTSIDE]
-    for label in range(labels):
-        b, i, e, s = 4 * label + 1, 4 * label + 2, 4 * label + 3, 4 * label + 4
-        still_open = (
-            load(matrix, 0, b * width + column) * vector[b] + load(matrix, 0, i * width + column) * vector[i]
-        )
-        closed = (
-            load(matrix, 0, e * width + column) * vector[e] + load(matrix, 0, s * width + column) * vector[s]
-        )
-        result = result + (still_open + closed)
+    own, end = column // 4, min((column + LANES) // 4, labels)
+    for label in range(min(own, labels)):
+        result = result + _pair(vector, matrix, column, label, outer, SINGLE)
+    for label in range(own, end):
+        still_open = _pair(vector, matrix, column, label, BEGIN, INSIDE)
+        result = result + (still_open + _pair(vector, matrix, column, label, END, SINGLE))
+    for label in range(end, labels):
+        result = result + _pair(vector, matrix, column, label, outer, SINGLE)
     return result
+
+
+@inner_kernel
+def _pair(vector: Float32Array, matrix: Float32Array, column: int, label: int, one: int, other: int) -> Any:
+    """The steps from two places of a label."""
+    a, b = np.uint64(1 + 4 * label + one), np.uint64(1 + 4 * label + other)
+    return load(matrix, a, column) * vector[a] + load(matrix, b, column) * vector[b]
 
 
 @inner_kernel
@@ -226,7 +235,8 @@ def likely_spans(
     spans, probabilities = np.empty((len(found), 3), np.int32), np.empty(len(found), np.float32)
     for row in range(len(found)):
         spans[row, 0], spans[row, 1], spans[row, 2], probabilities[row] = found[row]
-    return spans, np.minimum(probabilities, np.float32(1))
+        probabilities[row] = min(probabilities[row], 1)
+    return spans, probabilities
 
 
 @inner_kernel

@@ -85,6 +85,14 @@ class SlowTagger(Protocol):
         """How many texts it is worth reading at the same time."""
 
 
+@runtime_checkable
+class PaidTagger(Protocol):
+    """A tagger whose every reading may cost money."""
+
+    def idle(self) -> Tagger:
+        """A tagger that reads nothing, and gives scores of the same shape."""
+
+
 def texts_at_once(tagger: Tagger) -> int:
     return tagger.at_once if isinstance(tagger, SlowTagger) else 1
 

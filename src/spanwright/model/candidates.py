@@ -4,8 +4,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spanwright.kernels import BoolArray, Float32Array, Int32Array, Int64Array, UInt8Array, kernel
+from spanwright.kernels import (
+    BoolArray,
+    Float32Array,
+    Float64Array,
+    Int32Array,
+    Int64Array,
+    UInt8Array,
+    indexes_of,
+    inner_kernel,
+    kernel,
+)
+from spanwright.kernels.rows import counting_order, join_rows, take_rows
 from spanwright.learners.lattice import likely_spans, span_margins
+from spanwright.text.columns import END, FIRST, LABEL, MATCHED_BY
 from spanwright.text.phrases import build_table, find_phrases, phrase_keys
 from spanwright.text.tokens import JOINED, PARAGRAPH, UNSPACED, UPPER, Tokens
 
@@ -35,6 +47,7 @@ SIGNALS = (
 _LIKELY, _WORTH_REPEATING = 0.02, 0.2
 # A span is from a repeat if it owes more to other mentions than to the learner.
 FROM_REPEAT, FROM_LEARNER = -2, -1
+_OPENING, _HYPHEN, _NINE, _CLOSINGS = ord("("), ord("-"), ord("9"), tuple(map(ord, ");,"))
 
 
 class Candidates(NamedTuple):
@@ -49,9 +62,14 @@ class Candidates(NamedTuple):
         """Rule these spans out, except where a source matches the same words, here or elsewhere."""
         return Candidates(*self[:-1], excluded=_unmatched(spans, self.signals))
 
-    def origins(self, chosen: Int32Array) -> Int32Array:
-        """For some of the spans, the first source that matches each, or else FROM_REPEAT or FROM_LEARNER."""
-        return _origins(self.probabilities, self.signals, self.matches, chosen)
+    def take(
+        self, chosen: Int32Array, scores: Float64Array
+    ) -> tuple[Int32Array, Float64Array, Int32Array, Int64Array]:
+        """Give the rows of some spans, their rounded scores, their origins and their names.
+
+        An origin is the first source that matches the span, or else FROM_REPEAT or FROM_LEARNER.
+        """
+        return _take(chosen, scores, self.spans, self.probabilities, self.signals, self.names, self.matches)
 
 
 def find_candidates(
@@ -77,69 +95,123 @@ def _find(
     gaps: UInt8Array,
 ) -> tuple[Int32Array, Float32Array, Float32Array, Int64Array, Int32Array]:
     likely, probabilities = likely_spans(scores, transitions, _LIKELY)
-    repeating = repeats[matches[:, 3]]
-    matched = matches[:, :3].copy()
-    entities = np.concatenate((likely[probabilities > 0.5], matched))
+    repeating = np.empty(len(matches), np.bool_)
+    for match in range(len(matches)):
+        repeating[match] = repeats[matches[match, MATCHED_BY]]
+    entities = join_rows(_above(likely, probabilities, 0.5), matches)
     short_forms = _abbreviations(entities, letters, starts, ends, kinds, gaps)
-    seeds = np.concatenate((likely[probabilities > _WORTH_REPEATING], matched[repeating], short_forms))
-    mentions = find_phrases(build_table(words, seeds), words, gaps)  # never saved, so not sealed
-    spans, places = _distinct(np.concatenate((likely, matched, short_forms, mentions)))
+    seeds = join_rows(
+        _above(likely, probabilities, _WORTH_REPEATING), take_rows(matches, indexes_of(repeating))
+    )
+    mentions = find_phrases(build_table(words, join_rows(seeds, short_forms)), words, gaps)
+    spans, places = _distinct(join_rows(join_rows(likely, matches), join_rows(short_forms, mentions)))
 
-    of_matches = places[len(likely) : len(likely) + len(matched)]
-    of_short_forms = places[len(likely) + len(matched) : len(places) - len(mentions)]
-    all_probabilities = np.zeros(len(spans), np.float32)
-    all_probabilities[places[: len(likely)]] = probabilities
-    names = phrase_keys(words, spans) + spans[:, 2]
+    all_probabilities, names = np.zeros(len(spans), np.float32), phrase_keys(words, spans)
+    for row in range(len(likely)):
+        all_probabilities[places[row]] = probabilities[row]
+    for row in range(len(spans)):
+        names[row] += spans[row, LABEL]
+    matched = np.empty((len(matches), 2), np.int32)
+    for match in range(len(matches)):
+        matched[match, 0], matched[match, 1] = places[len(likely) + match], matches[match, MATCHED_BY]
     signals = _signals(
         span_margins(scores, transitions, spans),
         all_probabilities,
         names,
         phrase_keys(forms, spans),
         _is_short(spans, starts, ends, kinds),
-        of_matches,
+        places[len(likely) : len(likely) + len(matches)],
         repeating,
-        of_short_forms,
+        places[len(likely) + len(matches) : len(places) - len(mentions)],
     )
-    if repeats.any() and not repeating.any():
-        for signal in signals:
-            signal[_UNAIDED], signal[_UNAIDED_MARGIN] = 1, signal[_MARGIN_FOR]
-    return spans, all_probabilities, signals, names, np.column_stack((of_matches, matches[:, 3]))
+    if len(indexes_of(repeats)) and not len(indexes_of(repeating)):
+        for row in range(len(signals)):
+            signals[row, _UNAIDED], signals[row, _UNAIDED_MARGIN] = 1, signals[row, _MARGIN_FOR]
+    return spans, all_probabilities, signals, names, matched
+
+
+@kernel
+def _above(spans: Int32Array, probabilities: Float32Array, least: float) -> Int32Array:
+    above = np.empty(len(spans), np.bool_)
+    for row in range(len(spans)):
+        above[row] = probabilities[row] > least
+    return take_rows(spans, indexes_of(above))
 
 
 @kernel
 def _unmatched(spans: BoolArray, signals: Float32Array) -> BoolArray:
-    unmatched: BoolArray = signals[:, _MATCHED] + signals[:, _MATCHED_ELSEWHERE] == 0
-    return spans & unmatched
+    unmatched = np.empty(len(spans), np.bool_)
+    for row in range(len(spans)):
+        unmatched[row] = spans[row] and signals[row, _MATCHED] + signals[row, _MATCHED_ELSEWHERE] == 0
+    return unmatched
 
 
 @kernel
-def _origins(
-    probabilities: Float32Array, signals: Float32Array, matches: Int32Array, chosen: Int32Array
-) -> Int32Array:
-    origins = np.empty(len(signals), np.int32)
+def _take(
+    chosen: Int32Array,
+    scores: Float64Array,
+    spans: Int32Array,
+    probabilities: Float32Array,
+    signals: Float32Array,
+    names: Int64Array,
+    matches: Int32Array,
+) -> tuple[Int32Array, Float64Array, Int32Array, Int64Array]:
+    sources = np.empty(len(spans), np.int32)
     for row in chosen:
         elsewhere = max(signals[row, _MATCHED_ELSEWHERE], signals[row, _FOUND_ELSEWHERE])
-        origins[row] = FROM_REPEAT if probabilities[row] < 0.5 < elsewhere else FROM_LEARNER
+        sources[row] = FROM_REPEAT if probabilities[row] < 0.5 < elsewhere else FROM_LEARNER
     for match in range(len(matches) - 1, -1, -1):
-        origins[matches[match, 0]] = matches[match, 1]
-    return origins[chosen]
+        sources[matches[match, 0]] = matches[match, 1]
+    rounded, origins, own_names = (
+        np.empty(len(chosen)),
+        np.empty(len(chosen), np.int32),
+        np.empty(len(chosen), np.int64),
+    )
+    for place, row in enumerate(chosen):
+        rounded[place], origins[place], own_names[place] = (
+            np.rint(scores[row] * 1e4) / 1e4,
+            sources[row],
+            names[row],
+        )
+    return take_rows(spans, chosen), rounded, origins, own_names
 
 
 @kernel
 def _distinct(rows: Int32Array) -> tuple[Int32Array, Int32Array]:
-    """The distinct rows in order, and where each given row went."""
-    codes = (
-        (rows[:, 0].astype(np.int64) << 32) + ((rows[:, 1] - rows[:, 0]).astype(np.int64) << 14) + rows[:, 2]
-    )
-    distinct, places = np.empty_like(rows), np.empty(len(rows), np.int32)
-    count, previous = 0, -1
-    for row in np.argsort(codes, kind="mergesort"):
-        if codes[row] != previous:
-            distinct[count] = rows[row, 0], rows[row, 1], rows[row, 2]
-            previous = codes[row]
-            count += 1
+    """Give the distinct rows in order, and where each given row went."""
+    ranks = np.empty(len(rows), np.int32)
+    for row in range(len(rows)):
+        ranks[row] = rows[row, FIRST]
+    order = counting_order(ranks)
+    for place in range(len(order)):  # few rows share a first token, so an insertion sort does the rest
+        while place and _comes_before(rows, order[place], order[place - 1]):
+            order[place], order[place - 1], place = order[place - 1], order[place], place - 1
+    places, count = np.empty(len(rows), np.int32), 0
+    for row in order:
+        if not count or _comes_before(rows, ranks[count - 1], row):
+            ranks[count], count = row, count + 1
         places[row] = count - 1
-    return distinct[:count], places
+    return take_rows(rows, ranks[:count]), places
+
+
+@inner_kernel
+def _comes_before(rows: Int32Array, one: int, other: int) -> bool:
+    for column in range(LABEL):
+        if rows[one, column] != rows[other, column]:
+            return bool(rows[one, column] < rows[other, column])
+    return bool(rows[one, LABEL] < rows[other, LABEL])
+
+
+@kernel
+def _by_name(names: Int64Array) -> Int32Array:
+    """Order rows so that those of one name stand together, in their own order."""
+    firsts, groups = np.zeros(2 * len(names) + 1, np.int32), np.empty(len(names), np.int32)
+    for row in range(len(names)):
+        slot = np.uint32(names[row]) % np.uint32(len(firsts))
+        while firsts[slot] and names[firsts[slot] - 1] != names[row]:
+            slot = (slot + np.uint32(1)) % np.uint32(len(firsts))
+        firsts[slot] = groups[row] = firsts[slot] or row + 1
+    return counting_order(groups)
 
 
 @kernel
@@ -152,31 +224,32 @@ def _abbreviations(
     gaps: UInt8Array,
 ) -> Int32Array:
     """The ARF in "acute renal failure (ARF)": one capitalised word that has the entity's initial."""
-    found = np.empty_like(entities)
+    found = np.empty((len(entities), 3), np.int32)
     count = 0
-    for first, end, label in entities:
+    for row in range(len(entities)):
+        first, end, label = entities[row, FIRST], entities[row, END], entities[row, LABEL]
         short = end + 1
-        if short + 1 >= len(starts) or letters[starts[end]] != ord("(") or gaps[end] == PARAGRAPH:
+        if short + 1 >= len(starts) or letters[starts[end]] != _OPENING or gaps[end] == PARAGRAPH:
             continue
         close = short + 1
         while (
             close < min(short + 4, len(starts) - 1)
             and gaps[close] == JOINED
-            and letters[starts[close]] == ord("-")
+            and letters[starts[close]] == _HYPHEN
         ):
             close += 2
-        if close >= len(starts) or letters[starts[close]] not in (ord(")"), ord(";"), ord(",")):
+        if close >= len(starts) or letters[starts[close]] not in _CLOSINGS:
             continue
         # The letters of the short form must occur in the long one, in order.
         position, length = starts[first], ends[close - 1] - starts[short]
         fits = kinds[short] == UPPER and 2 <= length < ends[end - 1] - starts[first]
         for letter in letters[starts[short] : ends[close - 1]]:
-            if letter > ord("9"):
+            if letter > _NINE:
                 while position < ends[end - 1] and letters[position] != letter:
                     position += 1
                 position += 1
         if fits and (position <= ends[end - 1] or letters[starts[first]] == letters[starts[short]]):
-            found[count, 0], found[count, 1], found[count, 2] = short, close, label
+            found[count, FIRST], found[count, END], found[count, LABEL] = short, close, label
             count += 1
     return found[:count]
 
@@ -185,7 +258,7 @@ def _abbreviations(
 def _is_short(spans: Int32Array, starts: Int32Array, ends: Int32Array, kinds: UInt8Array) -> BoolArray:
     short = np.empty(len(spans), np.bool_)
     for row in range(len(spans)):
-        first, end = spans[row, 0], spans[row, 1]
+        first, end = spans[row, FIRST], spans[row, END]
         short[row] = ends[end - 1] - starts[first] <= (1 if kinds[first] == UNSPACED else 2)
     return short
 
@@ -207,9 +280,13 @@ def _signals(
         np.zeros(size, np.bool_),
         np.zeros(size, np.bool_),
     )
-    matched[of_matches], repeats[of_matches[repeating]], introduced[of_short_forms] = True, True, True
+    for match in range(len(of_matches)):
+        matched[of_matches[match]] = True
+        repeats[of_matches[match]] |= repeating[match]
+    for row in of_short_forms:
+        introduced[row] = True
     signals = np.zeros((size, len(SIGNALS)), np.float32)
-    order = np.argsort(names, kind="mergesort")
+    order = _by_name(names)
     start = 0
     while start < size:
         stop = start + 1

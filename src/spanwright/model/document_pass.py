@@ -12,7 +12,9 @@ from typing import Any, Self
 import numpy as np
 
 from spanwright.kernels import Float32Array, Float64Array, Int32Array, indexes_of, kernel
+from spanwright.kernels.rows import highest_first
 from spanwright.model.candidates import SIGNALS, Candidates
+from spanwright.text.columns import END, FIRST, LABEL
 
 _CERTAINTY = 1e-6  # keeps log odds finite
 _HIGHEST_ODDS = 12.0  # above these, a learner's probability in 32 bits is mostly rounding
@@ -36,7 +38,7 @@ class DocumentPass:
         probabilities = _calibrated(*found, *weights, np.array(self.calibration))
         probabilities[candidates.excluded] = 0
         for label in self.passed_over:
-            probabilities[candidates.spans[:, 2] == label] = 0
+            probabilities[candidates.spans[:, LABEL] == label] = 0
         return probabilities
 
     def save(self) -> dict[str, Any]:
@@ -73,11 +75,11 @@ def _calibrated(
 ) -> Float64Array:
     scores = np.empty(len(spans))
     for row in range(len(spans)):
-        scores[row] = label_weights[spans[row, 2]]
+        scores[row] = label_weights[spans[row, LABEL]]
         for signal in range(len(signal_weights)):
             scores[row] += signals[row, signal] * signal_weights[signal]
-    for row, source in matches:
-        scores[row] += source_weights[source]
+    for match in range(len(matches)):
+        scores[matches[match, 0]] += source_weights[matches[match, 1]]
     terms, odds = (
         calibration_terms(spans, competing_probabilities(spans, scores), of_learner),
         np.zeros(len(spans)),
@@ -95,12 +97,12 @@ def calibration_terms(spans: Int32Array, shares: Float64Array, of_learner: Float
     A learner adds up the evidence of a span's tokens as if it were independent, so long spans look certain.
     The third term damps high odds, and the fourth discounts the learner's own odds by the span's length.
     """
-    terms = np.ones((len(spans), 4))
+    terms = np.empty((len(spans), 4))
     for row in range(len(spans)):
         odds, own = log_odds(shares[row]), log_odds(np.float64(of_learner[row]))
-        terms[row, 0] = odds
+        terms[row, 0], terms[row, 1] = odds, 1
         terms[row, 2] = np.arcsinh(odds) if odds > 0 else odds
-        terms[row, 3] = min(max(own, 0.0), _HIGHEST_ODDS) / np.sqrt(spans[row, 1] - spans[row, 0])
+        terms[row, 3] = min(max(own, 0.0), _HIGHEST_ODDS) / np.sqrt(spans[row, END] - spans[row, FIRST])
     return terms
 
 
@@ -111,7 +113,9 @@ def log_odds(probability: float) -> float:
 
 @kernel
 def logistic(odds: Float64Array) -> Float64Array:
-    probabilities: Float64Array = 1 / (1 + np.exp(-odds))
+    probabilities = np.empty(len(odds))
+    for row in range(len(odds)):
+        probabilities[row] = 1 / (1 + np.exp(-odds[row]))
     return probabilities
 
 
@@ -121,18 +125,19 @@ def competing_probabilities(spans: Int32Array, scores: Float64Array) -> Float64A
     probabilities = np.empty(len(spans))
     start = 0
     while start < len(spans):
-        stop, low, high = start + 1, spans[start, 0], spans[start, 1]
-        while stop < len(spans) and spans[stop, 0] < high:
-            high = max(high, spans[stop, 1])
+        stop, low, high = start + 1, spans[start, FIRST], spans[start, END]
+        while stop < len(spans) and spans[stop, FIRST] < high:
+            high = max(high, spans[stop, END])
             stop += 1
         if stop == start + 1:
             probabilities[start] = 1 / (1 + np.exp(-scores[start]))
         else:
-            before, after = np.full(high - low + 1, -np.inf), np.zeros(high - low + 1)
+            before, after = np.empty(high - low + 1), np.zeros(high - low + 1)
+            before[:] = -np.inf
             before[0], row = 0.0, start
             for position in range(high - low):
-                while row < stop and spans[row, 0] - low == position:
-                    end = spans[row, 1] - low
+                while row < stop and spans[row, FIRST] - low == position:
+                    end = spans[row, END] - low
                     before[end] = np.logaddexp(before[end], before[position] + scores[row])
                     row += 1
                 before[position + 1] = np.logaddexp(before[position + 1], before[position])
@@ -140,9 +145,13 @@ def competing_probabilities(spans: Int32Array, scores: Float64Array) -> Float64A
                 after[position] = after[position + 1]
                 while row > start and spans[row - 1, 0] - low == position:
                     row -= 1
-                    after[position] = np.logaddexp(after[position], scores[row] + after[spans[row, 1] - low])
+                    after[position] = np.logaddexp(
+                        after[position], scores[row] + after[spans[row, END] - low]
+                    )
             for row in range(start, stop):
-                share = before[spans[row, 0] - low] + scores[row] + after[spans[row, 1] - low] - after[0]
+                share = (
+                    before[spans[row, FIRST] - low] + scores[row] + after[spans[row, END] - low] - after[0]
+                )
                 probabilities[row] = min(np.exp(share), 1.0)
         start = stop
     return probabilities
@@ -151,9 +160,12 @@ def competing_probabilities(spans: Int32Array, scores: Float64Array) -> Float64A
 @kernel
 def choose(spans: Int32Array, probabilities: Float64Array, threshold: float, size: int) -> Int32Array:
     """Indexes, in text order, of the likeliest spans above the threshold that do not overlap."""
-    taken, chosen = np.zeros(size, np.bool_), np.zeros(len(spans), np.bool_)
-    above = indexes_of(probabilities > threshold)
-    for row in above[np.argsort(-probabilities[above], kind="mergesort")]:
-        if not taken[spans[row, 0] : spans[row, 1]].any():
-            taken[spans[row, 0] : spans[row, 1]] = chosen[row] = True
+    taken, chosen = np.zeros(size, np.bool_), np.empty(len(spans), np.bool_)
+    for row in range(len(spans)):
+        chosen[row] = probabilities[row] > threshold
+    for row in highest_first(indexes_of(chosen), probabilities):
+        for token in range(spans[row, FIRST], spans[row, END]):
+            chosen[row] &= not taken[token]
+        if chosen[row]:
+            taken[spans[row, FIRST] : spans[row, END]] = True
     return indexes_of(chosen)

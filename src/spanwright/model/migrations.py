@@ -2,10 +2,13 @@
 
 from dataclasses import replace
 
-from spanwright.knowledge.gazetteers.sealed import one_way_keys, seal
-from spanwright.knowledge.source import SavedSource
-from spanwright.text.phrases import PhraseTable
+import numpy as np
 
+from spanwright.knowledge.gazetteers.sealed import one_way_keys, seal, table_tensors
+from spanwright.knowledge.source import SavedSource
+from spanwright.text.phrases import EMPTY
+
+_PREFIX = -1  # in a table of format 1, the value of a key that only begins an entry
 # For each kind of source that carries a list, how the names of its tables' arrays begin.
 _TABLES = {"gazetteer": ("exact.", "any_case."), "weighed gazetteer": ("",)}
 
@@ -18,8 +21,11 @@ def _with_sealed_lists(saved: SavedSource) -> SavedSource:
     """Format 1 stored the hash of every prefix of every entry."""
     tensors = dict(saved.tensors)
     for table in _TABLES[saved.kind]:
-        sealed = seal(PhraseTable(tensors[f"{table}keys"], tensors[f"{table}values"]))
-        tensors |= {table + part: array for part, array in sealed._asdict().items()}
+        keys, values = tensors[f"{table}keys"], tensors[f"{table}values"]
+        # Going round from an empty slot keeps the values of one entry in their order.
+        slots = np.roll(np.arange(len(values)), -int(np.argmax(values == EMPTY)))
+        entries = slots[values[slots] >= 0]
+        tensors |= table_tensors(seal(keys[entries], values[entries], keys[values == _PREFIX]), table)
     if "spellings" in tensors:
         tensors["spellings"] = one_way_keys(tensors["spellings"])
     return replace(saved, tensors=tensors)

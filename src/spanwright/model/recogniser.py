@@ -13,28 +13,28 @@ from spanwright.errors import InputError, UsageError
 from spanwright.formats import ReadOptions
 from spanwright.formats.objects import as_texts
 from spanwright.io.threads import cores, in_threads
-from spanwright.kernels import Float32Array, Int32Array, UInt8Array, kernel, text_key
+from spanwright.kernels import Float32Array, Float64Array, Int32Array, UInt8Array, kernel, text_key
 from spanwright.knowledge.collection import Findings, Knowledge
 from spanwright.knowledge.source import SavedSource
 from spanwright.learners.lattice import likely_spans, viterbi
-from spanwright.learners.protocol import SlowTagger, Tagger
+from spanwright.learners.protocol import PaidTagger, SlowTagger, Tagger
 from spanwright.learners.tags import opens, read_spans
 from spanwright.learners.tensors import with_prefix
 from spanwright.model import storage
 from spanwright.model.candidates import FROM_LEARNER, FROM_REPEAT, Candidates, find_candidates
 from spanwright.model.card import Card, render_card
 from spanwright.model.document_pass import DocumentPass, choose
-from spanwright.model.outside.tagger import OutsideTagger
-from spanwright.model.parallel import tag_in_processes
+from spanwright.model.parallel import Stream, is_in_memory, tag_in_processes
 from spanwright.model.readability import Readability
 from spanwright.settings import suggest
+from spanwright.text.caches import BATCH_TEXTS
+from spanwright.text.columns import END, FIRST, LABEL
 from spanwright.text.document import Document, Span
 from spanwright.text.normalization import TextView, plain_text
 from spanwright.text.tokens import NEW_LINE, PARAGRAPH, Tokens
 
 # A line break is more often the end of an entity than a wrap inside one, even if training saw neither.
 _LINE_BREAK_COST, _PARAGRAPH_COST = 2.0, 12.0
-_BATCH_TEXTS, _BATCH_CHARACTERS = 32, 120_000
 _TEXTS_FOR_A_WORKER = 1024  # so that sending short texts costs less than tagging them
 _new_span = partial(tuple.__new__, Span)  # Span._make, without its Python frame for each span
 
@@ -42,8 +42,11 @@ _new_span = partial(tuple.__new__, Span)  # Span._make, without its Python frame
 class _Decision(NamedTuple):
     rows: Int32Array  # (first, end, label)
     scores: list[float]
-    sources: list[str]
-    roles: list[str | None]
+    sources: Iterable[str]
+    roles: Iterable[str | None]
+
+
+_NO_SPANS = _Decision(np.empty((0, 3), np.int32), [], (), ())
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -117,6 +120,7 @@ class Model:
         threshold: float | None = None,
         on_error: Callable[[InputError], None] | None = None,
         jobs: int = 1,
+        batch_size: int | None = None,
         read_options: ReadOptions | None = None,
     ) -> Iterator[Document]:
         """Tag many texts, lazily and in order.
@@ -128,6 +132,9 @@ class Model:
             on_error: Called with the error of each document that fails, which is then left out. Without it,
                 the error is raised.
             jobs: The number of processes, or 0 or -1 for one a core. The result is the same.
+            batch_size: The most texts to read before tagging them, which is faster than one by one. By
+                default a list is read 32 at a time, and a generator, file or queue one by one, since it
+                might wait for an answer. With `jobs`, the default is 1,024.
             read_options: Which columns hold the text and the id, if their names do not tell.
         """
         if isinstance(texts, str):
@@ -135,14 +142,21 @@ class Model:
         check_threshold(threshold)
         if not isinstance(jobs, int) or jobs < -1:
             raise UsageError(f"jobs is a number of processes, or 0 for one a core, not {jobs!r}.")
-        texts = as_texts(texts, read_options or ReadOptions())
+        if batch_size is not None and (not isinstance(batch_size, int) or batch_size < 1):
+            raise UsageError(f"batch_size is a number of texts, such as 32, not {batch_size!r}.")
+        given = as_texts(texts, read_options or ReadOptions())
+        stream = Stream(given)
         if jobs == 1:
-            # A stream's texts are tagged one by one, since reading ahead could block.
-            batches = _batches(texts, _BATCH_TEXTS if isinstance(texts, Sequence) else 1)
-            return _without_errors(self._results(batches, threshold), on_error)
-        warm_up(self)
-        pipe, batches = partial(self.pipe, threshold=threshold), _batches(texts, _TEXTS_FOR_A_WORKER)
-        return _without_errors(tag_in_processes(pipe, batches, jobs if jobs > 0 else cores()), on_error)
+            usual = BATCH_TEXTS if is_in_memory(texts) or is_in_memory(given) else 1
+            results = self._results(stream.batches(min(batch_size or usual, BATCH_TEXTS)), threshold)
+        else:
+            warm_up(self)
+            pipe, batches = (
+                partial(self.pipe, threshold=threshold),
+                stream.batches(batch_size or _TEXTS_FOR_A_WORKER),
+            )
+            results = tag_in_processes(pipe, batches, jobs if jobs > 0 else cores())
+        return stream.documents(results, on_error)
 
     def _results(
         self, batches: Iterable[list[str | Document]], threshold: float | None
@@ -233,7 +247,7 @@ class Model:
             for each, view in zip(documents, views, strict=True)
         ]
         filled = [tokens for tokens in all_tokens if len(tokens)]
-        findings = [self.knowledge.read(tokens) for tokens in filled]
+        findings = self.knowledge.read_all(filled)
         scores = [
             tag_scores(self.tagger, tokens, found.attributes)
             for tokens, found in zip(filled, findings, strict=True)
@@ -275,30 +289,37 @@ class Model:
         weighed = [self.document_pass.probabilities(candidates) for candidates in considered]
         for threshold in thresholds:
             least = self.document_pass.threshold if threshold is None else threshold
-            decisions = []
-            for tokens, candidates, probabilities in zip(texts, considered, weighed, strict=True):
-                chosen = choose(candidates.spans, probabilities, least, len(tokens))
-                rows, rounded = candidates.spans.take(chosen, axis=0), probabilities.take(chosen).round(4)
-                decisions.append(_Decision(rows, rounded.tolist(), *self._origins(candidates, chosen)))
-            yield decisions
+            yield [
+                self._decision(
+                    candidates, probabilities, choose(candidates.spans, probabilities, least, len(tokens))
+                )
+                for tokens, candidates, probabilities in zip(texts, considered, weighed, strict=True)
+            ]
+
+    def _decision(self, candidates: Candidates, probabilities: Float64Array, chosen: Int32Array) -> _Decision:
+        """Give the chosen spans sources and roles. A role holds for all mentions, unless roles conflict."""
+        if not len(chosen):
+            return _NO_SPANS
+        rows, scores, origins, names = candidates.take(chosen, probabilities)
+        roles: dict[int, str | None] = {}
+        if len(candidates.matches):
+            matched, sources = candidates.matches.T
+            roles = self.knowledge.roles(
+                zip(candidates.names.take(matched).tolist(), sources.tolist(), strict=True)
+            )
+        origin_names = map(self._origin_names.__getitem__, origins.tolist())
+        return _Decision(rows, scores.tolist(), origin_names, map(roles.get, names.tolist()))
 
     def _spans(self, text: str, view: TextView, tokens: Tokens, decision: _Decision) -> tuple[Span, ...]:
         rows, scores, sources, roles = decision
-        starts, ends = tokens.starts.take(rows[:, 0]).tolist(), tokens.ends.take(rows[:, 1] - 1).tolist()
-        if view.changes and starts:
+        if not scores:
+            return ()
+        starts, ends, labels = _in_characters(rows, tokens.starts, tokens.ends).tolist()
+        if view.changes:
             starts, ends = zip(*map(view.to_original, starts, ends), strict=True)
-        labels = map(self.labels.__getitem__, rows[:, 2].tolist())
+        labels = map(self.labels.__getitem__, labels)
         texts = [text[start:end] for start, end in zip(starts, ends, strict=True)]
         return tuple(map(_new_span, zip(starts, ends, labels, texts, scores, sources, roles, strict=True)))
-
-    def _origins(self, candidates: Candidates, chosen: Int32Array) -> tuple[list[str], list[str | None]]:
-        """The source and role of each chosen span. A role holds for all mentions, unless roles conflict."""
-        names = candidates.names.tolist()
-        roles = self.knowledge.roles([(names[row], source) for row, source in candidates.matches.tolist()])
-        return (
-            [self._origin_names[origin] for origin in candidates.origins(chosen).tolist()],
-            [roles.get(names[row]) for row in chosen.tolist()],
-        )
 
     @cached_property
     def _origin_names(self) -> dict[int, str]:
@@ -313,8 +334,8 @@ def check_threshold(threshold: float | None) -> None:
 
 def warm_up(model: Model) -> None:
     """Load or compile a model's kernels before workers are forked, so that they share them."""
-    if isinstance(model.tagger, OutsideTagger):  # A request might cost money.
-        model = replace(model, tagger=model.tagger.focused(()))
+    if isinstance(model.tagger, PaidTagger):
+        model = replace(model, tagger=model.tagger.idle())
     model("Anna Lee, 王明。")
 
 
@@ -342,31 +363,6 @@ def _candidates(
     return candidates.excluding(knowledge.excluded(tokens, candidates.spans))
 
 
-def _without_errors(
-    results: Iterable[Document | InputError], on_error: Callable[[InputError], None] | None
-) -> Iterator[Document]:
-    for result in results:
-        if isinstance(result, Document):
-            yield result
-        elif on_error:
-            on_error(result)
-        else:
-            raise result
-
-
-def _batches(texts: Iterable[str | Document], most: int) -> Iterator[list[str | Document]]:
-    batch, size = [], 0
-    for text in texts:
-        batch.append(text)
-        content = text.text if isinstance(text, Document) else text
-        size += len(content) if isinstance(content, str) else 0
-        if size >= _BATCH_CHARACTERS or len(batch) == most:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
-
-
 def _best_path(
     scores: Float32Array, transitions: Float32Array, threshold: float | None
 ) -> tuple[Int32Array, list[float]]:
@@ -378,6 +374,16 @@ def _best_path(
         rows = likely[choose(likely, probabilities.astype(np.float64), threshold, len(scores))]
     probability_of = dict(zip(map(tuple, likely.tolist()), probabilities.tolist(), strict=True))
     return rows, [round(probability_of.get(tuple(row), 0.0), 4) for row in rows.tolist()]
+
+
+@kernel
+def _in_characters(rows: Int32Array, starts: Int32Array, ends: Int32Array) -> Int32Array:
+    """Give the starts, the ends and the labels of rows of tokens."""
+    columns = np.empty((3, len(rows)), np.int32)
+    for row in range(len(rows)):
+        columns[FIRST, row], columns[END, row] = starts[rows[row, FIRST]], ends[rows[row, END] - 1]
+        columns[LABEL, row] = rows[row, LABEL]
+    return columns
 
 
 @kernel

@@ -15,20 +15,28 @@ from spanwright.text.tokens import Tokens
 # Past these sizes a cache starts anew, so that a stream of any length runs in bounded memory.
 _MOST_FORMS = 400_000
 _MOST_TOKENS = 400_000
+# A model reads so many texts together, or fewer once they have so many characters.
+BATCH_TEXTS, BATCH_CHARACTERS = 32, 120_000
 
 Result = TypeVar("Result")
 
 
 def once_per_text(function: Callable[[Tokens], Result]) -> Callable[[Tokens], Result]:
-    """Sources read a text one after another, so the last answer is the one to keep. Do not alter it."""
-    kept: tuple[Tokens, Result] | None = None
+    """Keep a function's answers for the latest texts, which each source reads in turn. Do not alter them."""
+    kept: dict[int, tuple[Tokens, Result]] = {}  # with the tokens, so that no others get their id
+    size, lock = 0, threading.Lock()
 
     def answer(tokens: Tokens) -> Result:
-        nonlocal kept
-        last = kept  # another thread may replace it at any time
-        if last is None or last[0] is not tokens:
-            kept = last = tokens, function(tokens)
-        return last[1]
+        nonlocal size
+        if known := kept.get(id(tokens)):
+            return known[1]
+        result = function(tokens)
+        with lock:
+            while size > BATCH_CHARACTERS or len(kept) > BATCH_TEXTS:
+                size -= len(kept.pop(next(iter(kept)))[0].text)
+            if id(tokens) not in kept:
+                kept[id(tokens)], size = (tokens, result), size + len(tokens.text)
+        return result
 
     return answer
 

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import islice
 from time import thread_time
 
 import regex
@@ -61,15 +61,18 @@ class TimedPattern:
         return self._seconds * (1 + len(text) // _CHARACTERS_PER_LIMIT)
 
     def _all(self, text: str, start: int, end: int) -> Iterator[Match]:
-        given, pattern, limit = 0, self._pattern_for(text, start, end), self.limit(text)
-        for timeout in chain([limit], _retries(limit)):
+        given, pattern, timeout = 0, self._pattern_for(text, start, end), self.limit(text)
+        retries = None
+        while timeout:
             try:
-                for match in islice(pattern.finditer(text, start, end, timeout=timeout), given, None):
+                matches = pattern.finditer(text, start, end, timeout=timeout)
+                for match in islice(matches, given, None) if given else matches:
                     given += 1
                     yield match
                 return
             except TimeoutError:
-                continue
+                retries = retries or _retries(timeout)
+                timeout = next(retries, 0)
         raise TimeoutError
 
     def _pattern_for(self, text: str, start: int, end: int) -> Scanner:

@@ -13,14 +13,16 @@ from pydantic import model_validator
 
 from spanwright.errors import UsageError
 from spanwright.kernels import Int32Array, Int64Array, UInt8Array, kernel
+from spanwright.kernels.rows import join_rows
 from spanwright.knowledge.gazetteers.files import Entry, read_entries
-from spanwright.knowledge.gazetteers.sealed import SealedTable, find_entries, seal
+from spanwright.knowledge.gazetteers.sealed import load_table, sealed_table, table_tensors
 from spanwright.knowledge.linguistic.punctuation import sentence_openers
 from spanwright.knowledge.source import Declaration, Evidence, SavedSource, Use
 from spanwright.languages.case import caseless_words, in_capitals, may_be_turkish, turkish_cases
 from spanwright.settings import Label, Settings, clean_label
+from spanwright.text.columns import END, ENTRY, FIRST
 from spanwright.text.normalization import plain_text
-from spanwright.text.phrases import build_table, find_phrases, longest_rows
+from spanwright.text.phrases import PhraseTable, build_table, find_phrases, longest_rows
 from spanwright.text.tokens import UPPER, Tokens, tokenize
 
 _NOT_AN_ACRONYM = regex.compile(r"\p{Ll}{3}")
@@ -55,8 +57,8 @@ class Gazetteer:
     """A list whose entries match word for word."""
 
     declaration: Declaration
-    exact: SealedTable
-    any_case: SealedTable
+    exact: PhraseTable
+    any_case: PhraseTable
     sharp_s: bool = True  # whether ß is hashed as ss; up to 0.2.0 it was one s
 
     @classmethod
@@ -80,8 +82,8 @@ class Gazetteer:
         any_tokens, any_rows = tokenize_entries(any_case)
         return cls(
             declaration,
-            seal(build_table(exact_tokens.forms, exact_rows)),
-            seal(build_table(caseless_words(any_tokens), any_rows)),
+            sealed_table(exact_tokens.forms, exact_rows),
+            sealed_table(caseless_words(any_tokens), any_rows),
         )
 
     def read(self, tokens: Tokens) -> Evidence:
@@ -95,37 +97,30 @@ class Gazetteer:
         state["sharp_s"] = self.sharp_s
         if declared.excludes:
             state["excludes"] = declared.excludes
-        tensors = {
-            f"{name}.{part}": array
-            for name, table in (("exact", self.exact), ("any_case", self.any_case))
-            for part, array in table._asdict().items()
-        }
+        tensors = table_tensors(self.exact, "exact.") | table_tensors(self.any_case, "any_case.")
         return SavedSource("gazetteer", state, tensors, [self.declaration.name])
 
     @classmethod
     def load(cls, saved: SavedSource) -> Self:
-        exact, any_case = (
-            SealedTable(*(saved.tensors[f"{name}.{part}"] for part in SealedTable._fields))
-            for name in ("exact", "any_case")
-        )
+        exact, any_case = load_table(saved.tensors, "exact."), load_table(saved.tensors, "any_case.")
         return cls(saved_declaration(saved), exact, any_case, saved.state.get("sharp_s", False))
 
 
 @kernel
 def _find(
-    exact: SealedTable,
+    exact: PhraseTable,
     forms: Int64Array,
-    any_case: SealedTable,
+    any_case: PhraseTable,
     words: Int64Array,
     gaps: UInt8Array,
     starts: Int32Array,
     ends: Int32Array,
 ) -> Int32Array:
     """The longest matches, as rows (start, end, label) in characters."""
-    found = np.concatenate((find_entries(exact, forms, gaps), find_entries(any_case, words, gaps)))
+    found = join_rows(find_phrases(exact, forms, gaps), find_phrases(any_case, words, gaps))
     rows = longest_rows(found, len(gaps))
     for row in range(len(rows)):
-        rows[row, 0], rows[row, 1] = starts[rows[row, 0]], ends[rows[row, 1] - 1]
+        rows[row, FIRST], rows[row, END] = starts[rows[row, FIRST]], ends[rows[row, END] - 1]
     return rows
 
 
@@ -199,9 +194,9 @@ def _labels_of_common_nouns(entries: list[tuple[str, int, bool | None]], raw: Se
     used, capitalised = set(), set()
     for text in raw if doubtful else ():
         found = find_phrases(table, text.words, text.gaps)
-        found = found[~sentence_openers(text)[found[:, 0]]]
-        used.update(found[:, 2].tolist())
-        capitalised.update(found[text.kinds[found[:, 0]] == UPPER, 2].tolist())
+        found = found[~sentence_openers(text)[found[:, FIRST]]]
+        used.update(found[:, ENTRY].tolist())
+        capitalised.update(found[text.kinds[found[:, FIRST]] == UPPER, ENTRY].tolist())
     uses, capitals = (Counter(doubtful[number][1] for number in numbers) for numbers in (used, capitalised))
     return common | {label for label, count in uses.items() if count >= 5 and 3 * capitals[label] < count}
 
@@ -222,4 +217,4 @@ def tokenize_entries(entries: list[tuple[str, int]]) -> tuple[Tokens, Int32Array
     rows = np.column_stack(
         [*tokens.covering(starts, ends), np.array([label for _, label in entries], np.int32)]
     )
-    return tokens, rows[rows[:, 0] < rows[:, 1]]
+    return tokens, rows[rows[:, FIRST] < rows[:, END]]

@@ -7,11 +7,14 @@ import numpy as np
 
 from spanwright.kernels import BoolArray, Int32Array, Int64Array, Tensors, UInt8Array, kernel, mix
 from spanwright.knowledge.gazetteers.exact import tokenize_entries
-from spanwright.knowledge.gazetteers.sealed import SealedTable, one_way, one_way_keys, seal
+from spanwright.knowledge.gazetteers.sealed import load_table, one_way_keys, sealed_table, table_tensors
 from spanwright.knowledge.linguistic.analyser import Analyser
 from spanwright.languages.case import caseless_words, turkish_cases
-from spanwright.text.phrases import EMPTY, LONGEST_PHRASE, build_table, phrase_keys
+from spanwright.text.columns import END, ENTRY, FIRST
+from spanwright.text.phrases import EMPTY, LONGEST_PHRASE, PhraseTable, one_way, phrase_keys
 from spanwright.text.tokens import PARAGRAPH, UPPER, Tokens
+
+_PER_ENTRY = ("labels", "needs_capital", "spellings")
 
 
 class InflectedList(NamedTuple):
@@ -21,9 +24,7 @@ class InflectedList(NamedTuple):
     So "Noc listopadowa" is found as "Nocą listopadową", and "Władca pierścieni" as "Władcy Pierścieni".
     """
 
-    keys: Int64Array
-    values: Int32Array
-    may_go_on: BoolArray
+    table: PhraseTable
     # Per entry:
     labels: Int32Array
     needs_capital: BoolArray
@@ -36,16 +37,16 @@ class InflectedList(NamedTuple):
     ) -> Self:
         """Hash entries (text, label, whether its case is ignored). Those spelt alike become one."""
         tokens, rows = tokenize_entries([(text, number) for number, (text, _, _) in enumerate(entries)])
-        labels = np.array([label for _, label, _ in entries], np.int32)[rows[:, 2]]
-        any_case = np.array([ignore for _, _, ignore in entries], np.bool_)[rows[:, 2]]
+        labels = np.array([label for _, label, _ in entries], np.int32)[rows[:, ENTRY]]
+        any_case = np.array([ignore for _, _, ignore in entries], np.bool_)[rows[:, ENTRY]]
         words = caseless_words(tokens)
         spellings = phrase_keys(words, rows)
         _, firsts, numbers = np.unique(spellings + labels, return_index=True, return_inverse=True)
         needs_capital = np.ones(len(firsts), np.bool_)
-        needs_capital[numbers[any_case | (tokens.kinds[rows[:, 0]] != UPPER)]] = False
-        read = zip(rows[:, 2].tolist(), numbers.tolist(), strict=True) if turkish else ()
+        needs_capital[numbers[any_case | (tokens.kinds[rows[:, FIRST]] != UPPER)]] = False
+        read = zip(rows[:, ENTRY].tolist(), numbers.tolist(), strict=True) if turkish else ()
         cased = [(text, number) for entry, number in read for text in turkish_cases(entries[entry][0])]
-        rows[:, 2] = numbers
+        rows[:, ENTRY] = numbers
         lexemes = analyser.inflections(tokens)[:, 0]
         keys = np.where(lexemes != 0, lexemes, words)
         if analyser.dictionary is None and lexemes.any():
@@ -54,29 +55,31 @@ class InflectedList(NamedTuple):
         if cased:
             cased_tokens, cased_rows = tokenize_entries(cased)
             keys, rows = _joined(keys, rows, caseless_words(cased_tokens), cased_rows)
-        return cls(
-            *seal(build_table(keys, rows)), labels[firsts], needs_capital, one_way_keys(spellings[firsts])
-        )
+        return cls(sealed_table(keys, rows), labels[firsts], needs_capital, one_way_keys(spellings[firsts]))
 
     def find(self, tokens: Tokens, analyser: Analyser) -> Int32Array:
         """Every occurrence in any letter case, as rows (first, end, entry)."""
         choices = np.array(analyser.inflections(tokens), order="C")
         choices[:, 0] = self._words(tokens)
-        return _find(SealedTable(self.keys, self.values, self.may_go_on), choices, tokens.gaps)
+        return _find(self.table, choices, tokens.gaps)
 
     def case_fits(self, rows: Int32Array, tokens: Tokens) -> BoolArray:
         """Which matches have the capital that their entry needs. People differ on all but the first."""
-        fits: BoolArray = (tokens.kinds[rows[:, 0]] == UPPER) | ~self.needs_capital[rows[:, 2]]
+        fits: BoolArray = (tokens.kinds[rows[:, FIRST]] == UPPER) | ~self.needs_capital[rows[:, ENTRY]]
         return fits
 
     def as_listed(self, rows: Int32Array, tokens: Tokens) -> BoolArray:
         uninflected: BoolArray = (
-            one_way_keys(phrase_keys(self._words(tokens), rows)) == self.spellings[rows[:, 2]]
+            one_way_keys(phrase_keys(self._words(tokens), rows)) == self.spellings[rows[:, ENTRY]]
         )
         return uninflected
 
     def tensors(self) -> Tensors:
-        return {name: array for name, array in self._asdict().items() if name != "sharp_s"}
+        return table_tensors(self.table) | {name: getattr(self, name) for name in _PER_ENTRY}
+
+    @classmethod
+    def load(cls, tensors: Tensors, *, sharp_s: bool) -> Self:
+        return cls._make([load_table(tensors), *(tensors[name] for name in _PER_ENTRY), sharp_s])
 
     def _words(self, tokens: Tokens) -> Int64Array:
         return caseless_words(tokens) if self.sharp_s else tokens.words
@@ -90,9 +93,9 @@ def _joined(
 
 
 @kernel
-def _find(table: SealedTable, choices: Int64Array, gaps: UInt8Array) -> Int32Array:
-    """As ``find_entries``, where each token may be any of its choices. Zero is no choice."""
-    table_keys, values, may_go_on = table
+def _find(table: PhraseTable, choices: Int64Array, gaps: UInt8Array) -> Int32Array:
+    """As ``find_phrases``, where each token may be any of its choices. Zero is no choice."""
+    table_keys, values, may_go_on, _ = table
     mask = len(values) - 1
     found: list[tuple[int, int, int]] = []
     pending = [(0, 0)]  # the hash of a phrase's beginning, and the token that follows it
@@ -120,5 +123,5 @@ def _find(table: SealedTable, choices: Int64Array, gaps: UInt8Array) -> Int32Arr
                     slot = (slot + 1) & mask
     rows = np.empty((len(found), 3), np.int32)
     for row in range(len(found)):
-        rows[row, 0], rows[row, 1], rows[row, 2] = found[row]
+        rows[row, FIRST], rows[row, END], rows[row, ENTRY] = found[row]
     return rows

@@ -23,6 +23,7 @@ from spanwright.knowledge.gazetteers.inflected import InflectedList
 from spanwright.knowledge.linguistic.analyser import Analyser
 from spanwright.knowledge.linguistic.punctuation import quotations, sentence_openers
 from spanwright.knowledge.source import Attribute, Declaration, Evidence, SavedSource
+from spanwright.text.columns import END, ENTRY, FIRST
 from spanwright.text.phrases import longest_rows
 from spanwright.text.tokens import NEW_LINE, SYMBOL, UNSPACED, UPPER, Tokens
 
@@ -71,13 +72,13 @@ class WeightedGazetteer:
         if found:
             rows, fits, quoted, opens, in_name = map(np.concatenate, zip(*found, strict=True))
             if by_quotes is None:
-                long = fits & (rows[:, 1] - rows[:, 0] >= _LONG)
+                long = fits & (rows[:, END] - rows[:, FIRST] >= _LONG)
                 by_quotes = bool((quoted & long).sum() > _CUSTOMARY * long.sum())
             # A capital at the start of a sentence says nothing either way.
             counted = np.full(len(rows), True) if by_quotes else ~opens
             stands_out = fits & (quoted if by_quotes else ~in_name)
-            total = np.bincount(rows[counted, 2], minlength=len(weights))
-            marked = np.bincount(rows[counted & stands_out, 2], minlength=len(weights))
+            total = np.bincount(rows[counted, ENTRY], minlength=len(weights))
+            marked = np.bincount(rows[counted & stands_out, ENTRY], minlength=len(weights))
             steps = _STEPS_BY_QUOTES if by_quotes else _STEPS_BY_CAPITALS
             weights[total > 0] = LIGHT + np.searchsorted(steps, (marked + 0.2) / (total + 1))[total > 0]
         return replace(
@@ -86,7 +87,7 @@ class WeightedGazetteer:
 
     def read(self, tokens: Tokens) -> Evidence:
         rows, fits, quoted, opens, in_name = self._occurrences(tokens)
-        weights = np.zeros(len(rows), np.uint8) if self.weights is None else self.weights[rows[:, 2]]
+        weights = np.zeros(len(rows), np.uint8) if self.weights is None else self.weights[rows[:, ENTRY]]
         # Of the entries that are found at one place, the heaviest speaks.
         order = np.argsort(weights, kind="stable")
         numbered = np.column_stack([rows[:, :2], np.arange(len(rows), dtype=np.int32)])[order[fits[order]]]
@@ -94,26 +95,26 @@ class WeightedGazetteer:
         rows, weights = rows[kept], weights[kept]
         quoted, opens, in_name = quoted[kept], opens[kept], in_name[kept]
         attributes = []
-        rows[:, 2] = self.entries.labels[rows[:, 2]]
+        rows[:, ENTRY] = self.entries.labels[rows[:, ENTRY]]
         if self.weights is not None:
-            unspaced = tokens.kinds[rows[:, 0]] == UNSPACED
-            lengths = np.minimum((rows[:, 1] - rows[:, 0] + unspaced) // (1 + unspaced), _LONG)
+            unspaced = tokens.kinds[rows[:, FIRST]] == UNSPACED
+            lengths = np.minimum((rows[:, END] - rows[:, FIRST] + unspaced) // (1 + unspaced), _LONG)
             setting = np.where(quoted, 3, np.where(in_name, 2, opens))
             if self.declaration.attributes:
-                kinds = ((rows[:, 2] * 4 + weights) * 4 + setting) * 4 + lengths
+                kinds = ((rows[:, ENTRY] * 4 + weights) * 4 + setting) * 4 + lengths
                 attributes.append(_spread(rows, kinds.astype(np.int32), len(tokens)))
             plausible = (weights == HEAVY) | (
                 (weights == UNSEEN) & (lengths >= (_LONG if self.by_quotes else 2))
             )
             rows = rows[quoted | (~in_name & (plausible | (not self.by_quotes and ~opens)))]
         rows = np.array(sorted(set(map(tuple, rows.tolist()))), np.int32).reshape(-1, 3)
-        rows[:, 0], rows[:, 1] = tokens.starts[rows[:, 0]], tokens.ends[rows[:, 1] - 1]
+        rows[:, FIRST], rows[:, END] = tokens.starts[rows[:, FIRST]], tokens.ends[rows[:, END] - 1]
         return Evidence(rows, attributes)
 
     def lists(self, tokens: Tokens) -> bool:
         """Whether a text is an entry, word for word."""
         rows = self.entries.find(tokens, self.analyser)
-        return bool(self.entries.as_listed(rows[rows[:, 1] - rows[:, 0] == len(tokens)], tokens).any())
+        return bool(self.entries.as_listed(rows[rows[:, END] - rows[:, FIRST] == len(tokens)], tokens).any())
 
     def save(self) -> SavedSource:
         state = {key: getattr(self.declaration, key) for key in ("name", "labels", "use", "carries")}
@@ -131,10 +132,9 @@ class WeightedGazetteer:
     def load(cls, saved: SavedSource) -> Self:
         state, weights = saved.state, saved.tensors.get("weights")
         declaration = saved_declaration(saved)
-        tables = (saved.tensors[name] for name in InflectedList._fields[:-1])
         return cls(
             declaration if weights is None else _with_weight(declaration),
-            InflectedList._make([*tables, state.get("sharp_s", False)]),
+            InflectedList.load(saved.tensors, sharp_s=state.get("sharp_s", False)),
             Analyser.load(state["analyser"]),
             weights,
             state["by_quotes"],
@@ -161,7 +161,7 @@ def _settings(
     """Per row: whether it fills a quotation, opens a sentence, and is a part of a longer capitalised name."""
     settings = np.zeros((3, len(rows)), np.bool_)
     for row in range(len(rows)):
-        first, end = rows[row, 0], rows[row, 1]
+        first, end = rows[row, FIRST], rows[row, END]
         settings[0, row] = end <= quote_ends[first] <= end + 1 and (
             quote_ends[first] == end or kinds[end] == SYMBOL  # „Lalka.”
         )
@@ -177,7 +177,7 @@ def _spread(rows: Int32Array, kinds: Int32Array, size: int) -> Int32Array:
     """Give each token its row's kind, together with its place in the row."""
     values = np.zeros(size, np.int32)
     for row in range(len(rows)):
-        first, end = rows[row, 0], rows[row, 1]
+        first, end = rows[row, FIRST], rows[row, END]
         for token in range(first, end):
             values[token] = 1 + 4 * kinds[row] + 2 * (token == first) + (token == end - 1)
     return values

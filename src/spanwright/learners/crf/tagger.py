@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from spanwright.kernels import (
     BoolArray,
@@ -26,6 +27,7 @@ from spanwright.kernels.simd import (
     integers,
     load,
     padded,
+    prefetch,
     store,
 )
 from spanwright.learners.crf.features import SCRIPT, STEM_LAST2, describe
@@ -41,6 +43,7 @@ from spanwright.text.tokens import UNSPACED, Tokens
 
 # A token's score may reach so many times the largest weight.
 _ROOM_FOR_SUMS = 16
+_WEIGHTS_IN_A_LINE = 32  # of the processor's cache
 
 
 class _Packed(NamedTuple):
@@ -68,7 +71,7 @@ class CrfTagger:
         self.transitions = transitions
         self._template_names = templates
         self._knowledge_count = knowledge_count
-        self._templates = compile_templates(templates, knowledge_count)
+        self._templates = compile_templates(templates, knowledge_count, lexical_first=True)
         used = np.concatenate([each.parts[:, 0] for each in self._templates])
         self._uses_scripts = bool(((used >= SCRIPT) & (used <= STEM_LAST2)).any())
         self.frequencies = frequencies
@@ -111,15 +114,33 @@ def _pack(slots: Int32Array, weights: Float32Array) -> _Packed:
 def _scores(
     description: Int32Array, unspaced: BoolArray, templates: Templates, packed: _Packed
 ) -> Float32Array:
+    """Three groups of tokens are under way at once, so that each step finds what it reads in the cache."""
     scores = aligned(len(unspaced), packed.rows.shape[1], np.float32)
     for which, groups in by_set(unspaced):
         chosen = templates[which]
-        values, slots = work_space(chosen)
-        for group in range(len(groups)):
-            count = hash_features(description, groups, group, chosen, values, slots)
-            _look_up(slots, count, packed)
-            _add_up(slots, count, packed, groups, group, scores)
+        values, hashed = work_space(chosen)
+        slots, starts = work_space(chosen)[1], work_space(chosen)[1]
+        hashed_count = slot_count = start_count = 0
+        for group in range(len(groups) + 2):
+            if group < len(groups):
+                hashed_count = hash_features(description, groups, group, chosen, values, hashed)
+                _fetch(packed.runs, hashed, min(hashed_count, chosen.lexical), packed.run_bits, 0)
+            if 1 <= group <= len(groups):
+                _look_up(slots, slot_count, packed)
+                for column in range(0, packed.rows.shape[1], _WEIGHTS_IN_A_LINE):
+                    _fetch(packed.rows, slots, min(slot_count, chosen.lexical), 0, column)
+            if group >= 2:
+                _add_up(starts, start_count, packed, groups, group - 2, scores)
+            hashed, slots, starts = starts, hashed, slots
+            slot_count, start_count = hashed_count, slot_count
     return scores
+
+
+@inner_kernel
+def _fetch(table: NDArray[Any], places: Int32Array, count: int, shift: int, offset: int) -> None:
+    for template in range(count):
+        for lane in range(LANES):
+            prefetch(table, 0, (np.uint32(places[template, lane]) >> shift) + offset)
 
 
 @inner_kernel

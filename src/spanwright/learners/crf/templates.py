@@ -55,6 +55,7 @@ class TemplateSet(NamedTuple):
     parts: Int32Array  # the distinct ones: rows of (attribute, distance)
     uses: Int32Array  # (templates, _PARTS): indexes into the parts; an unused one is the index after the last
     seeds: Int32Array
+    lexical: int  # how many templates read words, and so have too many features to stay in the cache
 
 
 # The set for a character of an unspaced script, and the set for any other token.
@@ -80,9 +81,15 @@ def all_templates(
 
 
 def compile_templates(
-    template_sets: Sequence[Sequence[str]], knowledge_count: int, hidden: Collection[str] = ()
+    template_sets: Sequence[Sequence[str]],
+    knowledge_count: int,
+    hidden: Collection[str] = (),
+    *,
+    lexical_first: bool = False,
 ) -> Templates:
-    """Templates that use a ``hidden`` attribute are left out."""
+    """Turn templates into arrays. Those that use a ``hidden`` attribute are left out."""
+    if lexical_first:
+        template_sets = [sorted(each, key=_is_lexical, reverse=True) for each in template_sets]
     names = [*ATTRIBUTES, *(f"k{index}" for index in range(knowledge_count))]
     characters, words = (
         _compile_set([each for each in templates if not any(p[:-2] in hidden for p in each.split())], names)
@@ -102,7 +109,12 @@ def _compile_set(templates: Sequence[str], names: list[str]) -> TemplateSet:
         np.array([_parse_part(part, names) for part in parts], np.int32).reshape(-1, 2),
         uses,
         np.array([text_key(template) for template in templates], np.int32),
+        sum(map(_is_lexical, templates)),
     )
+
+
+def _is_lexical(template: str) -> bool:
+    return any(part.startswith(("word", "prefix", "suffix", "stem")) for part in template.split())
 
 
 def _parse_part(part: str, names: list[str]) -> tuple[int, int]:
@@ -128,9 +140,13 @@ def by_set(unspaced: BoolArray) -> tuple[tuple[int, Int32Array], tuple[int, Int3
 
     Neighbours are quickest to read, so the commoner set gets every token, and the other redoes its own.
     """
-    commoner = 0 if 2 * np.count_nonzero(unspaced) > len(unspaced) else 1
-    every, others = np.arange(len(unspaced), dtype=np.int32), indexes_of(unspaced ^ (commoner == 0))
-    return (commoner, _in_rows(every)), (1 - commoner, _in_rows(others))
+    every, rarer, count = np.empty(len(unspaced), np.int32), np.empty(len(unspaced), np.bool_), 0
+    for token in range(len(unspaced)):
+        every[token], count = token, count + unspaced[token]
+    commoner = 0 if 2 * count > len(unspaced) else 1
+    for token in range(len(unspaced)):
+        rarer[token] = unspaced[token] == commoner
+    return (commoner, _in_rows(every)), (1 - commoner, _in_rows(indexes_of(rarer)))
 
 
 @kernel
@@ -157,7 +173,7 @@ def hash_features(
     A template gives no feature, which is slot zero, if one of its values is zero. It gets no row
     if that is so for all these tokens.
     """
-    parts, uses, seeds = templates
+    parts, uses, seeds, _ = templates
     tokens, first = load(groups, group, 0), groups[group, 0]
     neighbours = groups[group, LANES - 1] == first + LANES - 1 > groups[group, LANES - 2]
     for part in range(len(parts)):

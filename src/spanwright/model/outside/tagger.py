@@ -56,6 +56,9 @@ class OutsideTagger:
     def focused(self, sentences: Sequence[Sequence[int]], guess: Int32Array | None = None) -> Self:
         return replace(self, sentences=sentences)
 
+    def idle(self) -> Self:
+        return self.focused(())
+
     def scores(self, tokens: Tokens, attributes: Int32Array) -> Float32Array:
         own = self.model.probabilities(
             tokens, tokens.sentences() if self.sentences is None else self.sentences
