@@ -13,7 +13,7 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache, partial
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import numpy as np
 from scipy import sparse
@@ -23,7 +23,7 @@ from titles import ADDITIONS, FOLDS, RUNS, prepare
 from spanwright.io.progress import Progress
 from spanwright.knowledge.collection import Knowledge
 from spanwright.knowledge.linguistic.analyser import Analyser
-from spanwright.knowledge.linguistic.morphology import Morphology
+from spanwright.knowledge.linguistic.morphology import Category, Morphology
 from spanwright.knowledge.linguistic.noun_groups import NounGroups
 from spanwright.knowledge.linguistic.punctuation import quotations
 from spanwright.learners.protocol import Learner
@@ -78,7 +78,7 @@ def folds() -> list[Fold]:
     first = corpus.knowledge
     # The tagger's morphology stands beside the dictionary's, under another name, before the triggers.
     tagger = Analyser("morfeusz", str(ADDITIONS["morphology.tagger"]))
-    tagged = [Morphology(tagger, project.features.categories()), NounGroups(tagger)]
+    tagged = [Morphology(tagger, get_args(Category)), NounGroups(tagger)]
     for source in tagged:
         renamed = tuple(each._replace(name="tagged") for each in source.declaration.attributes)
         source.declaration = replace(source.declaration, name="tagger", attributes=renamed)

@@ -15,6 +15,7 @@ import spanwright
 from spanwright import Document, Span
 from spanwright.errors import UsageError
 from spanwright.io.progress import Progress
+from spanwright.learners.crf.learner import CrfLearner
 from spanwright.learners.pretrained.context import Contexts, TokenRange
 from spanwright.learners.pretrained.encoder import Encoder, encoder_for
 from spanwright.learners.pretrained.layers import Layers
@@ -64,6 +65,14 @@ def model(table):
 def test_the_table_types_names_that_training_never_saw(model):
     plain = spanwright.train(gold=notes(NAMES[:80]), set=QUICK)
     assert f1(plain, notes(NAMES[80:])) < 70 and f1(model, notes(NAMES[80:])) > 90
+
+
+def test_the_penalty_is_applied_in_a_few_parts_however_many_batches_there_are(table, monkeypatch):
+    penalties = []
+    monkeypatch.setattr(CrfLearner, "_shrink", lambda _, penalty: penalties.append(penalty))
+    once = {"training.gold_epochs": 1, "training.document_pass": False, "learner.l2": 2.0}
+    spanwright.train(gold=notes(NAMES * 15), pretrained=table, set=QUICK | once)
+    assert len(penalties) < 25 and sum(penalties) == pytest.approx(2.0)
 
 
 def test_a_saved_model_needs_nothing_else_and_credits_the_encoder(model, table, tmp_path):

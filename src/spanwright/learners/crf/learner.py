@@ -127,6 +127,7 @@ class CrfLearner:
             sentences = random.permutation(_joined_at_random(shard.sentences, random))
             joined = len(shard.sentences) / max(len(sentences), 1)
             most = int(-(-total // (_PENALTY_PARTS * joined))) or None
+            owed = 0  # sentences whose penalty is due. Shrinking visits every weight, so small batches wait.
             for batch, added in self._batches(group, shard.offsets, sentences, random):
                 while len(part := batch[:most]):
                     done = _learn(
@@ -145,8 +146,12 @@ class CrfLearner:
                     batch, added = batch[done:], added[(part[:done, 1] - part[:done, 0]).sum() :]
                     if done < len(part):
                         self._resize(max(2 * len(self._parameters.weights), 1 << 15))
-                    if settings.l2:
-                        self._shrink(settings.l2 * done * joined / total)
+                    owed += done
+                    if most and (owed >= most or done < len(part)):
+                        self._shrink(settings.l2 * owed * joined / total)
+                        owed = 0
+            if most and owed:
+                self._shrink(settings.l2 * owed * joined / total)
 
     def _batches(
         self,
