@@ -165,6 +165,12 @@ def test_the_list_is_mined_from_raw_text_edited_and_trained_with(cli, sentences,
     assert fired(model.knowledge.sources[-1], "w filmie Zima i na łamach Zorzy") == ["Zorzy"]
 
 
+@pytest.mark.parametrize("typed", ["film", "„film”", '"film"'])
+def test_a_word_may_be_typed_in_quotation_marks(typed):
+    triggers = Triggers.build([Trigger(typed, "TITLE", "word")], ["TITLE"], Analyser("morfeusz"))
+    assert fired(triggers, "Rzeka i o filmach Wyspa") == ["Wyspa"]
+
+
 def test_the_file_gives_back_what_was_written(tmp_path):
     triggers = [Trigger("- film,", "A", "rule", 1200, 0.5), Trigger("film", None, "word", 3, 1.0)]
     for name in ("a.csv", "a.tsv"):

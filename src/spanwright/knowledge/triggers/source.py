@@ -106,7 +106,10 @@ class Triggers:
             verdict = 1 if trigger.label is None else 4 * (labels.index(trigger.label) + 1) + strength
             text = plain_text(trigger.text).text
             if trigger.kind == "word":
-                keys = [text_key(text.lower()), int(analyser.lemmas(tokenize(text))[0])]
+                tokens = tokenize(text)
+                marks = quotation_marks(tokens)
+                word = next((each for at, each in enumerate(tokens.strings()) if at not in marks), text)
+                keys = [text_key(word.lower()), int(analyser.lemmas(tokenize(word))[0])]
             else:
                 before = contexts(tokenize(f"{' '.join(text.split())} x"))[0][-1]
                 keys = before[before != 0][-1:].tolist()
