@@ -5,7 +5,9 @@ so again inside each caller, and each caller's caller. It also compiles a kernel
 is passed to it. Numba has no public switch for either, so pyproject.toml bounds its version.
 """
 
-from collections.abc import Callable
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from numba import types
@@ -34,7 +36,7 @@ class Kernel(CPUDispatcher):
             if arguments not in self.overloads:
                 entry = CacheEntry(self.py_func, arguments, self.targetctx)
                 if not self._load(entry):
-                    with entry.locked():
+                    with entry.locked(), _collecting_seldom():
                         if not self._load(entry):  # Another process may have held the lock.
                             super().compile(arguments)
                             entry.save(self.overloads[arguments])
@@ -77,3 +79,14 @@ class _CalleeLibrary(codegen.JITCodeLibrary):
 
     def _finalize_final_module(self) -> None:
         self._finalized = True
+
+
+@contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    """Slow the garbage collector down. It would take a sixth of the time, walking the same objects."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(100_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)

@@ -93,7 +93,8 @@ def _describe(
     _describe_affixes(values, letters, starts, ends, kinds)
     _describe_runs(values, kinds, gaps)
     if scripts:
-        description[SCRIPT] = description[SHAPE]
+        for place in range(description.shape[1]):
+            description[SCRIPT, place] = description[SHAPE, place]
         _describe_scripts(description, letters, starts, kinds, gaps)
     return description
 
