@@ -1,12 +1,11 @@
 """Redaction beside tagging, on one core: speeds in processor time, and peak memory.
 
-    python benchmarks/redaction_speed.py          # a quarter of the judgments, and 5,000 rows
+    python benchmarks/redaction_speed.py          # a quarter of the judgments, and 3,000 rows
     python benchmarks/redaction_speed.py --full   # all of them, and 50,000 rows
 
 A command's time is without its start-up, which is what it takes for one document.
 """
 
-import csv
 import json
 import os
 import random
@@ -84,7 +83,7 @@ class Commands:
 
     def compare(self, title: str, given: Path, characters: int, *options: str) -> float:
         """Print one row of the table, and return the peak memory of redaction."""
-        tag, redact = cost("tag", self._model, given), cost("redact", self._model, given, *options)
+        tag, redact = (cost(command, self._model, given, *options) for command in ("tag", "redact"))
         seconds = tag["seconds"] - self._start["tag"], redact["seconds"] - self._start["redact"]
         show(f"{self._model}, {title}", characters, *seconds, redact["bytes"])
         return redact["bytes"]
@@ -123,10 +122,6 @@ def register(rows: int) -> Iterator[list[str | int]]:
 
 
 def write_table(path: Path, rows: list[list[str | int]]) -> Path:
-    if path.suffix == ".csv":
-        with path.open("w", encoding="utf-8", newline="") as stream:
-            csv.writer(stream).writerows(rows)
-        return path
     workbook = openpyxl.Workbook()
     for row in rows:
         workbook.worksheets[0].append(row)
@@ -152,12 +147,13 @@ def main() -> None:
                 commands.compare("one JSON Lines file", write_lines(folder / "all.jsonl", texts), characters)
                 tenth = cost("redact", model, write_lines(folder / "tenth.jsonl", texts[::10]))
                 print(f"| {model}, a tenth of that file | | | | | {tenth['bytes'] / 1e6:.0f} |")
-                rows = list(register(50_000 if is_full else 5_000))
+                rows = list(register(50_000 if is_full else 3_000))
                 characters = sum(len(str(cell)) for row in rows for cell in row)
                 commands.compare(
                     f"a workbook of {len(rows) - 1:,} rows",
                     write_table(folder / "cases.xlsx", rows),
                     characters,
+                    "--text-field=内容",
                 )
 
 

@@ -1,3 +1,4 @@
+import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
@@ -99,6 +100,7 @@ def redact(
 ) -> None:
     """Mask people and their identifiers in documents, for publication."""
     start_jobs(jobs)
+    os.environ.setdefault("PYPINYIN_NO_PHRASES", "1")  # Only single characters are looked up.
     from spanwright.apps.redaction import Redactor
     from spanwright.batch.redaction import redact_in_batches
     from spanwright.model.loading import load

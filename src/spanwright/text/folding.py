@@ -1,6 +1,5 @@
 """Characters that a model reads as others, one for one, so that offsets stay as they are."""
 
-import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -29,17 +28,22 @@ class Folding:
             return text
         if len(text) < _SHORT or text.isascii():
             return text.translate(self._mapping)
-        return self._table.take(_units(text)).tobytes().decode(*_CODEC)
+        units = _units(text)
+        folded = self._changes.take(units, mode="clip")
+        folded ^= units
+        return folded.tobytes().decode(*_CODEC)
 
     @cached_property
     def _mapping(self) -> dict[int, int]:
         return str.maketrans(self.old, self.new)
 
     @cached_property
-    def _table(self) -> NDArray[np.uint32]:
-        table = np.arange(sys.maxunicode + 1, dtype="<u4")
-        table[_units(self.old)] = _units(self.new)
-        return table
+    def _changes(self) -> NDArray[np.uint32]:
+        """The bits that change in each code point. The last entry, 0, stands for all the higher ones."""
+        old = _units(self.old)
+        changes = np.zeros(int(old.max()) + 2, "<u4")
+        changes[old] = old ^ _units(self.new)
+        return changes
 
 
 def _units(text: str) -> NDArray[np.uint32]:

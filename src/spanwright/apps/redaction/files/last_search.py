@@ -13,7 +13,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 
 from spanwright.apps.redaction.planning.finder import Finder, key_of
 from spanwright.apps.redaction.planning.search import Search
@@ -199,7 +199,7 @@ def _joined_runs(root: Element) -> set[str]:
 def _values(root: Element, part: str) -> Iterator[str]:
     """Yield every attribute, comment and text outside the runs, but for the format's own."""
     is_data = part.startswith("customXml/")
-    for element in (*root.itersiblings(preceding=True), *root.iter(), *root.itersiblings()):
+    for element in chain(root.itersiblings(preceding=True), root.iter(), root.itersiblings()):
         name = local_name(element.tag)
         written = [(local_name(key), str(value)) for key, value in element.items()] if name else []
         if name not in _RUN_TEXTS:
