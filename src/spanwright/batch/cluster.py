@@ -24,7 +24,7 @@ from uuid import uuid4
 
 from spanwright.batch.ray_session import Session
 from spanwright.errors import SpanwrightError, SpanwrightWarning, UsageError
-from spanwright.io.pool import AnyBatch, Batch, Results, Value, Work
+from spanwright.io.pool import AnyBatch, Batch, Results, Value, Work, save_memory
 from spanwright.io.threads import keep_to_one_core
 
 _MOST_DEATHS = 4
@@ -212,6 +212,7 @@ def _own_version() -> str:
 @lru_cache(maxsize=1)
 def _loaded(work: str) -> Any:
     keep_to_one_core()
+    save_memory()
     return pickle.loads(Path(work).read_bytes())
 
 

@@ -73,10 +73,11 @@ JobsOption = Annotated[
 
 def start_jobs(jobs: int | None) -> int:
     """How many to run. Call it before a model loads."""
-    from spanwright.io.pool import count_jobs
+    from spanwright.io.pool import count_jobs, save_memory
     from spanwright.io.threads import use_one_thread
 
     use_one_thread()
+    save_memory()
     return count_jobs(jobs)
 
 

@@ -58,6 +58,11 @@ class PerProcess(Generic[Value]):
         return PerProcess, (self._build,)
 
 
+def save_memory() -> None:
+    """Keep libraries from loading what is never used. Call it only in a process that is Spanwright's own."""
+    os.environ.setdefault("PYPINYIN_NO_PHRASES", "1")  # 45 MB, and names are read a character at a time.
+
+
 def count_jobs(jobs: int | None) -> int:
     """Turn what a user asked for into a number of processes: 1 for None, and one a core for 0 or -1."""
     if jobs is not None and (not isinstance(jobs, int) or jobs < -1):
