@@ -101,7 +101,8 @@ class Editable:
         """The options with which the output is read back."""
         if other := FORMATS[self.format].edits_to(self.options):
             return ReadOptions(other, "utf-8")
-        encoding = FORMATS[self.format].edited_encoding or self.source.encoding
+        format = FORMATS[self.format]
+        encoding = None if format.binary else format.edited_encoding or self.source.encoding
         return replace(self.options, format=self.format, encoding=encoding)
 
     def records(self, on_error: OnError = None) -> Iterator[Record]:
