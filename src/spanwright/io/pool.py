@@ -59,8 +59,9 @@ class PerProcess(Generic[Value]):
 
 
 def save_memory() -> None:
-    """Keep libraries from loading what is never used. Call it only in a process that is Spanwright's own."""
+    """Keep libraries from holding what is never used. Call it only in a process that is Spanwright's own."""
     os.environ.setdefault("PYPINYIN_NO_PHRASES", "1")  # 45 MB, and names are read a character at a time.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # Arrow's own keeps what it has freed.
 
 
 def count_jobs(jobs: int | None) -> int:
