@@ -168,7 +168,7 @@ def test_a_passage_that_is_too_long_for_the_context_is_split(server, labeller, b
 def test_a_fault_that_all_requests_would_meet_stops_the_run(server, labeller, status, cause):
     server.fault = lambda _: error(status, {"Location": f"{server.url}/elsewhere"})
     with pytest.raises(UsageError, match=cause):
-        list(spanwright.load(labeller()).pipe(iter([TEXT, "Another."]), on_error=print))
+        list(spanwright.load(labeller()).pipe([TEXT, "Another."], on_error=print, batch_size=1))
     assert len(server.requests) == 1
 
 
@@ -251,7 +251,7 @@ def test_the_notice_comes_once_and_before_the_first_request_to_another_machine(s
 def test_gold_examples_are_shown_but_never_with_their_own_text(server, labeller, letters, tmp_path):
     gold = letters(5, 0)
     spanwright.write_documents(gold, tmp_path / "gold.jsonl")
-    list(spanwright.load(labeller(examples="gold.jsonl", max_examples=2)).pipe(iter([TEXT, gold[0]])))
+    list(spanwright.load(labeller(examples="gold.jsonl", max_examples=2)).pipe([TEXT, gold[0]], batch_size=1))
     shown = [[each["content"] for each in request["messages"][1:-1]] for request in server.requests]
     assert [each[::2] for each in shown] == [[gold[0].text, gold[1].text], [gold[1].text]]
     assert json.loads(shown[0][1])["entities"][0] == {"text": gold[0].spans[0].text, "label": "PER"}
