@@ -75,8 +75,10 @@ class F1(NamedTuple):
 class Trainer:
     """The state that the steps of one training run share."""
 
-    def __init__(self, project: Project, corpus: Corpus, progress: Progress) -> None:
-        self.settings = project.training
+    def __init__(
+        self, project: Project, corpus: Corpus, progress: Progress, weak_tokens: int = _WEAK_TOKENS
+    ) -> None:
+        self.settings, self._weak_tokens = project.training, weak_tokens
         self._in_italics = project.italic_labels
         self.corpus = corpus
         self.knowledge = knowledge = corpus.knowledge
@@ -107,7 +109,7 @@ class Trainer:
 
     def pretrain(self, weak: Sequence[Example], step: str, *, swap: bool) -> Learner:
         """Train a fresh learner on weak examples."""
-        return self._pretrain(weak, _WEAK_TOKENS, swap, self.progress, step)
+        return self._pretrain(weak, self._weak_tokens, swap, self.progress, step)
 
     def self_trained(self, teacher: Trained, step: str) -> Trained:
         """Let the teacher label the raw text, and train a fresh model on that and then on the gold."""

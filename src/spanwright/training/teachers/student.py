@@ -8,6 +8,7 @@ import numpy as np
 
 from spanwright.errors import UsageError
 from spanwright.io.progress import Progress
+from spanwright.learners import crf
 from spanwright.learners.catalog import LearnerSettings
 from spanwright.learners.protocol import UNKNOWN, Example, Schedule, Tagger
 from spanwright.model.recogniser import Model
@@ -28,6 +29,9 @@ from spanwright.training.trainer import Trained, Trainer
 _LONGEST_PART = 2_000  # tokens, so that a corpus in one file is sampled all over
 # Minus the log of the chance that a teacher leaves an entity unmarked.
 _MISS_COST = 5.0
+# A CRF takes small steps, over about so many tokens. On dev that beat fewer, larger ones, most of all beside
+# pretrained vectors.
+_SMALL_STEPS, _STUDIED_TOKENS = {"learning_rate": 0.02}, 5_000_000
 
 _Labelled = tuple[FeaturizedDocument, Example]
 
@@ -42,7 +46,10 @@ def learn_from_teachers(project: Project, corpus: Corpus, cache: Path | None, pr
     corpus = fit_knowledge(project, corpus, progress)
     corpus = replace(corpus, raw=[read_in_full(each, corpus.knowledge) for each in corpus.raw])
     learner = project.learner.with_defaults(project.learner.type.student_defaults)
-    trainer = Trainer(project.model_copy(update={"learner": learner}), corpus, progress.within("Student"))
+    if learner.type is crf.LEARNER:
+        learner = learner.with_defaults(_SMALL_STEPS)
+    as_student = project.model_copy(update={"learner": learner})
+    trainer = Trainer(as_student, corpus, progress.within("Student"), _STUDIED_TOKENS)
     if any(len(each.spans) for each in corpus.gold):
         untaught = replace(given, pretrained=corpus.pretrained)
         baseline = Baseline(project, untaught, progress.within("Without the teacher"))
