@@ -1,7 +1,7 @@
 """Students of outside teachers: with no gold, beside gold, and of a simulated noisy teacher.
 
     python benchmarks/teachers.py                        # dev files
-    python benchmarks/teachers.py --test --pretrained    # the figures in the manual
+    python benchmarks/teachers.py --test                 # the figures in the manual
     python benchmarks/teachers.py hf en-echr --name trial
     python benchmarks/teachers.py --test --labeller FILE # a language model, for PER, ORG, LOC and MISC
 
@@ -27,7 +27,7 @@ from spanwright import Document, Model
 from spanwright.model.outside.protocol import About, certain
 from spanwright.model.outside.replies import end_run
 from spanwright.model.outside.tagger import OutsideTagger
-from spanwright.model.outside_models import as_model
+from spanwright.model.outside_models import as_model, outside_tagger
 from spanwright.project.file import parse_override
 from spanwright.text.normalization import plain_document
 from spanwright.text.tokens import Tokens
@@ -38,7 +38,7 @@ SPACY_MISC = ("NORP", "EVENT", "WORK_OF_ART", "PRODUCT", "LANGUAGE", "LAW")
 SPACY_LABELS = {"PERSON": "PER", "ORG": "ORG", "GPE": "LOC", "LOC": "LOC", "FAC": "LOC"}
 # For each teacher: its labels in en-wikigold's terms, and how many characters of raw prose it gets.
 WITHOUT_GOLD = {
-    "hf": (BERT, {}, 1_200_000),
+    "hf": (BERT, {}, 6_200_000),
     "spacy": (SPACY, SPACY_LABELS | dict.fromkeys(SPACY_MISC, "MISC"), 4_000_000),
 }
 # For each set: BERT's labels in its terms, and all of its labels that BERT has a name for.
@@ -109,10 +109,12 @@ def kept(name: str, measure: Callable[[], Result]) -> Result:
 def scored(open_model: Callable[[], Model], gold: Sequence[Document], labels: Sequence[str] = ()) -> Result:
     """F1 on ``labels``, even those that the model lacks, and characters a processor second."""
     model = open_model()
-    model(gold[0].text[:30].upper() if model.card.learner != "simulated" else gold[0])
+    texts = [each.text for each in gold]
+    # Compiling is not to be timed. A hub model remembers what it has read, so it warms up on little.
+    list(model.pipe(texts[:2] if outside_tagger(model) else texts))
     started = time.process_time()
-    tagged = list(model.pipe([each.text for each in gold]))
-    speed = sum(len(each.text) for each in gold) / (time.process_time() - started)
+    tagged = list(model.pipe(texts))
+    speed = sum(map(len, texts)) / (time.process_time() - started)
     return {"f1": spanwright.evaluate(predictions=tagged, gold=gold, label=labels).overall.f1, "speed": speed}
 
 
