@@ -17,7 +17,7 @@ def every_operation(ops):
         )
         ops.store(ops.load_until(floats, 2, 4, 9), out_floats, 9, 0)
         ops.store(ops.load_until(floats, 2, 4, 23), out_floats, 10, 0)
-        ops.prefetch(whole, 1, 5)
+        ops.prefetch(whole, 5)
         x, y = ops.load(whole, 0, 0), ops.load(whole, 1, 5)
         words = (x + y, x - y, x * y, x & y, x ^ y, x << 7, x >> 9, ops.maximum(x, y), ops.minimum(x, y))
         for row in range(len(words)):

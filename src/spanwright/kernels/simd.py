@@ -245,16 +245,17 @@ def gather(_: Any, matrix: Any, row: Any, columns: Any) -> Any:
 
 
 @intrinsic
-def prefetch(_: Any, matrix: Any, row: Any, column: Any) -> Any:
-    """Start to bring ``matrix[row, column]`` into the cache, without waiting for it."""
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start to bring ``array.flat[index]`` into the cache, without waiting for it."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         to_read, second_level, data = _INTEGER(0), _INTEGER(2), _INTEGER(1)
-        address = _address(context, builder, matrix, *arguments)
+        first = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(first, [arguments[1]]), _INTEGER.as_pointer())
         _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, to_read, second_level, data)
         return context.get_dummy_value()
 
-    return types.void(matrix, types.intp, types.intp), emit
+    return types.void(array, types.intp), emit
 
 
 @intrinsic

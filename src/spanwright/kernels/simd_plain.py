@@ -70,7 +70,7 @@ def gather(matrix: NDArray[Any], row: int, columns: Lanes) -> Lanes:
     return _onwards(matrix, row)[columns]
 
 
-def prefetch(matrix: NDArray[Any], row: int, column: int) -> None:
+def prefetch(array: NDArray[Any], index: int) -> None:
     """Change nothing: it is only a hint to the processor."""
 
 

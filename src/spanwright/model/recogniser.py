@@ -151,10 +151,8 @@ class Model:
             results = self._results(stream.batches(min(batch_size or usual, BATCH_TEXTS)), threshold)
         else:
             warm_up(self)
-            pipe, batches = (
-                partial(self.pipe, threshold=threshold),
-                stream.batches(batch_size or _TEXTS_FOR_A_WORKER),
-            )
+            pipe = partial(self.pipe, threshold=threshold)
+            batches = stream.batches(batch_size or _TEXTS_FOR_A_WORKER)
             results = tag_in_processes(pipe, batches, jobs if jobs > 0 else cores())
         return stream.documents(results, on_error)
 

@@ -22,12 +22,14 @@ from spanwright.kernels import (
     mix,
 )
 from spanwright.kernels.rows import counting_order, take_rows
+from spanwright.kernels.simd import prefetch
 from spanwright.text.columns import END, ENTRY, FIRST
 from spanwright.text.tokens import PARAGRAPH
 
 LONGEST_PHRASE = 100
 EMPTY = -2
-_SPARSE = 32  # slots of a filter for each beginning, so that few others pass
+# A filter's slots for each beginning. Few others pass a sparse one, but a large one must save memory.
+_SPARSE, _DENSE, _LARGE_FILTER = 32, 4, 1 << 20
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -76,7 +78,8 @@ def one_way(key: int) -> int:
 def build_table(keys: Int64Array, phrases: Int32Array) -> PhraseTable:
     """Make a table that is never saved. In a row (first, end, value), ``keys[first:end]`` is a phrase."""
     beginnings = beginning_keys(keys, phrases)
-    return table_of(phrase_keys(keys, phrases), phrases[:, ENTRY], beginnings, _SPARSE * len(beginnings))
+    slots = max(min(_SPARSE * len(beginnings), _LARGE_FILTER), _DENSE * len(beginnings))
+    return table_of(phrase_keys(keys, phrases), phrases[:, ENTRY], beginnings, slots)
 
 
 @kernel
@@ -109,6 +112,13 @@ def end_filter(keys: Int64Array, values: Int32Array) -> UInt8Array:
 
 
 @inner_kernel
+def may_hold(table: PhraseTable, whole: int) -> bool:
+    """Whether a one-way hash passes a table's ``end_filter``."""
+    bits = table.may_end[np.uint64((whole >> 35) & (len(table.may_end) - 1))]
+    return bool(bits >> ((whole >> 32) & 7) & 1)
+
+
+@inner_kernel
 def _power_of_two(least: int) -> int:
     size = 1
     while size < least:
@@ -132,6 +142,9 @@ def find_phrases(table: PhraseTable, keys: Int64Array, gaps: UInt8Array) -> Int3
         if not growing:
             break
         growing, ended = _grow(table, keys, gaps, length, firsts[:growing], beginnings, ending, wholes)
+        for place in range(ended):
+            prefetch(table.keys, wholes[place] & mask)
+            prefetch(table.values, wholes[place] & mask)
         for place in range(ended):
             slot = np.uint64(wholes[place] & mask)
             while table.values[slot] != EMPTY:
@@ -158,7 +171,7 @@ def _grow(
     wholes: Int64Array,
 ) -> tuple[int, int]:
     """Add a token to each beginning. Keep those that may go on, list those that may end, and count both."""
-    _, _, may_go_on, may_end = table
+    may_go_on = table.may_go_on
     kept, ended, last = np.uint64(0), np.uint64(0), len(keys) - 1
     for place in range(len(firsts)):
         first = firsts[place]
@@ -166,7 +179,7 @@ def _grow(
         key = mix(beginnings[place], keys[np.uint64(token)])
         whole = one_way(key)
         ending[ended], wholes[ended], firsts[kept], beginnings[kept] = first, whole, first, key
-        ended += np.uint64(may_end[np.uint64((whole >> 35) & (len(may_end) - 1))] >> ((whole >> 32) & 7) & 1)
+        ended += np.uint64(may_hold(table, whole))
         has_next = (token < last) & (gaps[np.uint64(min(token + 1, last))] != PARAGRAPH)
         kept += np.uint64(has_next & may_go_on[np.uint64(key & (len(may_go_on) - 1))])
     return np.int64(kept), np.int64(ended)  # type: ignore[return-value]

@@ -11,7 +11,7 @@ from spanwright.knowledge.gazetteers.sealed import load_table, one_way_keys, sea
 from spanwright.knowledge.linguistic.analyser import Analyser
 from spanwright.languages.case import caseless_words, turkish_cases
 from spanwright.text.columns import END, ENTRY, FIRST
-from spanwright.text.phrases import EMPTY, LONGEST_PHRASE, PhraseTable, one_way, phrase_keys
+from spanwright.text.phrases import EMPTY, LONGEST_PHRASE, PhraseTable, may_hold, one_way, phrase_keys
 from spanwright.text.tokens import PARAGRAPH, UPPER, Tokens
 
 _PER_ENTRY = ("labels", "needs_capital", "spellings")
@@ -116,6 +116,8 @@ def _find(table: PhraseTable, choices: Int64Array, gaps: UInt8Array) -> Int32Arr
                 if may_go_on[key & (len(may_go_on) - 1)]:
                     pending.append((key, token + 1))
                 sealed = one_way(key)
+                if not may_hold(table, sealed):
+                    continue
                 slot = sealed & mask
                 while values[slot] != EMPTY:
                     if table_keys[slot] == sealed and (first, token + 1, values[slot]) not in found[known:]:

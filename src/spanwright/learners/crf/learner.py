@@ -59,7 +59,7 @@ class CrfSettings(Settings):
     dropout: float = Field(default=0.3, ge=0, lt=1)
     miss_cost: float = Field(default=1.0, ge=0, le=10)
     answer_dropout: float = Field(default=0.5, ge=0, le=1)
-    l2: float = Field(default=0.0, ge=0)
+    l2: float = Field(default=0.0, ge=0, allow_inf_nan=False)
     clusters: bool = True
     max_features: PositiveInt = 60_000
     templates: tuple[str, ...] | None = Field(default=None, min_length=1)

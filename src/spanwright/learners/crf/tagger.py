@@ -140,7 +140,7 @@ def _scores(
 def _fetch(table: NDArray[Any], places: Int32Array, count: int, shift: int, offset: int) -> None:
     for template in range(count):
         for lane in range(LANES):
-            prefetch(table, 0, (np.uint32(places[template, lane]) >> shift) + offset)
+            prefetch(table, (np.uint32(places[template, lane]) >> shift) + offset)
 
 
 @inner_kernel

@@ -87,7 +87,10 @@ def compile_templates(
     *,
     lexical_first: bool = False,
 ) -> Templates:
-    """Turn templates into arrays. Those that use a ``hidden`` attribute are left out."""
+    """Turn templates into arrays. Those that use a ``hidden`` attribute are left out.
+
+    With ``lexical_first`` those that read words come first, so that a tagger can fetch their weights ahead.
+    """
     if lexical_first:
         template_sets = [sorted(each, key=_is_lexical, reverse=True) for each in template_sets]
     names = [*ATTRIBUTES, *(f"k{index}" for index in range(knowledge_count))]
