@@ -4,14 +4,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spanwright.apps.redaction.planning.finder import count_each
-from spanwright.text.overlaps import Ranges
+from spanwright.text.overlaps import RangeIndex
 
 RANGES = st.tuples(st.integers(0, 12), st.integers(1, 6)).map(lambda pair: (pair[0], sum(pair)))
 
 
 @given(st.lists(RANGES, max_size=6), RANGES)
 def test_a_range_is_held_by_one_range_and_not_by_two_together(ranges, asked):
-    assert Ranges(ranges).hold(*asked) == any(
+    assert RangeIndex(ranges).hold(*asked) == any(
         first <= asked[0] and asked[1] <= last for first, last in ranges
     )
 

@@ -52,7 +52,7 @@ def cover(items: Iterable[Item], done: int = 0) -> Iterator[tuple[int, Item]]:
             done = item.end
 
 
-class Ranges:
+class RangeIndex:
     """Tells quickly whether one of many ranges holds another."""
 
     def __init__(self, ranges: Iterable[tuple[int, int]]) -> None:

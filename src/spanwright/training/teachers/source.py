@@ -17,7 +17,7 @@ from spanwright.model.outside.passages import passages, text_of
 from spanwright.model.outside.protocol import PASSAGE_CHARACTERS
 from spanwright.model.outside_models import outside_tagger
 from spanwright.model.recogniser import Model
-from spanwright.text.overlaps import Ranges
+from spanwright.text.overlaps import RangeIndex
 from spanwright.text.tokens import Tokens, tokenize
 from spanwright.training.corpus import FeaturizedDocument
 from spanwright.training.label_cache import text_digest
@@ -151,7 +151,7 @@ def overruled(doc: FeaturizedDocument, knowledge: Knowledge) -> FeaturizedDocume
     if not taught.any():
         return doc
     others = [(first, end) for first, end in matches[~taught, :2].tolist()]
-    ranges, inside = Ranges(others), np.zeros(len(doc.tokens) + 1, np.bool_)
+    ranges, inside = RangeIndex(others), np.zeros(len(doc.tokens) + 1, np.bool_)
     for first, end in others:
         inside[first + 1 : end] = True
     clashes = [

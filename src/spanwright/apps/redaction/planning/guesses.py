@@ -9,7 +9,7 @@ from spanwright.apps.redaction.planning.styles import Styler
 from spanwright.apps.redaction.planning.texts import Text
 from spanwright.apps.redaction.policy import matches
 from spanwright.text.document import Span
-from spanwright.text.overlaps import Ranges, keep_first
+from spanwright.text.overlaps import RangeIndex, keep_first
 
 _SURE_GUESS = 0.9
 
@@ -29,7 +29,7 @@ class Guesser:
             *self._search.kept_finder.find(text.closed),
         ]
         settled = [(start, end) for start, end, _ in known]
-        shields, names = Ranges(self._search.shields(text.closed)), self._policy.names
+        shields, names = RangeIndex(self._search.shields(text.closed)), self._policy.names
         guesses = []
         for span in spans:
             may_overrun = span.end - span.start > 2 and span.source not in names.found

@@ -13,7 +13,7 @@ from spanwright.apps.redaction.planning.views import unwrapped
 from spanwright.apps.redaction.policy import Identifier, Policy, matches
 from spanwright.languages.conventions import Conventions
 from spanwright.text.normalization import TextView
-from spanwright.text.overlaps import Ranges
+from spanwright.text.overlaps import RangeIndex
 
 # A shorter identifier, such as a year of birth or a village, recurs in other meanings.
 _DISTINCTIVE_LENGTH = 6
@@ -43,7 +43,7 @@ def find_identifiers(text: Text, policy: Policy) -> list[Identified]:
         if not (found := {each for view in views for each in _ranges(identifier, text, view)}):
             continue
         if identifier.fallback:
-            others = Ranges(each[:2] for each in taken)
+            others = RangeIndex(each[:2] for each in taken)
             found = {each for each in found if not others.hold(*each)}
         if identifier.unless or identifier.unless_in_cell:
             harmless = {
@@ -58,7 +58,7 @@ def mask_identifiers(text: Text, found: Sequence[Identified], search: Search, st
     """Mask a text's identifiers, in its closed-up view. Those that may recur join the search's secrets."""
     if not found:
         return []
-    masks, spared = [], Ranges(search.spared_in(text.closed))
+    masks, spared = [], RangeIndex(search.spared_in(text.closed))
     for start, end, name in found:
         identifier = search.policy.identifiers[name]
         if spared.hold(start, end) or _stays(identifier, text, start, search):

@@ -10,7 +10,7 @@ from spanwright.apps.redaction.planning.search import Mask, Search, Secret
 from spanwright.apps.redaction.planning.styles import Styler
 from spanwright.apps.redaction.planning.texts import Text
 from spanwright.apps.redaction.policy import matches
-from spanwright.text.overlaps import Ranges
+from spanwright.text.overlaps import RangeIndex
 
 
 class PartialNames:
@@ -24,7 +24,9 @@ class PartialNames:
         if not (found := list(self._bare_surnames(text, candidates))):
             return
         whole_names = self._whole_name_finder.find(text.closed)
-        shields = Ranges(self._search.shields(text.closed) + [(start, end) for start, end, _ in whole_names])
+        shields = RangeIndex(
+            self._search.shields(text.closed) + [(start, end) for start, end, _ in whole_names]
+        )
         for start, end, label, score in found:
             if not shields.hold(start, end):
                 mask = self._styler.for_surname(text.closed[start:end], label)
@@ -38,7 +40,7 @@ class PartialNames:
         found = [
             each for each in self._given_name_finder.find(text.closed) if pattern.at(text.closed, each[0])
         ]
-        shields = Ranges(self._search.shields(text.closed) if found else ())
+        shields = RangeIndex(self._search.shields(text.closed) if found else ())
         for start, end, key in found:
             if not shields.hold(start, end):
                 first, *others = self._owners[key]

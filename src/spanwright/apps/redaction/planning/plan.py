@@ -20,7 +20,7 @@ from spanwright.apps.redaction.planning.tables import cells_under
 from spanwright.apps.redaction.planning.texts import Text
 from spanwright.apps.redaction.planning.views import normalize_spacing
 from spanwright.apps.redaction.policy import Pattern, matches
-from spanwright.text.overlaps import Ranges, cover
+from spanwright.text.overlaps import RangeIndex, cover
 
 KEPT, UNLIKELY = "kept", "unlikely"
 _LONGEST_HEADING = 12
@@ -194,7 +194,7 @@ class RedactionPlan:
     def _keep_places(self, corrections: Sequence[Correction]) -> None:
         """Take single masks away. The search of the output lets their words pass in those clauses alone."""
         for text in self._texts if corrections else ():
-            places = Ranges(place for each in corrections for place in find_place(each.text, text.value))
+            places = RangeIndex(place for each in corrections for place in find_place(each.text, text.value))
             masks = self.masks(text)
             self._settled[text] = staying = [mask for mask in masks if not places.hold(mask.start, mask.end)]
             self.spared += [clause_around(text.value, mask, staying) for mask in {*masks} - {*staying}]

@@ -7,7 +7,7 @@ from spanwright.apps.redaction.planning.ages import Ages
 from spanwright.apps.redaction.planning.entities import Entity, EntityIndex, Mention
 from spanwright.apps.redaction.planning.finder import key_of
 from spanwright.apps.redaction.policy import Minors, Pattern, Role
-from spanwright.text.overlaps import Ranges
+from spanwright.text.overlaps import RangeIndex
 
 MINOR = "minor"
 
@@ -34,9 +34,9 @@ def shows(role: Role, text: str, start: int, end: int) -> bool:
 
 
 @lru_cache(maxsize=8)  # It is asked at each mention.
-def matched(pattern: Pattern, text: str) -> Ranges:
+def matched(pattern: Pattern, text: str) -> RangeIndex:
     """Find the ranges of a text that a pattern matches."""
-    return Ranges(pattern.ranges(text))
+    return RangeIndex(pattern.ranges(text))
 
 
 def _drop_roles_not_plain(index: EntityIndex, mentions: Iterable[Mention], shared: set[Entity]) -> None:

@@ -9,7 +9,7 @@ from spanwright.apps.redaction.planning.finder import Finder
 from spanwright.apps.redaction.planning.roles import matched, shows
 from spanwright.apps.redaction.planning.views import normalize_spacing
 from spanwright.apps.redaction.policy import Policy
-from spanwright.text.overlaps import Ranges
+from spanwright.text.overlaps import RangeIndex
 
 CORRECTION, GUESS = "correction", "guess"
 
@@ -72,7 +72,7 @@ class Search:
         ]
         if not found:
             return []
-        shields, spared = Ranges(self.shields(text)), Ranges(self.spared_in(text))
+        shields, spared = RangeIndex(self.shields(text)), RangeIndex(self.spared_in(text))
         return [
             (start, end, secret)
             for start, end, secret in found
@@ -99,5 +99,5 @@ class Search:
         if not (found := self.occurrences(text)):
             return []
         replacements = {secret.replacement for secret in self.secrets.values()}
-        masks = Ranges((start, end) for start, end, _ in Finder(replacements).find(text))
+        masks = RangeIndex((start, end) for start, end, _ in Finder(replacements).find(text))
         return [secret.value for start, end, secret in found if not masks.hold(start, end)]
