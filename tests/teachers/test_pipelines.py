@@ -84,9 +84,20 @@ def test_a_long_text_is_read_to_its_end_in_whole_words(name):
     assert found(spanwright.load(name)(text)) == expected
 
 
-def test_a_name_in_capitals_is_found(name):
+def test_a_name_in_capitals_is_found(hub_model):
     text = "İSTANBUL: ORLA QUILLON WROTE. It was Bram of WEXBY who wrote to the BRAM."
-    assert found(spanwright.load(name)(text)) == [("ORLA QUILLON", "PER"), ("Bram", "PER"), ("WEXBY", "LOC")]
+    assert found(spanwright.load(hub_model)(text)) == [
+        ("ORLA QUILLON", "PER"),
+        ("Bram", "PER"),
+        ("WEXBY", "LOC"),
+    ]
+
+
+def test_rules_and_models_for_other_things_read_the_text_as_it_is(hub_model, pipeline, tmp_path):
+    assert found(spanwright.load(pipeline)("It was WEXBY.")) == []
+    config = shutil.copytree(hub_model.removeprefix("hf:"), tmp_path / "genes") / "config.json"
+    config.write_text(config.read_text().replace("-PER", "-GENE"))
+    assert found(spanwright.load(f"hf:{config.parent}")("WEXBY Orla-Orla")) == [("Orla", "GENE")] * 2
 
 
 def test_initials_and_hyphens_do_not_split_a_name(hub_model):

@@ -18,7 +18,7 @@ from spanwright.languages.identify import LANGUAGES
 from spanwright.languages.scripts import scripts_of
 from spanwright.learners.transformer.encoders import load_network, locate_encoder
 from spanwright.model.outside.protocol import BEGINS, CONTINUES, About
-from spanwright.model.outside.spelling import join_parts, recased
+from spanwright.model.outside.spelling import finds_persons, join_parts, recased
 from spanwright.text.tokens import Tokens, tokenize
 
 PREFIX = "hf:"
@@ -81,14 +81,16 @@ class HubModel:
         return replace(self._about, at_once=usable_cores())
 
     def probabilities(self, tokens: Tokens, sentences: Sequence[Sequence[int]]) -> Float32Array:
-        pieces = self._splitter.split(recased(tokens))
+        is_helped = finds_persons(self._about.labels)
+        pieces = self._splitter.split(recased(tokens) if is_helped else tokens)
         by_piece = self._frame.read(pieces, sentences, self._encode, self._meanings.shape[1:])
         # A word's first piece decides, as it did in training. Tokens that share a piece share its entity.
         by_token = by_piece[pieces.firsts]
         shares = np.flatnonzero(pieces.firsts[1:] == pieces.lasts[:-1]) + 1
         by_token[shares, :, CONTINUES] += by_token[shares, :, BEGINS]
         by_token[shares, :, BEGINS] = 0
-        join_parts(tokens, by_token)
+        if is_helped:
+            join_parts(tokens, by_token)
         return by_token
 
     def _encode(self, windows: Iterable[Int32Array]) -> Iterator[Float32Array]:

@@ -13,7 +13,7 @@ from spanwright.knowledge.linguistic.spacy_pipelines import load_pipeline
 from spanwright.languages.identify import LANGUAGES
 from spanwright.model.outside.passages import passages, text_of
 from spanwright.model.outside.protocol import About, certain
-from spanwright.model.outside.spelling import recased
+from spanwright.model.outside.spelling import finds_persons, recased
 from spanwright.text.tokens import Tokens
 
 PREFIX = "spacy:"
@@ -45,6 +45,7 @@ class SpacyPipeline:
             "attribute_ruler",
         )
         self._disabled = [each for each in language.pipe_names if is_trained and each in needless]
+        self._recases = is_trained and finds_persons(labels)  # A rule may spell its words in capitals.
         files = walk(Path(source)) if Path(source).is_absolute() else ()
         digest = hashlib.sha256("".join(map(digest_of, files)).encode()).hexdigest()
         code = language.lang if language.lang in LANGUAGES else None
@@ -59,7 +60,7 @@ class SpacyPipeline:
         )
 
     def probabilities(self, tokens: Tokens, sentences: Sequence[Sequence[int]]) -> Float32Array:
-        tokens = recased(tokens)
+        tokens = recased(tokens) if self._recases else tokens
         found = [
             (start + entity.start_char, start + entity.end_char, self.about.labels.index(entity.label_))
             for first, end in passages(tokens, sentences, _PASSAGE)

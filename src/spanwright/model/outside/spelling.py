@@ -1,5 +1,6 @@
 """Two ways of writing names on which models that learnt from news go wrong."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -7,11 +8,17 @@ import regex
 
 from spanwright.kernels import Float32Array
 from spanwright.model.outside.protocol import BEGINS, CONTINUES
+from spanwright.text.labels import spelled_as
 from spanwright.text.tokens import JOINED, NEW_LINE, UPPER, Tokens
 
 # Several words in capitals, or one that is too long for most acronyms. Initials may stand among them.
 _CAPITALS = regex.compile(r"\b\p{Lu}{2,}(?:(?:['’-]|\.?[^\S\n]+|\.)\p{Lu}+\b)+|\b\p{Lu}{5,}\b")
 _AFTER_INITIAL = regex.compile(r"(?<=\p{Lu})\p{Lu}")
+
+
+def finds_persons(labels: Collection[str]) -> bool:
+    """Whether a model needs this help. To one for genes or drugs, capitals and hyphens mean other things."""
+    return spelled_as("PERSON", labels) in labels
 
 
 def recased(tokens: Tokens) -> Tokens:
