@@ -151,7 +151,8 @@ def _tables(classes: list[Characters]) -> tuple[Int32Array, Int32Array]:
 
     A class's row of ranges has their number and then their edges, or -1 and then its row of bits.
     """
-    ranges, bitmaps = np.zeros((len(classes), 1 + 2 * _MOST_RANGES), np.int32), []
+    ranges = np.zeros((len(classes), 1 + 2 * _MOST_RANGES), np.int32)
+    bitmaps: list[Int32Array] = []
     for row, characters in zip(ranges, classes, strict=True):
         members = np.zeros(_UNKNOWN + 32, np.bool_)
         for each in characters:
@@ -247,7 +248,7 @@ def _starts(
         bits, place = rows[_RESULT, word], 64 * word
         while bits and place < limit:
             places[count] = place
-            count += np.int64(bits & np.uint64(1))
+            count += bool(bits & np.uint64(1))
             bits, place = bits >> np.uint64(1), place + 1
     return places[:count]
 
