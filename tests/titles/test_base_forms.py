@@ -18,6 +18,7 @@ from spanwright.knowledge.linguistic.analyser import Analyser
         ("Człowieku, który spał", "Człowiek, który spał"),
         ("Zimy i wiosny", "Zimy i wiosny"),
         ("Ciszy i burzy", "Cisza i burza"),
+        ("Nocy i poranków", "Noce i poranki"),
         ("Królem i starą wroną", "Król i stara wrona"),
     ],
 )

@@ -175,6 +175,14 @@ def test_marks_carry_the_translation_or_the_base_form(exchanged):
     assert "The Doll" in spanwright.protect("titles.csv", "Czytam „Lalkę”.", target_language="en-GB")
 
 
+def test_a_term_base_has_one_code_for_the_target_language(cli):
+    arguments = "titles.csv", CASES / "article.html", "-o", "a.tbx", "--target-language", "en-GB"
+    assert cli("protect", *arguments).status == 0
+    tree = etree.parse("a.tbx")
+    assert set(tree.xpath("//langSet/@xml:lang")) == {"pl", "en-GB", "de"}
+    assert {"The Doll", "Potop"} <= set(tree.xpath("//langSet[@xml:lang='en-GB']//term/text()"))
+
+
 def test_translate_toolkit_reads_them_back(exchanged):
     def sources(store, path):
         return [unit.source for unit in store.parsefile(str(path)).units]
@@ -225,3 +233,16 @@ def test_word_gets_a_character_style_and_looks_the_same(cli):
     assert "4 were protected" in cli("protect", "titles.csv", "b.docx", "-o", "c.docx").err
     with zipfile.ZipFile("b.docx") as once, zipfile.ZipFile("c.docx") as twice:
         assert [name for name in once.namelist() if once.read(name) != twice.read(name)] == []
+
+
+@pytest.mark.parametrize(
+    ("title", "form"),
+    [
+        ("Biała droga", "Białą drogę"),
+        ("Droga na szczyt", "Drodze na szczyt"),
+        ("Droga ciotka", "Drogiej ciotce"),
+    ],
+)
+def test_a_word_that_is_both_an_adjective_and_a_noun_inflects_as_either(title, form):
+    Path("one.csv").write_text(f"title,base form\n{title},{title}\n", "utf-8")
+    assert f'its-loc-note="{title}">{form}<' in spanwright.protect("one.csv", f"Tu jest o „{form}”.")

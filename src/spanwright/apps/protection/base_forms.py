@@ -66,11 +66,12 @@ class BaseForms:
         )
 
     def _words(self, title: str) -> list[Word]:
-        tokens = tokenize(title)
-        parts = tokens.strings(), tokens.words.tolist(), self.analyser.inflections(tokens).tolist()
+        tokens, dictionary = tokenize(title), self.analyser.dictionary
+        others = dictionary.other_entries(tokens).tolist() if dictionary else [0] * len(tokens)
+        parts = tokens.strings(), tokens.words.tolist(), self.analyser.inflections(tokens).tolist(), others
         return [
-            Word(text[:_STEM].casefold(), {word, keys[0]} - {0}, {word, *keys} - {0})
-            for text, word, keys in zip(*parts, strict=True)
+            Word(text[:_STEM].casefold(), {word, keys[0], other} - {0}, {word, *keys} - {0})
+            for text, word, keys, other in zip(*parts, strict=True)
         ]
 
 

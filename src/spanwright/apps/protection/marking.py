@@ -18,6 +18,7 @@ from spanwright.formats.documents.docx.marks import WordFile
 from spanwright.formats.documents.xliff import SourceText, Xliff, is_xliff
 from spanwright.formats.passages import Output, Record
 from spanwright.io.files import InputFile
+from spanwright.io.paths import suffix_of
 from spanwright.text.document import Document
 
 _BETWEEN_UNITS = "\n\n"  # which no entity crosses
@@ -50,7 +51,7 @@ def mark_titles(source: InputFile, find: Finder, options: ReadOptions) -> Marked
 
 def check_name(output: Path, source: InputFile, options: ReadOptions) -> None:
     """Refuse a name for the marked copy that promises another format."""
-    format, suffix = _format(source, options), Path(output.name.lower().removesuffix(".gz")).suffix
+    format, suffix = _format(source, options), suffix_of(output)
     own = xliff.SUFFIXES if format == "xliff" else FORMATS[format].suffixes
     # Word does not open a document with macros under the name of one without, or the reverse.
     own = (source.suffix,) if format == "docx" and source.suffix in own else own

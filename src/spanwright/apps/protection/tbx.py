@@ -4,7 +4,14 @@ from collections.abc import Sequence
 
 from lxml import etree
 
-from spanwright.apps.protection.glossary import ACCEPT, REJECT, TRANSLATION, language_code, translations
+from spanwright.apps.protection.glossary import (
+    ACCEPT,
+    REJECT,
+    TRANSLATION,
+    language_code,
+    translation,
+    translations,
+)
 from spanwright.apps.protection.works import Work
 from spanwright.formats.xml import Element, writable
 
@@ -30,8 +37,9 @@ def as_tbx(works: Sequence[Work], source: str | None, target: str | None) -> byt
         if forms := work.spellings[1:]:
             _add(term, "note", f"Forms: {' | '.join(forms)}")
         filled = {code: cell for code, cell in translations(work, target).items() if cell}
-        if target and all(code[:2] != target[:2] for code in filled):
-            filled = {target: work.base_form} | filled
+        if target:  # A tool would take a column "English" and the job's en-GB for two languages.
+            filled.pop(target.partition("-")[0], None)
+            filled = {target: translation(work, source, target) or work.base_form} | filled
         for code, cell in filled.items():
             if code != source or source == "und":
                 _term(entry, code, cell)

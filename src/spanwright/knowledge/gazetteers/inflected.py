@@ -49,7 +49,11 @@ class InflectedList(NamedTuple):
         rows[:, ENTRY] = numbers
         lexemes = analyser.inflections(tokens)[:, 0]
         keys = np.where(lexemes != 0, lexemes, words)
-        if analyser.dictionary is None and lexemes.any():
+        if analyser.dictionary:
+            others = analyser.dictionary.other_entries(tokens)
+            ambiguous = np.array([others[first:end].any() for first, end, _ in rows.tolist()], np.bool_)
+            keys, rows = _joined(keys, rows, np.where(others != 0, others, keys), rows[ambiguous])
+        elif lexemes.any():
             # A tagger may read the same words otherwise in context, so they are also listed as written.
             keys, rows = _joined(keys, rows, words, rows)
         if cased:

@@ -28,6 +28,7 @@ def agreement_bits(cases: Collection[str], numbers: Collection[str], genders: Co
 
 
 NOMINATIVE, GENITIVE = agreement_bits(["nom"], (), ()), agreement_bits(["gen"], (), ())
+SINGULAR = agreement_bits((), ["sg"], ())
 
 
 def categories_of(morphology: str) -> tuple[tuple[str, ...], ...]:

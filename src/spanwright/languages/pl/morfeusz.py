@@ -57,7 +57,7 @@ class Morfeusz:
         self._analyser = wrapper._morfeusz_obj
         self._readings: dict[tuple[int, int, int], tuple[int, Tag, tuple[str, ...]]] = {}
         self._lock = threading.Lock()
-        self._table = once_per_text(FormTable(self._describe, COLUMNS + 1 + _LEXEMES))
+        self._table = once_per_text(FormTable(self._describe, COLUMNS + 2 + _LEXEMES))
         self.version: str = wrapper.dict_id()
 
     def analyse(self, tokens: Tokens) -> Int64Array:
@@ -65,7 +65,11 @@ class Morfeusz:
 
     def inflections(self, tokens: Tokens) -> Int64Array:
         """Per token: its key as a word of a dictionary entry, then the keys of what it may be a form of."""
-        return self._table(tokens)[:, COLUMNS:]
+        return self._table(tokens)[:, COLUMNS + 1 :]
+
+    def other_entries(self, tokens: Tokens) -> Int64Array:
+        """Per token: its second key as a word of an entry, if it is both adjective and noun ("droga")."""
+        return self._table(tokens)[:, COLUMNS]
 
     def interpret(self, form: str) -> list[Interpretation]:
         """The readings of one word, likeliest first. A clitic, as in "miał-em", is left out."""
@@ -116,17 +120,19 @@ class Morfeusz:
     def _describe(self, form: str) -> list[int]:
         readings = self.interpret(form)
         lexemes: dict[str, int] = {}
-        entry = ""
+        entries: dict[int, str] = {}  # the likeliest lexeme of each role that is in the nominative
         for _, _, lemma, tag, _ in readings:
             if tag.agreement:
                 # A title keeps its number: "Noce" is not a form of "Noc". Adjectives follow their noun.
                 lexeme = f"{lemma} {tag.numbers[0]}" if tag.role == NOUN else lemma
                 if lexeme not in lexemes and len(lexemes) < _LEXEMES:
                     lexemes[lexeme] = text_key(lexeme)
-                if not entry and tag.agreement & NOMINATIVE and readings[0].tag.agreement:
-                    entry = lexeme
+                if tag.agreement & NOMINATIVE and readings[0].tag.agreement:
+                    entries.setdefault(tag.role, lexeme)
+        entry, other, *_ = *entries.values(), "", ""
         return [
             *columns(readings),
+            lexemes.get(other, 0),
             lexemes.get(entry, 0),
             *lexemes.values(),
             *[0] * (_LEXEMES - len(lexemes)),

@@ -6,7 +6,7 @@ from functools import reduce
 from operator import or_
 
 from spanwright.languages.grammar import ADJECTIVE, NOUN
-from spanwright.languages.pl.agreement import CASES, GENITIVE, NOMINATIVE
+from spanwright.languages.pl.agreement import CASES, GENITIVE, NOMINATIVE, SINGULAR
 from spanwright.languages.pl.morfeusz import UNKNOWN, Interpretation, Morfeusz
 
 Readings = list[Interpretation]
@@ -38,6 +38,8 @@ def in_nominative(words: list[str], dictionary: Morfeusz, *, is_genitive: bool =
         rest = readings[size + 1 :]
         more, also_shared = _group(rest, _whole_cases(shared))
         if second := _declined(words[size + 1 :][:more], rest, also_shared, dictionary):
+            if not also_shared & SINGULAR:  # "Nocy i dni" may begin with either number, and is of a kind.
+                changed = _declined(words[:size], readings, shared & ~SINGULAR, dictionary) or changed
             changed += [words[size], *second]
     return [*changed, *words[len(changed) :]]
 

@@ -34,6 +34,12 @@ _TAKE_GENITIVE = _lemmas(
     "bez dla do od według z ze adaptacja akcja autor autorka bohater bohaterka czytelnik ekranizacja fabuła "
     "inscenizacja lektura łam premiera przekład recenzja redakcja redaktor reżyser twórca wydanie"
 )
+_SAYING = _lemmas(
+    "mówić powiedzieć dodać dodawać przyznać przyznawać stwierdzić twierdzić wyjaśnić wyjaśniać tłumaczyć "
+    "podkreślić podkreślać zaznaczyć zaznaczać zapewnić zapewniać oświadczyć wyznać wspominać opowiadać "
+    "odpowiedzieć odpowiadać odrzec rzec pytać zapytać spytać zauważyć zauważać ocenić oceniać komentować "
+    "skomentować przekonywać krzyknąć zawołać szepnąć żartować pisać napisać czytać"
+)
 _COMMON, _FIRST_NAME, _SURNAME = "nazwa_pospolita", "imię", "nazwisko"
 
 
@@ -44,6 +50,12 @@ def names_a_work(word: str, dictionary: Morfeusz) -> bool:
 
 def is_about_works(words: Sequence[str], dictionary: Morfeusz) -> bool:
     return any(_is_in(word, _ABOUT_WORKS, dictionary) for word in words)
+
+
+def attributes_speech(words: Sequence[str], dictionary: Morfeusz) -> bool:
+    """Whether the words after a quotation's closing mark say who spoke it, as "– mówi Anna" does."""
+    dash, verb, *_ = *(word for word in words if word not in ",."), "", ""
+    return bool(verb.islower() and dash in "-–—" and _is_in(verb, _SAYING, dictionary))
 
 
 def has_finite_verb(words: Sequence[str], dictionary: Morfeusz) -> bool:
