@@ -13,6 +13,7 @@ from spanwright.knowledge.linguistic import (
     noun_groups,
     orthography,
     quotes,
+    topic,
 )
 from spanwright.knowledge.source import SourceType
 from spanwright.knowledge.triggers import source as triggers
@@ -31,4 +32,5 @@ SOURCES: list[SourceType[Any]] = [
     wordnet.SOURCE,
     name_model.SOURCE,
     triggers.SOURCE,
+    topic.SOURCE,
 ]

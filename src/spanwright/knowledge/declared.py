@@ -22,6 +22,7 @@ if TYPE_CHECKING:  # A type checker cannot read the catalog, so it is told of th
 
     class FeatureSettings(Settings):
         italics: bool = False
+        topics: tuple[str, ...] = ()
 else:
     SourceKeys, FeatureSettings = (
         create_model(name, __base__=tuple(each.settings for each in SOURCES[::-1] if each.table == table))

@@ -17,9 +17,10 @@ from spanwright.model.recogniser import Model
 from spanwright.text.phrases import phrase_keys
 from spanwright.training.label_cache import Visit, label_cache, text_digest
 
-_LOWEST_PROBABILITY = 0.03
+_LOWEST_PROBABILITY, _LIKELY = 0.03, 0.35
 # The sentences of so many tokens are taken at a time, so that a document is visited once for several.
 _ROUND = 20_000
+_SAVE_EVERY = 3  # seconds. Waiting for the disk can take longer than a visit does.
 
 
 @dataclass
@@ -33,6 +34,13 @@ class Taught:
         self.spans += [(first, end, label, p) for first, end, label, p in spans if not self.read[first]]
         for first, end in sentences:
             self.read[first:end] = True
+
+    def inside(self, label: int) -> BoolArray:
+        """Flag the tokens of the likely entities of a label."""
+        inside = np.zeros_like(self.read)
+        for first, end, own_label, probability in self.spans:
+            inside[first:end] |= own_label == label and probability > _LIKELY
+        return inside
 
 
 def label_raw(
@@ -51,14 +59,21 @@ def label_raw(
         at_once, last = texts_at_once(teacher.tagger), time.perf_counter()
         progress.tell(step, int(spent), int(seconds))
         answers = in_threads(lambda visit: _ask(teacher, looks[visit[0]], visit[1]), waiting, at_once)
-        for (index, _), answer in zip(waiting, answers, strict=True):
-            took, last = (now := time.perf_counter()) - last, now
-            visits.add([Visit(keys[index], answer, took)])
-            taught[index].add(*answer)
-            spent += took
-            if spent >= seconds:
-                break
-            progress.tell(step, int(spent), int(seconds))
+        unsaved: list[Visit] = []
+        try:
+            for (index, _), answer in zip(waiting, answers, strict=True):
+                took, last = (now := time.perf_counter()) - last, now
+                unsaved.append(Visit(keys[index], answer, took))
+                if sum(each.seconds for each in unsaved) > _SAVE_EVERY:
+                    visits.add(unsaved)
+                    unsaved.clear()
+                taught[index].add(*answer)
+                spent += took
+                if spent >= seconds:
+                    break
+                progress.tell(step, int(spent), int(seconds))
+        finally:
+            visits.add(unsaved)
     return taught
 
 
