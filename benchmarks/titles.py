@@ -2,20 +2,21 @@
 
     python benchmarks/titles.py test [SYSTEM...]         # train on all the gold, score on test.jsonl
     python benchmarks/titles.py folds [SYSTEM...]        # five-fold cross-validation of the whole of training
-    python benchmarks/titles.py speed                    # against pl_core_news_md, after `test recipe`
+    python benchmarks/titles.py speed                    # the shipped model against pl_core_news_md
 
 Finished work is kept in benchmarks/.runs/titles; delete it to measure anew.
 """
 
 import argparse
 import json
-import os
 import resource
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+
+import tasks
 
 import spanwright
 from spanwright.api import assemble_project
@@ -28,8 +29,7 @@ from spanwright.training.corpus import Corpus, load_corpus
 from spanwright.training.run import train_model
 from spanwright.training.strategies import fit
 
-DATA = Path(os.environ["SPANWRIGHT_DATA"]) / "pl-titles"
-RUNS = Path(__file__).parent / ".runs" / "titles"
+DATA, RUNS = tasks.DATA / "pl-titles", tasks.RUNS / "titles"
 FOLDS = 5
 ADDITIONS = {
     "wordnet.path": DATA / "wordnet",
@@ -65,10 +65,14 @@ def show(name: str, score: Score) -> None:
     print(f"{name:32} {figures}", flush=True)
 
 
-def test(name: str) -> None:
+def trained(name: str) -> Path:
     if not (RUNS / name).exists():
         train_model(*system(name), Progress()).save(RUNS / name)
-    show(f"{name}, test", spanwright.evaluate(RUNS / name, DATA / "test.jsonl").micro)
+    return RUNS / name
+
+
+def test(name: str) -> None:
+    show(f"{name}, test", spanwright.evaluate(trained(name), DATA / "test.jsonl").micro)
 
 
 def folds(name: str) -> None:
@@ -100,7 +104,7 @@ def speed() -> None:
             pass
         return sum(map(len, texts)) / (time.process_time() - start)
 
-    model = spanwright.load(RUNS / "recipe")
+    model = spanwright.load("pl-titles")
     model("Grał w filmie „Zielony dzwon”.")  # loads the compiled code
     rates = {"first pass": rate_of(model.pipe), "second pass": rate_of(model.pipe)}
     import spacy  # only now, so that the garbage collector does not walk its objects on the model's time

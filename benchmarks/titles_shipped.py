@@ -1,18 +1,21 @@
 """The shipped model pl-titles on the test file: as it is, through `protect`, and with titles set in italics.
 
-    python benchmarks/titles_shipped.py            # the shipped model
-    python benchmarks/titles_shipped.py --teacher  # also its teacher, and a --pretrained student of that
+    python benchmarks/titles_shipped.py              # the shipped model
+    python benchmarks/titles_shipped.py --no-copies  # also a student that had no copies in italics
+    python benchmarks/titles_shipped.py --teacher    # beside the recipe, its teacher and a cascade
 
-The second trains what scripts/build_titles_model.py has not left in build/pl-titles.
+The last two train what scripts/build_titles_model.py has not left in build/pl-titles.
 """
 
 import argparse
 import re
 import sys
+import time
 from pathlib import Path
 from random import Random
 
-from tasks import DATA, print_table
+from tasks import print_table
+from titles import DATA, trained
 
 import spanwright
 from spanwright import Document
@@ -21,7 +24,6 @@ from spanwright.apps.protection.job import Protector
 sys.path.append(str(Path(__file__).parents[1] / "scripts"))
 import build_titles_model
 
-TITLES = DATA / "pl-titles"
 # None of these is among the phrases that training uses.
 FOREIGN = (
     *("ad rem", "à propos", "in vitro", "pro bono", "genius loci", "fin de siècle", "savoir-vivre"),
@@ -70,27 +72,47 @@ def scores(gold: list[Document], tagged: list[Document]) -> list[float | str]:
     return [score.precision, score.recall, score.f1, "{:.1f} to {:.1f}".format(*score.f1_interval)]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--teacher", action="store_true")
-    gold, random = list(spanwright.read_documents(TITLES / "test.jsonl")), Random(0)
+def with_italics(gold: list[Document], no_copies: bool) -> None:
+    random, model = Random(0), spanwright.load("pl-titles")
     copies = [in_italics(each, random) for each in gold]
-    model = spanwright.load("pl-titles")
+    taggers = {"pl-titles": model, "through protect": Protector.of_model(model).find}
+    if no_copies:
+        if not (folder := build_titles_model.WORK / "no-copies").exists():
+            build_titles_model.student(DATA, folder, {"training.italic_copies": []})
+        taggers["no copies in italics"] = spanwright.load(folder)
     rows = [
         [name, *scores(gold, list(map(tag, gold))), *italic_shares(copies, list(map(tag, copies)))]
-        for name, tag in (("pl-titles", model), ("through protect", Protector.of_model(model).find))
+        for name, tag in taggers.items()
     ]
-    if parser.parse_args().teacher:
-        if not (student := build_titles_model.WORK / "pretrained").exists():
-            listed, quiet = {"TITLE": TITLES / "titles.txt"}, {"training.report": False}
-            build_titles_model.student(TITLES, student, pretrained=True, gazetteer=listed, set=quiet)
-        for name, folder in (
-            ("teacher", build_titles_model.teacher(TITLES)),
-            ("pretrained student", student),
-        ):
-            rows.append([name, *scores(gold, list(spanwright.load(folder).pipe(gold))), "", ""])
     print_table(["model", "P", "R", "F1", "95%", "italic titles found", "other italics marked"], rows)
 
 
+def beside_teacher(gold: list[Document]) -> None:
+    """Speed is in processor time, and Morfeusz has met the words before the clock starts."""
+    student, teacher = spanwright.load("pl-titles"), spanwright.load(build_titles_model.teacher(DATA))
+    models = {
+        "CRF": spanwright.load(trained("recipe")),
+        "student": student,
+        "cascade": spanwright.cascade(student, teacher, raw=DATA / "names.jsonl"),
+        "transformer": teacher,
+    }
+    for name in ("CRF", "student"):
+        list(models[name].pipe(gold))
+    rows = []
+    for name, model in models.items():
+        started = time.process_time()
+        tagged = list(model.pipe(gold))
+        speed = sum(len(each.text) for each in gold) / (time.process_time() - started)
+        rows.append([name, *scores(gold, tagged), speed])
+    print_table(["model", "P", "R", "F1", "95%", "characters a second"], rows)
+
+
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--no-copies", action="store_true")
+    parser.add_argument("--teacher", action="store_true")
+    arguments, test = parser.parse_args(), list(spanwright.read_documents(DATA / "test.jsonl"))
+    if arguments.teacher:
+        beside_teacher(test)
+    else:
+        with_italics(test, arguments.no_copies)

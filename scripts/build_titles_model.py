@@ -3,6 +3,7 @@
 The teacher and its labels are kept in build/pl-titles, so a second run trains only the student.
 """
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -32,8 +33,7 @@ It misses some titles, and marks some other names. Spanwright's docs/titles.md g
 """
 
 WORK = Path(__file__).parents[1] / "build" / "pl-titles"
-LABELLING_MINUTES = 6  # By then the teacher has read nearly all sentences in which the CRF suspects a title.
-HELD_OUT_EVERY = 6  # The teacher goes without these gold documents, so that students can be judged on them.
+LABELLING_MINUTES = 17  # By then the teacher finds few new titles: the last five add two in a hundred.
 
 
 def raw_text(data: Path) -> list[spanwright.Document]:
@@ -44,34 +44,33 @@ def raw_text(data: Path) -> list[spanwright.Document]:
 
 def teacher(data: Path) -> Path:
     if not (folder := WORK / "teacher").exists():
-        gold = spanwright.read_documents(data / "train.jsonl")
         spanwright.train(
             recipe="pl-titles",
             learner="transformer",
-            gold=[each for number, each in enumerate(gold) if number % HELD_OUT_EVERY],
-            raw=raw_text(data)[2::3],
+            gold=data / "train.jsonl",
+            raw=raw_text(data),
             gazetteer={"TITLE": data / "titles.txt"},
-            set={"training.report": False, "learner.steps": 1600, "learner.precision": "int8"},
+            set={"training.report": False},
             output=folder,
         )
     return folder
 
 
-def student(data: Path, output: Path, **options: Any) -> spanwright.Model:
-    """Distil the teacher. ``options`` replace those of the shipped model."""
-    shipped = {
-        "gold": data / "train.jsonl",
-        "gazetteer": spanwright.Gazetteer("TITLE", data / "titles.txt", use="training"),
-        "set": {"about": ABOUT, "training.report": False},
-    }
+def student(data: Path, output: Path, changes: Mapping[str, Any] | None = None) -> spanwright.Model:
+    """Distil the teacher. ``changes`` are keys of the project file, for comparisons."""
+    # The defaults of these two suit a few hundred entities, and the teacher finds thousands.
+    tuned = {"learner.learning_rate": 0.015, "training.hard_italic_copies": True}
+    settings = {"about": ABOUT, "training.report": False, **tuned, **(changes or {})}
     return spanwright.distill(
         teacher(data),
         recipe="pl-titles",
+        gold=data / "train.jsonl",
         raw=raw_text(data),
+        gazetteer=spanwright.Gazetteer("TITLE", data / "titles.txt", use="training"),
         minutes=LABELLING_MINUTES,
         cache=WORK / "teacher.labels",
+        set=settings,
         output=output,
-        **shipped | options,
     )
 
 

@@ -109,10 +109,11 @@ def test_runs_follow_the_plain_view_and_lose_the_punctuation_at_their_edges():
     assert [tokens.strings()[first:end] for first, end in italic_runs(tokens)] == [["Kim", "jesteś", "?"]]
 
 
-def test_copies_have_titles_and_other_words_in_italics(sentences):
+@pytest.mark.parametrize("hard", [False, True])
+def test_copies_have_titles_and_other_words_in_italics(sentences, hard):
     knowledge = Knowledge([], ["NAME", "TITLE"])
     examples = [gold_example(featurize(each, knowledge, knowledge.labels)) for each in sentences]
-    copies = italic_copies(examples, knowledge, ["TITLE"], np.random.default_rng(0))
+    copies = italic_copies(examples, knowledge, ["TITLE"], np.random.default_rng(0), hard)
     found, others = set(), 0
     for copy in copies:
         words, italic = copy.tokens.strings(), set(italic_runs(copy.tokens))

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 import spanwright
+from spanwright import Document
 from spanwright.model.loading import locate
 
 CASES = Path(__file__).parent / "cases"
@@ -34,3 +35,12 @@ def test_ordinary_words_stay_unmarked():
     for words in (" Lalka, którą", " Zimna wojna trwała", " Wesele córki", " Ida to także"):
         assert words in page
     assert '<span translate="no" its-loc-note="Pan Tadeusz">Pana Tadeusza</span>' in page
+
+
+def test_reported_speech_is_no_title_but_may_hold_one():
+    text = (
+        "Reżyser nakręcił film „Cicha przystań” – dramat o rybakach. „Długo nie miałam nic do powiedzenia” – "
+        "przyznaje pisarka. „Wolę powieść *Zielony dzwon* od filmu”, – dodała."
+    )
+    page = spanwright.protect("pl-titles", Document(text, italics=((text.index("Zi"), text.index("* ")),)))
+    assert re.findall('translate="no">(.*?)<', "".join(page)) == ["Cicha przystań", "Zielony dzwon"]

@@ -77,6 +77,7 @@ class TrainingSettings(Settings):
     encoder_pieces: int = Field(default=70_000, ge=0, le=5_000_000)
     swap_mentions: bool = True
     italic_copies: Labels = ()
+    hard_italic_copies: bool = False
     named_sentences_only: bool = False
     document_pass: bool = True
     report: bool = True

@@ -15,20 +15,37 @@ from spanwright.learners.protocol import UNKNOWN, UNMARKED, Example
 from spanwright.learners.tags import read_spans, write_tags
 from spanwright.text.document import Document, Span
 from spanwright.text.tokens import JOINED, SYMBOL, UNSPACED, UPPER, Tokens
+from spanwright.training.fitting import with_final_triggers
 
-# Phrases that many languages borrow. A few have a capital, as the name of a species has.
+# Phrases that many languages borrow.
 _FOREIGN = (
     "a priori", "ad hoc", "alter ego", "bon ton", "carte blanche", "casus belli", "de facto", "déjà vu",
     "dolce vita", "enfant terrible", "ex aequo", "fair play", "faux pas", "in situ", "know-how",
     "modus operandi", "par excellence", "persona non grata", "sine qua non", "spiritus movens", "status quo",
-    "sui generis", "tabula rasa", "vice versa", "Canis lupus", "Homo sapiens", "Quercus robur",
-    "Schadenfreude",
+    "sui generis", "tabula rasa", "vice versa",
+)  # fmt: skip
+# Species and German nouns have a capital, and so look like a title.
+_FOREIGN_NAMES = (
+    "Abies concolor", "Betula pendula", "Boletus edulis", "Canis lupus", "Ciconia nigra", "Corvus corax",
+    "Escherichia coli", "Felis catus", "Homo sapiens", "Lynx rufus", "Pinus sylvestris", "Quercus robur",
+    "Rosa canina", "Salix alba", "Salmo trutta", "Ursus arctos", "Urtica dioica", "Vitis vinifera",
+    "Gemütlichkeit", "Ostpolitik", "Realpolitik", "Schadenfreude", "Weltschmerz", "Wunderkind",
 )  # fmt: skip
 _OTHER_RUNS = 1.5  # for each entity in italics
 _WHOLE_SENTENCES, _FOREIGN_PHRASES = 0.15, 0.2  # their shares of the other runs; the rest is stress
-_STRESSED_CAPITALS = 0.3  # A word with a capital is so much less likely to be stressed.
 _QUOTES_KEPT, _AS_MARKDOWN = 0.1, 0.1
 _SHORTEST_SENTENCE = 4
+
+
+class _Distractors(NamedTuple):
+    """What the italic runs that are no entities are made of."""
+
+    phrases: tuple[str, ...]
+    capitals: float  # a word with a capital is so much less likely to be stressed
+
+
+_EASY = _Distractors((*_FOREIGN, "Canis lupus", "Homo sapiens", "Quercus robur", "Schadenfreude"), 0.3)
+_HARD = _Distractors((*_FOREIGN, *_FOREIGN_NAMES), 0.5)
 
 
 class _Piece(NamedTuple):
@@ -40,16 +57,24 @@ class _Piece(NamedTuple):
 
 
 def italic_copies(
-    examples: Iterable[Example], knowledge: Knowledge, names: Collection[str], random: np.random.Generator
+    examples: Iterable[Example],
+    knowledge: Knowledge,
+    names: Collection[str],
+    random: np.random.Generator,
+    hard: bool = False,
 ) -> list[Example]:
-    """Copy the sentences that hold an entity with a label in ``names``, and some others."""
+    """Copy the sentences that hold an entity with a label in ``names``, and some others.
+
+    ``hard`` copies have more runs that look like an entity, and keep the triggers that tell those apart.
+    """
     labels = [index for index, name in enumerate(knowledge.labels) if name in names]
     examples, knowledge = [each for each in examples if len(each.tokens)], knowledge.for_tagging()
+    knowledge, others = (with_final_triggers(knowledge), _HARD) if hard else (knowledge, _EASY)
     entities = sum(np.isin(read_spans(each.tags)[:, 2], labels).sum() for each in examples)
     chance = _OTHER_RUNS * entities / max(sum(len(each.sentences) for each in examples), 1)
     copies = []
     for example in examples:
-        copy = _copy(example, knowledge.labels, labels, chance, random)
+        copy = _copy(example, knowledge.labels, labels, chance, others, random)
         if copy.italics:
             edges = [edge for span in copy.spans for edge in span[:2]]
             tokens = knowledge.tokenize(copy.text, edges, copy.italics)
@@ -68,6 +93,7 @@ def _copy(
     names: tuple[str, ...],
     labels: list[int],
     chance: float,
+    others: _Distractors,
     random: np.random.Generator,
 ) -> Document:
     """The chosen sentences, one to a paragraph. ``chance`` is that of another italic run in a sentence."""
@@ -82,7 +108,7 @@ def _copy(
         if (example.tags[first:end] == UNKNOWN).any():
             continue
         own = rows[(rows[:, 0] >= first) & (rows[:, 0] < end)].tolist()
-        for piece in _pieces(example.tokens, first, end, own, labels, other, random):
+        for piece in _pieces(example.tokens, first, end, own, labels, others if other else None, random):
             text += marker * piece.italic
             place = len(text), len(text) + len(piece.text)
             text += piece.text + marker * piece.italic
@@ -98,7 +124,7 @@ def _pieces(
     end: int,
     entities: list[list[int]],
     labels: list[int],
-    with_other: bool,
+    others: _Distractors | None,
     random: np.random.Generator,
 ) -> Iterator[_Piece]:
     """One sentence, cut at its entities and its italic runs."""
@@ -115,15 +141,15 @@ def _pieces(
         # Italics right beside it would make one run with it.
         free[max(start - marks - 1 - first, 0) : stop + marks + 1 - first] = False
     words = np.flatnonzero(free & (tokens.kinds[first:end] >= UNSPACED)) + first
-    if with_other and len(words) >= _SHORTEST_SENTENCE:
+    if others and len(words) >= _SHORTEST_SENTENCE:
         kind = random.random()
-        odds = np.where(tokens.kinds[words] == UPPER, _STRESSED_CAPITALS, 1.0)
+        odds = np.where(tokens.kinds[words] == UPPER, others.capitals, 1.0)
         start = int(random.choice(words, p=odds / odds.sum()))
         if kind < _WHOLE_SENTENCES and not entities:
             start, stop = int(words[0]), end - int(tokens.text[tokens.starts[end - 1]] in '"”»')
             changes.append((start, stop, [_Piece(text(start, stop), italic=True)]))
         elif kind > 1 - _FOREIGN_PHRASES and start > words[0] and tokens.gaps[start] != JOINED:
-            phrase = _Piece(str(random.choice(_FOREIGN)), italic=True)
+            phrase = _Piece(str(random.choice(others.phrases)), italic=True)
             changes.append((start, start + 1, [phrase, _Piece(f" {text(start, start + 1)}")]))
         else:
             stop, most = start + 1, min(start + random.geometric(0.55), end)

@@ -230,7 +230,8 @@ class Trainer:
         """Add fresh copies of the originals in italics, if the project asks for them."""
         if not self._in_italics:
             return examples
-        return [*examples, *italic_copies(originals, self.knowledge, self._in_italics, self.random)]
+        hard = self.settings.hard_italic_copies
+        return [*examples, *italic_copies(originals, self.knowledge, self._in_italics, self.random, hard)]
 
 
 Strategy = Callable[[Trainer], Trained]

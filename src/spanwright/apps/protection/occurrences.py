@@ -25,6 +25,7 @@ TITLE = "TITLE"
 _LONG = 3  # So many words seldom come together by chance.
 _SURE = 0.7  # A work that never scores so much is not looked for elsewhere, where it would spread an error.
 _STOPS = ".!?…"
+_AFTER_QUOTATION = regex.compile(r'[.!?… ]*["”“«](.{1,30})')
 
 
 class Occurrence(NamedTuple):
@@ -80,7 +81,10 @@ def revised(found: Document, base_forms: BaseForms, language: str | None) -> Doc
     """Judge a model's titles by how the text treats each work, which the model sees only in part.
 
     A work that is once set off is left where it is ordinary words, and also taken in its other forms.
+    Reported speech is no title.
     """
+    named = (span for span in found.spans if not _is_speech(found.text, span, base_forms.analyser))
+    found = replace(found, spans=tuple(named))
     works = Works(base_forms)
     works.count([found])
     if not works.all:
@@ -95,6 +99,14 @@ def revised(found: Document, base_forms: BaseForms, language: str | None) -> Doc
         each.span for each in judged if each.is_title and each.work in sure and each.span[:2] not in kept
     )
     return replace(found, spans=keep_longest([*kept.values(), *added]))
+
+
+def _is_speech(text: str, span: Span, analyser: Analyser) -> bool:
+    """Whether a span is some words that end a quotation, after which the text says who spoke them."""
+    after = _AFTER_QUOTATION.match(text, span.end)
+    if not (after and analyser.dictionary and len(span.text.split()) > 1):
+        return False
+    return polish.attributes_speech(tokenize(after[1]).strings(), analyser.dictionary)
 
 
 def _rulings(work: Work, text: str) -> Iterator[tuple[int, int, bool]]:
