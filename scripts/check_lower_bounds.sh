@@ -14,11 +14,12 @@ status=0
 
 install --constraint "$environment/oldest.txt" --editable . hypothesis psutil pytest python-docx reportlab
 "$python" -m pytest -q tests/formats tests/core/test_{text,patterns,project,model}.py \
-  tests/redaction/test_{command,spellings}.py tests/batch/test_jobs.py -k "not spacy and not docbin" || status=1
+  tests/redaction/test_{command,spellings}.py tests/batch/test_jobs.py \
+  --ignore tests/formats/test_pdf.py -k "not spacy and not docbin and not photo" || status=1
 
 # The extras may need newer releases of what the base install depends on.
 sed -i -E '/^(numpy|pydantic|typer|rich|regex|filelock)==/d' "$environment/oldest.txt"
-install --constraint "$environment/oldest.txt" --editable '.[onnx,plot,polish,presidio,web]'
-"$python" -m pytest -q tests/stored tests/titles/test_base_forms.py \
+install --constraint "$environment/oldest.txt" --editable '.[ocr,plot,polish,presidio,web]'
+"$python" -m pytest -q tests/stored tests/titles/test_base_forms.py tests/formats/test_pdf.py \
   tests/web/test_{integrations,project_edits,serve}.py || status=1
 exit $status

@@ -501,7 +501,7 @@ def test_a_font_that_hides_what_it_shows_is_not_drawn():
         with pikepdf.open(
             io.BytesIO(pdf([lambda c: (c.setFont("Vera", 12), c.drawString(72, 700, name))]))
         ) as old:
-            for font in old.pages[0].Resources.Font.values():
+            for _, font in old.pages[0].Resources.Font.items():
                 if "/ToUnicode" in font:
                     font.ToUnicode.write(re.sub(rb"> <00\w\w>", b"> <E000>", font.ToUnicode.read_bytes()))
             old.save(saved := io.BytesIO())
