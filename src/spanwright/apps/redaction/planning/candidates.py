@@ -64,15 +64,12 @@ class Detector:
             for text in texts
             if text.is_prose and _LETTER.search(text.value)
         }
-        found = {
-            text: [
-                Span(*text.view.from_original(*view.to_original(span.start, span.end)), *span[2:])
-                for span in spans
-            ]
-            for (text, view), spans in zip(
-                views.items(), self._tag([view.text for view in views.values()], _LOWEST_SCORE), strict=True
-            )
-        }
+        found: dict[Text, list[Span]] = {text: [] for text in views}
+        tagged = self._tag([view.text for view in views.values()], _LOWEST_SCORE)
+        for (text, view), spans in zip(views.items(), tagged, strict=True):
+            for span in spans:
+                start, end = text.view.from_original(*view.to_original(span.start, span.end))
+                found[text].append(Span(start, end, *span[2:]))
         # A name that is only ever padded or broken shows when the gaps are closed.
         with_gaps = [text for text in views if text.view.changes]
         for text, spans in zip(with_gaps, self._tag([text.closed for text in with_gaps]), strict=True):
