@@ -117,7 +117,7 @@ def test_a_pattern_that_times_out_in_a_batch_fails_its_own_row_alone(knowing, tm
     assert ["line 3" in error and "timed out" in error for error in errors] == [True]
 
 
-def test_a_policy_has_the_same_digest_after_use_and_in_another_process(knowing, judgment):
+def test_a_policy_has_the_same_digest_after_use_and_pickling(knowing, judgment):
     redactor = Redactor(knowing({"陈望舒": None}))
     digest = digest_of_values(redactor.policy)
     redactor.redact(judgment * 2)
