@@ -32,9 +32,13 @@ from spanwright.batch.ray_session import on_this_machine_alone
 with on_this_machine_alone():
     from ray.cluster_utils import Cluster
 
-    cluster = Cluster()
-    for _ in range(2):
-        cluster.add_node(num_cpus=1, resources={"TPU": 0}, include_dashboard=False, wait=False)
+    cluster, failures = Cluster(), 0
+    while len(cluster.list_all_nodes()) < 2:
+        try:
+            cluster.add_node(num_cpus=1, resources={"TPU": 0}, include_dashboard=False, wait=False)
+        except Exception:  # On a busy machine a node may never register. Ray raises no narrower type.
+            if (failures := failures + 1) == 5:
+                raise
     cluster.wait_for_nodes(timeout=float(sys.argv[1]))
 print(cluster.address, flush=True)
 sys.stdin.read()
@@ -52,7 +56,7 @@ def own_home():
         # Other programs' use of memory must not make Ray kill its workers.
         own["RAY_memory_monitor_refresh_ms"] = "0"
         # Nor must their use of the processor make it take a slow start or answer for a death.
-        own["RAY_worker_register_timeout_seconds"] = own["RAY_raylet_start_wait_time_s"] = str(PATIENCE)
+        own["RAY_worker_register_timeout_seconds"], own["RAY_raylet_start_wait_time_s"] = str(PATIENCE), "60"
         own["RAY_health_check_timeout_ms"] = own["RAY_agent_register_timeout_ms"] = str(1000 * PATIENCE)
         yield own | {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
 
