@@ -28,7 +28,7 @@ _LOG = logging.getLogger(__name__)
 _PACKAGE = __name__.partition(".")[0]
 _HERE = Path(__file__).parent
 _LONGEST_WAIT = 300  # Seconds. The process that holds a lock may be suspended.
-_ONCE = "Compiling what this command needs. It takes up to half a minute, and happens once."
+_ONCE = "Compiling what this command needs. It takes up to a minute, and happens once."
 _EVERY_TIME = "Compiling what this command needs. To keep it, set NUMBA_CACHE_DIR to a writable folder."
 
 
