@@ -23,5 +23,5 @@ demo() {
 pip wheel --no-deps "$checkout"
 pip install spanwright-*.whl
 demo from-wheel
-pip install --force-reinstall --no-deps "git+file://$checkout"
+pip install --force-reinstall --no-deps "spanwright @ git+file://localhost$checkout"
 demo from-git
