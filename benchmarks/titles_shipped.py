@@ -8,13 +8,14 @@ The last two train what scripts/build_titles_model.py has not left in build/pl-t
 """
 
 import argparse
+import json
 import re
 import sys
 import time
 from pathlib import Path
 from random import Random
 
-from tasks import print_table
+from tasks import RUNS, print_table
 from titles import DATA, trained
 
 import spanwright
@@ -105,6 +106,9 @@ def beside_teacher(gold: list[Document]) -> None:
         speed = sum(len(each.text) for each in gold) / (time.process_time() - started)
         rows.append([name, *scores(gold, tagged), speed])
     print_table(["model", "P", "R", "F1", "95%", "characters a second"], rows)
+    for_the_plot = {name: {"F1": f1, "characters a second": speed} for name, _, _, f1, _, speed in rows}
+    (RUNS / "transformer").mkdir(exist_ok=True)
+    (RUNS / "transformer" / "pl-titles.scores.json").write_text(json.dumps(for_the_plot))
 
 
 if __name__ == "__main__":

@@ -1,8 +1,8 @@
 """The transformer, its student and the cascade. Finished work is kept in benchmarks/.runs/transformer.
 
-python benchmarks/transformer.py TASK...            # train, and score on the test file
-python benchmarks/transformer.py --distill TASK...  # also the student and the cascade, timed in one run
-python benchmarks/transformer.py --plot             # the manual's plot, from the runs of --distill
+python benchmarks/transformer.py TASK...    # train, and score on the test file
+python benchmarks/transformer.py --distill  # the judgments, with a student and a cascade, timed in one run
+python benchmarks/transformer.py --plot     # the manual's plot, from that and `titles_shipped.py --teacher`
 """
 
 import argparse
@@ -18,23 +18,15 @@ from tasks import DATA, RUNS, TRAINING, print_table
 import spanwright
 
 FOLDER = RUNS / "transformer"
-TITLES, WIKIGOLD = DATA / "pl-titles", DATA / "en-wikigold"
+WIKIGOLD = DATA / "en-wikigold"
 TASKS = {
     **{name: TRAINING[name] for name in ("en-literature", "en-bc5cdr", "zh-judgments")},
     "en-wikigold": {"weak": WIKIGOLD / "weak.jsonl", "dev": WIKIGOLD / "dev.jsonl"},
-    "pl-titles": {
-        "recipe": "pl-titles",
-        "gold": TITLES / "train.jsonl",
-        "raw": TITLES / "raw.jsonl.gz",
-        "gazetteer": f"TITLE={TITLES / 'titles.txt'}",
-    },
 }
 # The share is measured on text like the test file's, whose labels are not read.
-CASCADE_SAMPLES = {
-    "zh-judgments": DATA / "zh-judgments/dev-other-cases.jsonl",
-    "pl-titles": TITLES / "names.jsonl",
-}
-LABELLING_MINUTES = {"zh-judgments": 10, "pl-titles": 28}
+CASCADE_SAMPLE = DATA / "zh-judgments/dev-other-cases.jsonl"
+LABELLING_MINUTES = 4
+PLOTTED = "zh-judgments", "pl-titles"
 
 
 def scoring_file(task: str, part: str) -> Path:
@@ -64,10 +56,8 @@ def models(task: str, distill: bool) -> dict[str, Path]:
     if not distill:
         return {"transformer": teacher}
     crf = made(f"{task}-crf", "train", *flags(task))
-    student = made(
-        f"{task}-student", "distill", teacher, f"--minutes={LABELLING_MINUTES[task]}", *flags(task)
-    )
-    cascade = made(f"{task}-cascade", "cascade", student, teacher, "--raw", CASCADE_SAMPLES[task])
+    student = made(f"{task}-student", "distill", teacher, f"--minutes={LABELLING_MINUTES}", *flags(task))
+    cascade = made(f"{task}-cascade", "cascade", student, teacher, "--raw", CASCADE_SAMPLE)
     return {"CRF": crf, "student": student, "cascade": cascade, "transformer": teacher}
 
 
@@ -90,8 +80,8 @@ def measure(gold: Path, folder: Path) -> dict[str, float]:
 def plot() -> None:
     import matplotlib.pyplot as plt
 
-    figure, panels = plt.subplots(1, len(CASCADE_SAMPLES), figsize=(9, 3.6), layout="constrained")
-    for panel, task in zip(panels, CASCADE_SAMPLES, strict=True):
+    figure, panels = plt.subplots(1, len(PLOTTED), figsize=(9, 3.6), layout="constrained")
+    for panel, task in zip(panels, PLOTTED, strict=True):
         for name, row in json.loads((FOLDER / f"{task}.scores.json").read_text()).items():
             point = (row["characters a second"], row["F1"])
             panel.plot(*point, "o", markersize=8)
@@ -111,11 +101,11 @@ def main() -> None:
     )
     parser.add_argument("tasks", nargs="*", metavar="TASK", help=", ".join(TASKS))
     parser.add_argument("--distill", action="store_true")
-    parser.add_argument("--dev", action="store_true", help="score on dev, which pl-titles lacks")
+    parser.add_argument("--dev", action="store_true", help="score on dev")
     parser.add_argument("--plot", action="store_true")
     arguments = parser.parse_args()
     os.environ["OMP_NUM_THREADS"] = "1"  # A teacher on more cores would label more in its minutes.
-    for task in arguments.tasks:
+    for task in ["zh-judgments"] if arguments.distill else arguments.tasks:
         gold = scoring_file(task, "dev" if arguments.dev else "test")
         rows = {name: measure(gold, folder) for name, folder in models(task, arguments.distill).items()}
         if arguments.distill and not arguments.dev:
