@@ -179,7 +179,7 @@ def test_a_faulty_policy_is_explained(knowing, tmp_path, content, message):
 
 
 def test_a_pattern_that_times_out_fails_the_text(redact, tmp_path, monkeypatch):
-    monkeypatch.setattr(policy, "_SECONDS", 0.01)
+    monkeypatch.setattr(policy, "SECONDS", 0.01)
     (tmp_path / "own.toml").write_text("[labels.PERSON]\n[identifiers.a]\npattern = '(a|aa)+$'")
     with pytest.raises(InputError, match="timed out"):
         redact("a" * 60 + "!", policy=tmp_path / "own.toml")
