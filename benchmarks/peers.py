@@ -217,7 +217,7 @@ PEERS = {
         1000,
         list_mentions,
     ),
-    OURS: Peer("80 gold, 3,575 raw, recipe", "spanwright", load_spanwright, "zh-judgments", 1000),
+    OURS: Peer("the data of its card, recipe", "spanwright", load_spanwright, "zh-judgments", 1000),
     STREAM: Peer(
         "", "spanwright", partial(load_spanwright, feed=generated, batch_size=32), "zh-judgments", 1000
     ),
