@@ -11,7 +11,7 @@ from typing import Self
 
 import numpy as np
 
-from spanwright.kernels import BoolArray, Float32Array, Float64Array, Int32Array, Int64Array, kernel
+from spanwright.kernels import BoolArray, Float32Array, Float64Array, Int32Array, Int64Array, Tensors, kernel
 from spanwright.knowledge.linguistic.analyser import Analyser
 from spanwright.knowledge.linguistic.punctuation import italic_runs, quotations, sentence_openers
 from spanwright.knowledge.source import Attribute, Declaration, Evidence, SavedSource, SourceType
@@ -65,7 +65,7 @@ class Topic:
         return Evidence(attributes=[combined(looks, each) for each in levels])
 
     def save(self) -> SavedSource:
-        tensors = {"lemmas": self.lemmas, "weights": self.weights, "steps": self.steps}
+        tensors: Tensors = {"lemmas": self.lemmas, "weights": self.weights, "steps": self.steps}
         return SavedSource("topic", {"label": self.label, "analyser": self.analyser.save()}, tensors)
 
     @classmethod
