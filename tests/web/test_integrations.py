@@ -35,6 +35,13 @@ def test_spacy_finds_the_component_and_a_saved_pipeline_holds_its_model(model_fo
     assert run.stdout == "(Orla Quillon,)\n", run.stderr
 
 
+def test_what_spacy_asks_of_a_new_component_loads_no_model(tmp_path):
+    """spaCy asks in an order that differs from run to run, and stops at the first that is missing."""
+    component = pipeline(tmp_path / "gone").get_pipe("spanwright")
+    for protocol in (spacy.ty.TrainableComponent, spacy.ty.ListenedToComponent):
+        assert not any(hasattr(component, name) for name in protocol.__annotations__)
+
+
 @pytest.mark.parametrize(
     ("language", "text"),
     [("en", TEXT), ("zh", "原告王小明诉称"), ("xx", "原告王小明诉称，被告李大山未还款。")],

@@ -28,8 +28,11 @@ class Component:
         self._overwrite = overwrite
 
     @property
-    def model(self) -> "Model":
-        """The model, loaded on first use: a saved pipeline has its own copy, and the folder may be gone."""
+    def recogniser(self) -> "Model":
+        """The model, loaded on first use: a saved pipeline has its own copy, and the folder may be gone.
+
+        It cannot be called ``model``, which spaCy may look for before it restores the copy.
+        """
         if self._model is None:
             self._model = _load(self._name)
         return self._model
@@ -40,7 +43,7 @@ class Component:
         return self._model.labels if self._model else ()
 
     def __call__(self, doc: Doc) -> Doc:
-        found = self.model(doc.text, threshold=self._threshold).spans
+        found = self.recogniser(doc.text, threshold=self._threshold).spans
         _split_tokens(doc, {edge for span in found for edge in (span.start, span.end)})
         spans = [doc.char_span(span.start, span.end, span.label, alignment_mode="expand") for span in found]
         details = {
@@ -55,14 +58,14 @@ class Component:
         return doc
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
-        self.model.save(path)
+        self.recogniser.save(path)
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> "Component":
         self._model = _load(path)
         return self
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
-        return self.model.to_bytes()
+        return self.recogniser.to_bytes()
 
     def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> "Component":
         self._model = _load(data)
