@@ -158,7 +158,7 @@ def _pdf(source: InputFile) -> Texts:
             if isinstance(value, pikepdf.String):
                 yield str(value)
             elif isinstance(value, pikepdf.Array | pikepdf.Dictionary) and (is_top or not value.is_indirect):
-                for each in value if isinstance(value, pikepdf.Array) else value.values():
+                for each in value if isinstance(value, pikepdf.Array) else dict(value.items()).values():
                     yield from strings(each)
 
         found = {text for each in pdf.objects for text in strings(each, True)}
