@@ -128,7 +128,7 @@ def redact_in_batches(
 ) -> Summary:
     """Do what ``spanwright redact`` does. ``jobs`` is 0 for every core, and on Ray that is the default."""
     redactor, inputs = copy(redactor), as_paths(inputs)
-    workers: Workers = partial(in_order, jobs=count_jobs(jobs))
+    workers: Workers = partial(in_order, jobs=1 if jobs is None else count_jobs(jobs))
     redactor.working_folder = str(Path.cwd())
     publication = Publication(redactor, inputs, options, output, report, table)
     warm_up(redactor.model)

@@ -78,7 +78,7 @@ def start_jobs(jobs: int | None) -> int:
 
     use_one_thread()
     save_memory()
-    return count_jobs(jobs)
+    return 1 if jobs is None else count_jobs(jobs)
 
 
 def read_options(

@@ -64,11 +64,11 @@ def save_memory() -> None:
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # Arrow's own keeps what it has freed.
 
 
-def count_jobs(jobs: int | None) -> int:
-    """Turn what a user asked for into a number of processes: 1 for None, and one a core for 0 or -1."""
-    if jobs is not None and (not isinstance(jobs, int) or jobs < -1):
+def count_jobs(jobs: int) -> int:
+    """Turn what a user asked for into a number of processes: one a core for 0 or -1."""
+    if not isinstance(jobs, int) or jobs < -1:
         raise UsageError(f"jobs is a number of processes, or 0 for one a core, not {jobs!r}.")
-    return 1 if jobs is None else max(jobs, 0) or cores()
+    return jobs if jobs > 0 else cores()
 
 
 def in_order(work: Work[Value], batches: Iterable[AnyBatch], jobs: int) -> Results[AnyBatch, Value]:

@@ -12,7 +12,8 @@ import numpy as np
 from spanwright.errors import InputError, UsageError
 from spanwright.formats import ReadOptions
 from spanwright.formats.objects import as_texts
-from spanwright.io.threads import cores, in_threads
+from spanwright.io.pool import count_jobs
+from spanwright.io.threads import in_threads
 from spanwright.kernels import Float32Array, Float64Array, Int32Array, UInt8Array, kernel, text_key
 from spanwright.knowledge.collection import Findings, Knowledge
 from spanwright.knowledge.source import SavedSource
@@ -140,8 +141,7 @@ class Model:
         if isinstance(texts, str):
             raise TypeError("pipe takes many texts; for one, call the model itself")
         check_threshold(threshold)
-        if not isinstance(jobs, int) or jobs < -1:
-            raise UsageError(f"jobs is a number of processes, or 0 for one a core, not {jobs!r}.")
+        processes = count_jobs(jobs)
         if batch_size is not None and (not isinstance(batch_size, int) or batch_size < 1):
             raise UsageError(f"batch_size is a number of texts, such as 32, not {batch_size!r}.")
         given = as_texts(texts, read_options or ReadOptions())
@@ -153,7 +153,7 @@ class Model:
             warm_up(self)
             pipe = partial(self.pipe, threshold=threshold)
             batches = stream.batches(batch_size or _TEXTS_FOR_A_WORKER)
-            results = tag_in_processes(pipe, batches, jobs if jobs > 0 else cores())
+            results = tag_in_processes(pipe, batches, processes)
         return stream.documents(results, on_error)
 
     def _results(
